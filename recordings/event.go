@@ -191,13 +191,14 @@ type Status string
 const (
 	Done        Status = "done" // finished, with nothing to judge it by
 	Passed      Status = "passed"
+	Doubted     Status = "doubted" // the check passed, but the work may not be why; a person decides
 	Failed      Status = "failed"
 	Limited     Status = "limit" // stopped by a limit or a guard
 	Interrupted Status = "interrupted"
 	Errored     Status = "error" // the provider or the machine failed; no verdict on the work
 )
 
-// Outcome ends a turn.
+// Outcome ends a turn. A later one, by a person, overrules it.
 type Outcome struct {
 	Status   Status   `json:"status"`
 	Reason   string   `json:"reason,omitempty"`
@@ -205,4 +206,6 @@ type Outcome struct {
 	ExitCode *int     `json:"exit_code,omitempty"` // the check's
 	Output   string   `json:"output,omitempty"`    // the check's, reduced
 	Reward   *float64 `json:"reward,omitempty"`    // from an outside verifier
+	// PassedAtStart says that the check also passed before the work began.
+	PassedAtStart bool `json:"passed_at_start,omitempty"`
 }

@@ -2,6 +2,7 @@ package recordings
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -66,7 +67,7 @@ func (r *Recording) Info() Info {
 
 // attempts counts those that have ended. Once all have, it names the best outcome.
 func (r *Recording) attempts() (ended map[Status]int, best Status) {
-	running := map[string]bool{}
+	running, ending := map[string]bool{}, map[string]Status{}
 	for _, e := range r.Events {
 		switch {
 		case e.Branch != nil && e.Branch.Reason == "attempt":
@@ -76,10 +77,18 @@ func (r *Recording) attempts() (ended map[Status]int, best Status) {
 				ended = map[Status]int{}
 			}
 			ended[e.Outcome.Status]++
+			ending[e.On] = e.Outcome.Status
 			delete(running, e.On)
+		case e.Step != nil: // what follows is no longer the attempt
+			delete(ending, e.On)
+		case e.Outcome != nil && ending[e.On] != "": // a person's verdict
+			ended[ending[e.On]]--
+			ended[e.Outcome.Status]++
+			ending[e.On] = e.Outcome.Status
 		}
 	}
-	for _, status := range []Status{Passed, Done, Failed, Limited, Errored, Interrupted} {
+	maps.DeleteFunc(ended, func(_ Status, n int) bool { return n == 0 })
+	for _, status := range []Status{Passed, Doubted, Done, Failed, Limited, Errored, Interrupted} {
 		if ended[status] > 0 && len(running) == 0 {
 			return ended, status
 		}
