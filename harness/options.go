@@ -15,7 +15,8 @@ type Options struct {
 	Branch    string // default: the log's current one
 	Store     string // the folder of the checkpoint store
 
-	Model Model
+	Model  Model
+	Models Models // optional
 	// Settings name the model, its parameters, the compression policy and the
 	// check. System is added to the harness's own prompt; Tools is filled in.
 	Settings recordings.Settings

@@ -21,7 +21,7 @@ type Question struct {
 	Rule   string // what Always would allow; empty if it is not on offer
 	Dir    string // where the call's relative paths start
 
-	resumable bool // Continue answers it
+	Resumable bool // Continue answers it
 }
 
 // An Answer settles a question. After a call or at the finish, Pass goes on
@@ -64,7 +64,7 @@ func (s *Session) reply(a Answer) {
 
 // ask puts what the gates ask to the person as one question.
 func (s *Session) ask(ctx context.Context, m *Moment, asks []ruling) (Verdict, error) {
-	q := &Question{Phase: m.Phase, Step: s.timeline.Last().N, Call: m.Call, Gate: asks[0].gate, Dir: m.Dir, resumable: true}
+	q := &Question{Phase: m.Phase, Step: s.timeline.Last().N, Call: m.Call, Gate: asks[0].gate, Dir: m.Dir, Resumable: true}
 	var reasons []string
 	stops := m.Phase != BeforeCall
 	for _, r := range asks {
@@ -79,7 +79,7 @@ func (s *Session) ask(ctx context.Context, m *Moment, asks []ruling) (Verdict, e
 		if r.gate == (breakpoints{}).Name() {
 			stops = true
 		} else if m.Phase == BeforeCall {
-			q.resumable = false
+			q.Resumable = false
 		}
 	}
 	q.Reason = strings.Join(reasons, "; ")

@@ -59,18 +59,19 @@ type Session struct {
 	life       context.Context // ends at Close
 	end        context.CancelFunc
 
-	mu       sync.Mutex // guards the rest, and orders what the watcher gets
-	model    Model
-	status   Status
-	watch    func(Update)
-	work     *work
-	deferred []func(context.Context) error // to run between steps
-	attached []*recordings.Event           // logged, but not yet in the timeline
-	answers  chan Answer
-	stops    []breakpoint
-	pace     pace
-	outcome  recordings.Outcome
-	failure  error
+	mu             sync.Mutex // guards the rest, and orders what the watcher gets
+	model          Model
+	status         Status
+	watch, watcher func(Update)
+	readers        []*Subscription
+	work           *work
+	deferred       []func(context.Context) error // to run between steps
+	attached       []*recordings.Event           // logged, but not yet in the timeline
+	answers        chan Answer
+	stops          []breakpoint
+	pace           pace
+	outcome        recordings.Outcome
+	failure        error
 }
 
 // Open readies a session on a new or resumed log. It starts no shell and asks
@@ -84,10 +85,10 @@ func Open(log *recordings.Log, o Options) (*Session, error) {
 	}
 	s := &Session{
 		options: o, log: log, origin: rec.Session(), model: o.Model, secrets: redact.Keys(o.Secrets), scale: 1,
-		status: Status{Activity: Idle, Mode: o.Mode, Cost: costOf(rec.Events...)},
+		status: Status{Workspace: o.Workspace, Activity: Idle, Mode: o.Mode, Cost: costOf(rec.Events...)},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
-	s.frames.session = s
+	s.frames.session, s.watch = s, s.post
 	s.equip()
 	if o.Store != "" {
 		s.snapshots.store = checkpoint.Store{Dir: o.Store}
@@ -162,6 +163,11 @@ func (s *Session) Close() error {
 	s.background.Wait()
 	err := errors.Join(s.settle(), s.deliver(), s.terminals.Close(), s.snapshots.close())
 	s.frames.close()
+	s.set(func(*Status) {
+		for _, sub := range s.readers {
+			sub.End()
+		}
+	})
 	return errors.Join(err, s.log.Sync())
 }
 

@@ -1,6 +1,9 @@
 package harness
 
 import (
+	"context"
+	"slices"
+
 	"retake/recordings"
 )
 
@@ -20,13 +23,15 @@ const (
 
 // Status is the part of a session's state that is not in its log.
 type Status struct {
-	Activity Activity
-	Branch   string
-	Mode     Mode
-	Model    string
-	Question *Question // set while Asking
-	Queued   []string  // messages that the model gets before its next step
-	Pausing  bool      // the session stops before its next call or request
+	// Workspace is where the session works. After a move or an import, its log names another folder.
+	Workspace string
+	Activity  Activity
+	Branch    string
+	Mode      Mode
+	Model     string
+	Question  *Question // set while Asking
+	Queued    []string  // messages that the model gets before its next step
+	Pausing   bool      // the session stops before its next call or request
 
 	Tokens, Window int     // the next request's estimated size, and the limit
 	Cost           float64 // of all branches, in US dollars, as far as known
@@ -36,23 +41,41 @@ type Status struct {
 	Unsaved string
 }
 
-// An Update is one piece of news. Exactly one field is set.
-type Update struct {
-	Event  *recordings.Event
-	Delta  *Delta
-	Frame  *recordings.Frame
-	Status *Status
+// Subscribe returns the session as it is now, and its updates from then on.
+func (s *Session) Subscribe(ctx context.Context) (*Subscription, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.life.Err() != nil {
+		return nil, ErrClosed
+	}
+	sub := NewSubscription(s.log.Snapshot(), s.status)
+	s.readers = append(s.readers, sub)
+	context.AfterFunc(ctx, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.readers = slices.DeleteFunc(s.readers, func(other *Subscription) bool { return other == sub })
+		sub.End()
+	})
+	return sub, nil
 }
 
 // Watch returns the session as it is now, and calls watch with the status and
-// then each update, in order. It replaces any earlier watcher. A watcher must be
-// quick, and must not call the session.
+// then each update, in order. A watcher must be quick, and must not call the session.
 func (s *Session) Watch(watch func(Update)) *recordings.Recording {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.watch = watch
+	s.watcher = watch
 	s.announce()
 	return s.log.Snapshot()
+}
+
+func (s *Session) post(u Update) {
+	if s.watcher != nil {
+		s.watcher(u)
+	}
+	for _, sub := range s.readers {
+		sub.Post(u)
+	}
 }
 
 // Status returns what the session is doing now.

@@ -40,7 +40,7 @@ func (s *Session) proceed(p pace, messages ...string) error {
 	s.verbs.Lock()
 	defer s.verbs.Unlock()
 	if s.life.Err() != nil {
-		return errClosed
+		return ErrClosed
 	}
 	if s.currentModel() == nil {
 		return ErrNoModel
@@ -57,7 +57,7 @@ func (s *Session) proceed(p pace, messages ...string) error {
 		}
 		steer()
 		w.followed, follows = !w.turn, !w.turn
-		if q != nil && q.resumable { // only Answer approves a call
+		if q != nil && q.Resumable { // only Answer approves a call
 			s.reply(Answer{Decision: recordings.Pass})
 		}
 	})

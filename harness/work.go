@@ -9,7 +9,8 @@ import (
 	"retake/recordings"
 )
 
-var errClosed = errors.New("the session is closed")
+// ErrClosed means that a session has ended.
+var ErrClosed = errors.New("the session is closed")
 
 // A work is the one goroutine that may extend the branch: a turn, a rewind, or
 // a person's time at the shell.
@@ -37,7 +38,7 @@ func (s *Session) start(turn bool, do func(context.Context) error) *work {
 		defer cancel(nil)
 		w.err = shielded(func() error {
 			if s.life.Err() != nil {
-				return errClosed
+				return ErrClosed
 			}
 			s.absorb()
 			return do(ctx)
