@@ -28,10 +28,10 @@ func (editTool) Describe() recordings.Tool {
 	}
 }
 
-func (t editTool) Run(_ context.Context, args json.RawMessage, _ io.Writer) (Result, error) {
-	change, err := t.workspace.Edit(args)
+func (t editTool) Run(ctx context.Context, args json.RawMessage, _ io.Writer) (Result, error) {
+	change, err := t.workspace.Apply(ctx, args, t.workspace.Edit)
 	if err != nil {
 		return Result{}, err
 	}
-	return saveChange(change, fmt.Sprintf("edited %s at line %d", change.File.Name, change.Line))
+	return changed(change, fmt.Sprintf("edited %s at line %d", change.File.Name, change.Line)), nil
 }

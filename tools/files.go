@@ -13,14 +13,11 @@ type Files struct {
 	Confine func(path string, write bool) (string, error)
 }
 
-// saveChange makes a change and reports it.
-func saveChange(change *textfile.Change, report string) (Result, error) {
+// changed reports a change that was made.
+func changed(change *textfile.Change, report string) Result {
 	name := change.File.Name
 	if change.Idle() {
-		return Result{Path: name, Text: name + " already has this content"}, nil
+		return Result{Path: name, Text: name + " already has this content"}
 	}
-	if err := change.Save(); err != nil {
-		return Result{}, err
-	}
-	return Result{Path: name, Text: report, Diff: change.Diff()}, nil
+	return Result{Path: name, Text: report, Remark: change.Remark(), Diff: change.Diff()}
 }

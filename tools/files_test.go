@@ -52,14 +52,13 @@ func (d desk) use(tool func(Files) Tool, args, want string) Result {
 
 func TestAFileKeepsItsForm(t *testing.T) {
 	for name, form := range map[string]struct{ before, edited, written string }{
-		"LF":           {"a\né\n", "a\nb\né\n", "é\n"},
-		"CRLF":         {"a\r\né\r\n", "a\r\nb\r\né\r\n", "é\r\n"},
-		"CR":           {"a\ré\r", "a\rb\ré\r", "é\r"},
-		"mixed":        {"a\r\né\n", "a\r\nb\r\né\n", "é\r\n"},
-		"BOM":          {"\uFEFFa\né\n", "\uFEFFa\nb\né\n", "\uFEFFé\n"},
-		"Windows-1252": {"a\n\xE9\n", "a\nb\n\xE9\n", "\xE9\n"},
-		"UTF-16LE":     {"\xFF\xFEa\x00\n\x00\xE9\x00\n\x00", "\xFF\xFEa\x00\n\x00b\x00\n\x00\xE9\x00\n\x00", "\xFF\xFE\xE9\x00\n\x00"},
-		"UTF-16BE":     {"\xFE\xFF\x00a\x00\n\x00\xE9\x00\n", "\xFE\xFF\x00a\x00\n\x00b\x00\n\x00\xE9\x00\n", "\xFE\xFF\x00\xE9\x00\n"},
+		"LF":       {"a\né\n", "a\nb\né\n", "é\n"},
+		"CRLF":     {"a\r\né\r\n", "a\r\nb\r\né\r\n", "é\r\n"},
+		"CR":       {"a\ré\r", "a\rb\ré\r", "é\r"},
+		"mixed":    {"a\r\né\n", "a\r\nb\r\né\n", "é\r\n"},
+		"BOM":      {"\uFEFFa\né\n", "\uFEFFa\nb\né\n", "\uFEFFé\n"},
+		"UTF-16LE": {"\xFF\xFEa\x00\n\x00\xE9\x00\n\x00", "\xFF\xFEa\x00\n\x00b\x00\n\x00\xE9\x00\n\x00", "\xFF\xFE\xE9\x00\n\x00"},
+		"UTF-16BE": {"\xFE\xFF\x00a\x00\n\x00\xE9\x00\n", "\xFE\xFF\x00a\x00\n\x00b\x00\n\x00\xE9\x00\n", "\xFE\xFF\x00\xE9\x00\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
@@ -126,7 +125,8 @@ func TestBadFileCallsChangeNothing(t *testing.T) {
 	d.use(Write, `{"path":"main.go"}`, `"content" is missing`)
 	d.use(Write, `{"path":"locked","content":""}`, "read-only")
 	d.use(Edit, `{"path":"main.go","old":"caf"}`, `"new" is missing`)
-	d.use(Edit, `{"path":"main.go","old":"caf","new":"修"}`, "iconv")
+	d.use(Edit, `{"path":"main.go","old":"caf\ufffd","new":"tea"}`, "not UTF-8")
+	d.use(Write, `{"path":"main.go","content":"le caf\ufffd"}`, "not UTF-8")
 	d.use(Edit, `{"path":"picture","old":"PNG","new":""}`, "not text")
 	d.holds("main.go", "caf\xE9")
 	d.holds("locked", "x")

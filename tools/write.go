@@ -27,13 +27,13 @@ func (writeTool) Describe() recordings.Tool {
 	}
 }
 
-func (t writeTool) Run(_ context.Context, args json.RawMessage, _ io.Writer) (Result, error) {
-	change, err := t.workspace.Write(args)
+func (t writeTool) Run(ctx context.Context, args json.RawMessage, _ io.Writer) (Result, error) {
+	change, err := t.workspace.Apply(ctx, args, t.workspace.Write)
 	if err != nil {
 		return Result{}, err
 	}
 	if change.File.Info == nil {
-		return saveChange(change, "created "+change.File.Name)
+		return changed(change, "created "+change.File.Name), nil
 	}
-	return saveChange(change, "replaced "+change.File.Name)
+	return changed(change, "replaced "+change.File.Name), nil
 }

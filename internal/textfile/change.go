@@ -5,23 +5,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
-	"golang.org/x/sys/unix"
 
-	"retake/internal/tempdir"
 	"retake/recordings"
 )
 
 // maxDiff bounds a diff, which is kept in the log.
 const maxDiff = 64 << 10
 
-// A Change is a file's next content, not yet saved.
+// A Change is a file's next content. [Workspace.Apply] saves it.
 type Change struct {
 	File *File
 	// Line is where an edit starts.
@@ -63,10 +58,18 @@ func (w Workspace) Write(args json.RawMessage) (*Change, error) {
 		return nil, err
 	}
 	text := *call.Content
-	if f.encoding.bom != "" {
+	if f.charset.bom != "" {
 		text = strings.TrimPrefix(text, "\uFEFF")
 	}
-	return f.change(withLineEnd(text, lineEnd(f.text)))
+	if f.Info == nil {
+		if twin := twinOf(f.path); twin != "" {
+			return nil, fmt.Errorf("%s would look like another name: %s. Use that, or make this one in the shell", f.Name, twin)
+		}
+	}
+	if err := f.checkStandIns(text); err != nil {
+		return nil, err
+	}
+	return f.change(withLineEnd(text, lineEnd(f.text))), nil
 }
 
 // Decode reads a call's arguments, and words any error for the model.
@@ -84,12 +87,28 @@ func Decode(args json.RawMessage, into any) error {
 	return nil
 }
 
-func (f *File) change(text string) (*Change, error) {
-	data, err := f.encoding.encode(text)
-	if err != nil {
-		return nil, explain(f.Name, err)
+// checkStandIns refuses text in which the model repeats what it was shown in
+// place of a file's bytes. That would match nothing, or destroy them.
+func (f *File) checkStandIns(text string) error {
+	if strings.Contains(text, "\uFFFD") && !utf8.ValidString(f.text) {
+		return fmt.Errorf("%s is %s. Edit the text between them, or use iconv or sed in the shell", f.Name, notUTF8)
 	}
-	return &Change{File: f, text: text, data: data}, nil
+	return nil
+}
+
+func (f *File) change(text string) *Change {
+	return &Change{File: f, text: text, data: f.charset.encode(text)}
+}
+
+// Remark returns what the model should know of the change, if anything.
+func (c *Change) Remark() string {
+	switch {
+	case !utf8.ValidString(c.text):
+		return "the file is not UTF-8; the new text is, and all other bytes are as they were"
+	case !utf8.ValidString(c.File.text) && !c.File.Huge():
+		return "the file was not UTF-8, and now is"
+	}
+	return ""
 }
 
 // Idle reports whether the file already has this content.
@@ -118,89 +137,4 @@ func Diff(fromLabel, toLabel, from, to string, limit int) string {
 		diff = fmt.Sprintf("%s\\ %d more lines of diff\n", diff[:end], strings.Count(diff[end:], "\n"))
 	}
 	return strings.ToValidUTF8(diff, "\uFFFD")
-}
-
-// Save makes the change. The file has either its old content or its new one
-// at every moment.
-func (c *Change) Save() error {
-	if c.Idle() {
-		return nil
-	}
-	if err := c.save(); err != nil {
-		return explain(c.File.Name, err)
-	}
-	return nil
-}
-
-func (c *Change) save() error {
-	f := c.File
-	// A rename would get past the file's own permissions.
-	if f.Info != nil && (f.Info.Mode()&0o222 == 0 || errors.Is(unix.Access(f.path, unix.W_OK), fs.ErrPermission)) {
-		return errors.New("it is read-only; if it should change, chmod it first")
-	}
-	root, name, err := f.openFolder()
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
-	}
-	mode := fs.FileMode(0o666)
-	if f.Info != nil {
-		mode = 0o600 // until it gets the old file's
-	}
-	temporary := filepath.Join(filepath.Dir(name), tempdir.PartialName())
-	file, err := root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	if err = c.fill(file); err == nil {
-		err = root.Rename(temporary, name)
-	}
-	if err != nil {
-		_ = root.Remove(temporary)
-	}
-	return err
-}
-
-func (c *Change) fill(file *os.File) error {
-	defer file.Close()
-	if _, err := file.Write(c.data); err != nil {
-		return err
-	}
-	if old := c.File.Info; old != nil {
-		if owner, ok := old.Sys().(*syscall.Stat_t); ok {
-			_ = file.Chown(int(owner.Uid), int(owner.Gid)) // only root may give a file away
-		}
-		if err := file.Chmod(old.Mode()); err != nil && !errors.Is(err, errors.ErrUnsupported) {
-			return err
-		}
-	}
-	return file.Sync()
-}
-
-// openFolder opens the nearest folder above the file that exists, and returns
-// the file's name within it.
-func (f *File) openFolder() (*os.Root, string, error) {
-	dir := filepath.Dir(f.path)
-	root, err := os.OpenRoot(dir)
-	for errors.Is(err, fs.ErrNotExist) && dir != "/" {
-		dir = filepath.Dir(dir)
-		root, err = os.OpenRoot(dir)
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	opened, err := root.Open(".")
-	if err == nil {
-		err = f.unmoved(opened, dir)
-		opened.Close()
-	}
-	if err != nil {
-		root.Close()
-		return nil, "", err
-	}
-	name, err := filepath.Rel(dir, f.path)
-	return root, name, err
 }

@@ -1,10 +1,12 @@
 package textfile
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 )
 
 // Edit plans a call of the edit tool.
@@ -34,6 +36,9 @@ func (w Workspace) Edit(args json.RawMessage) (*Change, error) {
 	case f.Binary || !f.lossless():
 		return nil, fmt.Errorf("%s is not text; change it in the shell", f.Name)
 	}
+	if err := f.checkStandIns(call.Old + *call.New); err != nil {
+		return nil, err
+	}
 	return f.replace(call.Old, *call.New)
 }
 
@@ -42,7 +47,7 @@ func (f *File) replace(old, replacement string) (*Change, error) {
 	old = strings.ReplaceAll(old, "\r\n", "\n")
 	at := strings.Index(text, old)
 	if at < 0 {
-		return nil, fmt.Errorf("%s does not hold the old text. %s", f.Name, nearest(text, old))
+		return nil, fmt.Errorf("%s does not hold the old text. %s", f.Name, cmp.Or(lookalike(text, old), nearest(text, old)))
 	}
 	if strings.Contains(text[at+1:], old) {
 		return nil, fmt.Errorf("%s holds the old text more than once; add lines around it to single one out.\n%s",
@@ -55,10 +60,7 @@ func (f *File) replace(old, replacement string) (*Change, error) {
 	if rest := strings.IndexByte(f.text[start:], '\n'); rest >= 0 {
 		ending = lineEnd(f.text[start : start+rest+1])
 	}
-	change, err := f.change(f.text[:start] + withLineEnd(replacement, ending) + f.text[end:])
-	if err != nil {
-		return nil, err
-	}
+	change := f.change(f.text[:start] + withLineEnd(replacement, ending) + f.text[end:])
 	change.Line = 1 + strings.Count(text[:at], "\n")
 	return change, nil
 }
@@ -140,7 +142,15 @@ func squeeze(lines []string) string {
 func clip(line string) string {
 	const width = 200
 	if len(line) <= width {
-		return line
+		return strings.ToValidUTF8(line, "\uFFFD")
 	}
-	return strings.ToValidUTF8(line[:width], "") + "…"
+	return strings.ToValidUTF8(head(line, width), "\uFFFD") + "…"
+}
+
+// head returns up to size bytes of a longer text, and splits no character.
+func head(text string, size int) string {
+	for least := size - utf8.UTFMax; size > least && !utf8.RuneStart(text[size]); {
+		size--
+	}
+	return text[:size]
 }

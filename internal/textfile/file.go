@@ -35,11 +35,12 @@ type File struct {
 	// Binary says that the file holds no text.
 	Binary bool
 
-	path     string // on this machine, without links
-	confined bool
-	data     []byte
-	encoding encoding
-	text     string // decoded, with the file's own line ends
+	path       string // on this machine, without links
+	confined   bool
+	attributes map[string]string // the extended ones
+	data       []byte
+	charset    charset
+	text       string // decoded, with the file's own line ends
 }
 
 // Open reads the file that a path leads to. Write says that it is to be changed.
@@ -76,7 +77,7 @@ func (w Workspace) locate(path string, write bool) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Name: resolved, path: resolved, confined: w.Confine != nil}
+	f := &File{Name: resolved, path: resolved, confined: w.Confine != nil, charset: unmarked}
 	if f.confined {
 		f.Name = path // the place behind the sandbox means nothing inside it
 	}
@@ -114,15 +115,16 @@ func (f *File) load() error {
 	if f.data, err = io.ReadAll(io.LimitReader(file, MaxSize)); err != nil {
 		return err
 	}
+	f.attributes = attributes(file)
 	f.decode()
 	return nil
 }
 
 func (f *File) decode() {
-	f.encoding = detect(f.data)
-	f.text = f.encoding.decode(f.data)
+	f.charset = declared(f.data)
+	f.text = f.charset.decode(f.data)
 	if f.Binary = strings.Contains(f.text, "\x00"); f.Binary {
-		f.encoding, f.text = encoding{}, ""
+		f.charset, f.text = unmarked, ""
 	}
 }
 
@@ -133,10 +135,7 @@ func (f *File) Text() string { return Plain(f.text) }
 func (f *File) Huge() bool { return f.Info != nil && f.Info.Size() > MaxSize }
 
 // lossless reports whether saving the text would give the same bytes.
-func (f *File) lossless() bool {
-	data, err := f.encoding.encode(f.text)
-	return err == nil && bytes.Equal(data, f.data)
-}
+func (f *File) lossless() bool { return bytes.Equal(f.charset.encode(f.text), f.data) }
 
 // unmoved checks that what was opened is what the sandbox allowed: a job
 // inside it could have swapped a folder for a link in between.
@@ -172,6 +171,9 @@ func explain(path string, err error) error {
 
 // missing says that the file is not there, and names its likely neighbours.
 func (f *File) missing() error {
+	if twin := twinOf(f.path); twin != "" {
+		return fmt.Errorf("%s: no such file; %s", f.Name, twin)
+	}
 	slash := strings.LastIndexByte(f.path, '/')
 	var alike []string
 	if dir, err := os.OpenFile(f.path[:slash+1], os.O_RDONLY|syscall.O_DIRECTORY, 0); err == nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"unicode/utf8"
 )
 
 // The limits of one page.
@@ -37,7 +38,7 @@ func (f *File) Page(offset, limit int) (text, remark string, err error) {
 			continue
 		}
 		if total == first && len(line) > pageBytes {
-			cut, line = len(line), strings.ToValidUTF8(line[:pageBytes], "")
+			cut, line = len(line), head(line, pageBytes)
 		}
 		if full = total-first == limit || page.Len()+len(line) > pageBytes; !full {
 			page.WriteString(line)
@@ -61,5 +62,8 @@ func (f *File) Page(offset, limit int) (text, remark string, err error) {
 	if last < total {
 		remark += fmt.Sprintf("; go on with offset %d", last+1)
 	}
-	return page.String(), remark, nil
+	if !utf8.ValidString(page.String()) {
+		remark = strings.TrimSuffix(notUTF8+"; "+remark, "; ")
+	}
+	return strings.ToValidUTF8(page.String(), "\uFFFD"), remark, nil
 }

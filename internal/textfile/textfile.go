@@ -1,5 +1,3 @@
-// Package textfile reads the small text files that people write, as their
-// editors really save them.
 package textfile
 
 import (
