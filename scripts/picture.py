@@ -78,14 +78,14 @@ def capture(binary: Path) -> str:
                 if time.monotonic() > deadline:
                     sys.exit(f"the demo never showed {pattern!r}")
                 time.sleep(0.1)
-            time.sleep(1)  # an approval ignores keys that come at once
+            time.sleep(1)  # lets the terminal pane catch up
 
         variables = [f"RETAKE_HOME={home}", f"TMPDIR={home}", "COLORTERM=truecolor", "TERM=xterm-256color"]
         variables += [f"PATH={os.defpath}", "LANG=C.UTF-8"]
         tmux("new", "-d", "-x", str(COLUMNS), "-y", str(ROWS), "env", "-i", *variables, str(binary), "demo")
         try:
             wait_for("refuse")
-            tmux("send", "y")
+            tmux("send", "y", "Enter")
             wait_for("half of the rule.*refuse")
             return tmux("capture-pane", "-p", "-e", "-N")
         finally:

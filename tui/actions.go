@@ -28,8 +28,6 @@ func allActions() []action {
 		live      = func(m *model) bool { return m.live != nil }
 		replay    = func(m *model) bool { return m.live == nil }
 		noDraft   = func(m *model) bool { return m.focus != onInput || m.input.empty() }
-		asked     = (*model).answering
-		askedCall = func(m *model) bool { return m.answering() && m.question().Phase == harness.BeforeCall }
 		recording = func(m *model) bool { return m.options.Record }
 		switches  = func(m *model) bool { return m.options.Switch != nil }
 	)
@@ -51,11 +49,6 @@ func allActions() []action {
 		{"resume", "", 0, switches, (*model).pickSession, "go on with an earlier session"},
 		{"shell", "ctrl+t", anywhere, live, (*model).takeOver, "take over the shell"},
 		{"", "ctrl+]", onShell, live, (*model).handBack, "hand the shell back"},
-
-		{"yes", "y", anywhere, asked, (*model).approve, "run the waiting call"},
-		{"no", "n", anywhere, asked, (*model).refuse, "refuse the waiting call, with a reason"},
-		{"amend", "e", onInput, askedCall, (*model).amend, "edit the waiting call"},
-		{"always", "a", anywhere, askedCall, (*model).allowAlways, "allow calls like it, after showing the rule"},
 
 		{"step", "s", onPanes, live, verb((*harness.Session).Step), "take one step, then pause"},
 		{"continue", "c", onPanes, live, verb((*harness.Session).Continue), "let the agent go on"},

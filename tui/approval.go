@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -23,7 +22,7 @@ const approvalGate = "approval"
 // approval is the state of the open question.
 type approval struct {
 	id      recordings.ID
-	asked   time.Time
+	seen    bool   // the draft was begun with the question in sight
 	file    string // where the call's path leads; absolute if that is outside the workspace
 	diff    string // what the call would change
 	problem string // why it would fail
@@ -46,12 +45,6 @@ func (m *model) proposedDiff(action *recordings.Action) string {
 		return ""
 	}
 	return m.live.approval.diff
-}
-
-// answering reports whether single keys answer a question. They do not while
-// there is a draft, or while the person is looking at another step.
-func (m *model) answering() bool {
-	return m.facingQuestion() && m.focus != onShell && (m.focus != onInput || m.input.empty())
 }
 
 func (m *model) facingQuestion() bool {
@@ -77,7 +70,7 @@ func (m *model) takeQuestion() tea.Cmd {
 	if q == nil || q.ID == m.live.approval.id {
 		return nil
 	}
-	m.live.approval = approval{id: q.ID, asked: time.Now()}
+	m.live.approval = approval{id: q.ID}
 	cmds := []tea.Cmd{m.ring("A call is waiting for you.")}
 	if q.Phase == harness.BeforeCall && writesFile(q.Call) {
 		workspace := textfile.Workspace{Root: m.workspace(), Dir: func() string { return q.Dir }}
@@ -125,7 +118,7 @@ func (m *model) drawQuestion(width int) []string {
 		keys = []string{"y", "run", "n", "refuse", "e", "edit"}
 	}
 	if q.Rule != "" {
-		keys = append(keys, "a", "always")
+		keys = append(keys, "a", "always "+paint.OneLine(termtext.Reveal(q.Rule)))
 	}
 	for i := 0; i < len(keys); i += 2 {
 		keys[i] = (paint.Bold + m.Warn).Render(keys[i])
@@ -143,37 +136,74 @@ func (m *model) answer(a harness.Answer) tea.Cmd {
 	return m.do(func(s *harness.Session) error { return s.Answer(a) })
 }
 
-func (m *model) approve(string) tea.Cmd {
-	return m.answer(harness.Answer{Question: m.question().ID, Decision: recordings.Pass})
+// A verdict is what a line says to a question.
+type verdict int
+
+const (
+	verdictWords verdict = iota // refuses a call, and is the reason
+	verdictYes
+	verdictNo
+	verdictEdit
+	verdictAlways
+)
+
+func parseVerdict(line string) verdict {
+	return map[string]verdict{
+		"y": verdictYes, "yes": verdictYes, "n": verdictNo, "no": verdictNo, "e": verdictEdit, "a": verdictAlways,
+	}[strings.ToLower(strings.TrimSpace(line))]
+}
+
+// answerLine settles the question with the draft. Only a whole line does, so no stray key can.
+func (m *model) answerLine(line string) tea.Cmd {
+	q, v := m.question(), parseVerdict(line)
+	inSight := m.live.approval.seen && m.facingQuestion()
+	m.selectEntry(far)
+	switch {
+	case strings.TrimSpace(line) == "":
+		return m.tell("type y or n, then enter")
+	case v != verdictWords && v != verdictNo && !inSight:
+		m.live.approval.seen = true
+		return m.tell("this is what waits; enter again answers it")
+	case v == verdictAlways && q.Rule == "":
+		return m.tell("no rule can safely cover this call; y runs it once")
+	case v == verdictEdit && q.Phase != harness.BeforeCall:
+		return m.tell("there is no call to edit; y goes on")
+	}
+	if v == verdictWords {
+		m.input.take()
+	}
+	m.input.set("")
+	switch v {
+	case verdictYes, verdictAlways:
+		return m.answer(harness.Answer{Question: q.ID, Decision: recordings.Pass, Always: v == verdictAlways})
+	case verdictEdit:
+		return m.amend("")
+	case verdictNo:
+		return m.refuse("")
+	}
+	if q.Phase != harness.BeforeCall {
+		return m.send(line)
+	}
+	return m.refuse(strings.TrimPrefix(line, "n "))
+}
+
+// enterDoes says what enter would make of the draft.
+func (m *model) enterDoes() string {
+	v := parseVerdict(m.input.text())
+	if m.question().Phase != harness.BeforeCall {
+		return cmp.Or(map[verdict]string{verdictYes: "go on", verdictNo: "pause here"}[v], "send")
+	}
+	return [...]string{"refuse, with this as the reason", "run", "refuse", "edit", "allow without asking again"}[v]
 }
 
 func (m *model) refuse(reason string) tea.Cmd {
 	q := m.question()
-	refuse := func(reason string) tea.Cmd {
-		return m.answer(harness.Answer{Question: q.ID, Decision: recordings.Refuse, Reason: reason})
-	}
-	if q.Phase != harness.BeforeCall {
-		return refuse("")
-	}
-	return m.askUnless(reason, "Refuse", "Tell the model why, or what to do instead. You may leave this empty.", refuse)
-}
-
-func (m *model) allowAlways(string) tea.Cmd {
-	q := m.question()
-	if q.Rule == "" {
-		return m.tell("no rule can safely cover this call; y runs it once")
-	}
-	allow := func() tea.Cmd {
-		return m.answer(harness.Answer{Question: q.ID, Decision: recordings.Pass, Always: true})
-	}
-	m.sheet = &confirmation{
-		title:   "Always allow",
-		body:    []string{"For the rest of this session, run calls that match this rule without asking:", "", m.Accent.Render(paint.OneLine(q.Rule))},
-		answers: []choice{{"enter", "allow", allow}},
-		// Typing on shows that the a began a message, whose enter must allow nothing.
-		typed: func(text string) tea.Cmd { return m.paste(tea.PasteMsg{Content: "a" + text}) },
-	}
-	return nil
+	return m.doThen(func(s *harness.Session) tea.Msg {
+		if err := s.Answer(harness.Answer{Question: q.ID, Decision: recordings.Refuse, Reason: reason}); err != nil {
+			return m.giveBack(reason, err)
+		}
+		return nil
+	})
 }
 
 func (m *model) amend(string) tea.Cmd {

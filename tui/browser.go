@@ -191,7 +191,7 @@ func (b *browser) act(key, id string) tea.Cmd {
 	case "t":
 		b.prompt, b.tag = browserTagging, ""
 	case "x", "delete":
-		b.prompt = browserDeleting
+		b.prompt, b.tag = browserDeleting, ""
 	case "d":
 		first := b.marked
 		if b.marked = ""; first == "" {
@@ -207,12 +207,11 @@ func (b *browser) act(key, id string) tea.Cmd {
 func (b *browser) answer(key tea.KeyPressMsg) tea.Cmd {
 	prompt, name, session := b.prompt, key.String(), b.current()
 	switch {
-	case prompt == browserDeleting:
-		if b.prompt = browserIdle; name == "y" {
-			return b.change("deleted "+session.ID, func() error { return b.store.Remove(session.ID) })
-		}
 	case name == "enter":
 		b.prompt = browserIdle
+		if prompt == browserDeleting && parseVerdict(b.tag) == verdictYes {
+			return b.change("deleted "+session.ID, func() error { return b.store.Remove(session.ID) })
+		}
 		if tag := strings.TrimSpace(b.tag); prompt == browserTagging && tag != "" {
 			return b.toggleTag(session, tag)
 		}
@@ -236,7 +235,7 @@ func (b *browser) write(more string) { b.edit(func(text string) string { return 
 
 func (b *browser) edit(change func(string) string) {
 	switch b.prompt {
-	case browserTagging:
+	case browserTagging, browserDeleting:
 		b.tag = change(b.tag)
 	case browserFiltering:
 		b.filter = change(b.filter)

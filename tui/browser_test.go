@@ -81,16 +81,17 @@ func TestBrowserTagsAndDeletes(t *testing.T) {
 	}
 	ui.Type("t").Enter("junk").Sees("removed #junk")
 	ui.Type("x").Sees("for good?").Press("enter").Sees("2 sessions").SeesNo("for good?")
+	ui.Enter("xylophone").Sees("2 sessions").SeesNo("for good?")
 
 	log, err := ui.store.Resume(ids[1])
 	ui.must(err)
-	ui.Type("xy").Sees("another retake is writing")
+	ui.Enter("xy").Sees("another retake is writing")
 	ui.must(log.Close())
-	ui.Type("xy").Sees("deleted "+ids[1], "1 session").SeesNo("drop me")
+	ui.Enter("xy").Sees("deleted "+ids[1], "1 session").SeesNo("drop me")
 	if left, err := ui.store.IDs(); err != nil || !slices.Equal(left, ids[:1]) {
 		t.Errorf("the store has %v, %v", left, err)
 	}
-	ui.Type("xy").Sees("No sessions yet")
+	ui.Enter("xy").Sees("No sessions yet")
 }
 
 func TestBrowserComparesTwoSessions(t *testing.T) {

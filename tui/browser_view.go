@@ -45,7 +45,7 @@ func (b *browser) lastLine(narrow bool) string {
 	case b.prompt == browserTagging:
 		return paint.Spread(b.Accent.Render("tag # ")+paint.Plain(b.tag)+cursor, b.Hints("enter", "add, or remove", "esc", "cancel"), b.width-2)
 	case b.prompt == browserDeleting:
-		return b.Warn.Render("Delete "+b.current().ID+" for good?") + "  " + b.Hints("y", "delete", "n", "keep")
+		return paint.Spread(b.Warn.Render("Delete "+b.current().ID+" for good? ")+paint.Plain(b.tag)+cursor, b.Hints("y enter", "delete", "esc", "keep"), b.width-2)
 	case b.remark != "":
 		return b.remark
 	case b.marked != "":

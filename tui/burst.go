@@ -6,8 +6,6 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-
-	"retake/recordings"
 )
 
 // How long the keyboard must be quiet before a burst has ended.
@@ -15,18 +13,13 @@ const (
 	afterLetter = 2 * time.Millisecond   // what a terminal sends at once comes sooner
 	afterKey    = 15 * time.Millisecond  // no person types faster
 	afterPaste  = 100 * time.Millisecond // a long paste comes in pieces
-	// The y and the e of an answer may be the start of a word.
-	afterAnswer = 200 * time.Millisecond
-	// A question that has only just appeared may not have been seen.
-	afterQuestion = 400 * time.Millisecond
 )
 
 // A burst is keys that came close together. Some terminals send a paste that
 // way, so a key that would do more than write waits to see what follows it.
 type burst struct {
-	keys     []tea.KeyPressMsg
-	pressed  int           // how many have had their effect: the first, if it is harmless
-	question recordings.ID // that was open at the first key
+	keys    []tea.KeyPressMsg
+	pressed int // how many have had their effect: the first, if it is harmless
 }
 
 // burstTimer says how many keys a burst had when a wait began.
@@ -59,21 +52,14 @@ func (m *model) joinBurst(msg tea.Msg) bool {
 // takeKey takes a key that joins no burst, and so may start one.
 func (m *model) takeKey(key tea.KeyPressMsg) tea.Cmd {
 	if m.live == nil || m.focus == onShell || written(key) == "" {
-		return tea.Batch(m.endBurst(false), m.press(key))
+		return tea.Batch(m.endBurst(), m.press(key))
 	}
-	m.burst = &burst{keys: []tea.KeyPressMsg{key}, question: m.live.approval.id}
-	name, wait := key.String(), afterKey
-	switch {
-	case m.writes(key) || m.sheet == nil && (name == "j" || name == "k"):
+	m.burst = &burst{keys: []tea.KeyPressMsg{key}}
+	if m.writes(key) || m.sheet == nil && (key.Text == "j" || key.Text == "k") {
 		m.burst.pressed = 1
 		return tea.Batch(m.press(key), m.burst.wait(afterLetter))
-	case m.answers(key) && m.focus == onInput:
-		if name == "y" || name == "e" {
-			wait = afterAnswer
-		}
-		wait = max(wait, afterQuestion-time.Since(m.live.approval.asked))
 	}
-	return m.burst.wait(wait)
+	return m.burst.wait(afterKey)
 }
 
 // writes reports whether a key would only add to some text.
@@ -85,15 +71,6 @@ func (m *model) writes(key tea.KeyPressMsg) bool {
 		return key.Text != "" && m.focus == onInput && m.actionFor(key.String()) == nil
 	}
 	return false
-}
-
-// answers reports whether a key may decide something that waits for the person.
-func (m *model) answers(key tea.KeyPressMsg) bool {
-	if _, confirming := m.sheet.(*confirmation); m.sheet != nil {
-		return confirming && key.Text != ""
-	}
-	a := m.actionFor(key.String())
-	return m.question() != nil && a != nil && slices.Contains([]string{"yes", "no", "amend", "always", "edit", "step", "continue"}, a.name)
 }
 
 func (b *burst) wait(d time.Duration) tea.Cmd {
@@ -108,7 +85,7 @@ func (msg burstTimer) apply(m *model) tea.Cmd {
 	case b != msg.burst:
 		return nil
 	case len(b.keys) == msg.keys:
-		return m.endBurst(true)
+		return m.endBurst()
 	case pasted(b.keys):
 		return b.wait(afterPaste)
 	}
@@ -130,9 +107,8 @@ func pasted(keys []tea.KeyPressMsg) bool {
 	return strings.Contains(strings.TrimRight(burstText(keys), "\n"), "\n")
 }
 
-// endBurst lets the waiting keys have their effect. A key answers a question
-// only if it is the burst's one letter, and quiet followed it.
-func (m *model) endBurst(quiet bool) tea.Cmd {
+// endBurst lets the waiting keys have their effect.
+func (m *model) endBurst() tea.Cmd {
 	b := m.burst
 	if m.burst = nil; b == nil {
 		return nil
@@ -144,18 +120,14 @@ func (m *model) endBurst(quiet bool) tea.Cmd {
 		}
 		return m.paste(tea.PasteMsg{Content: text})
 	}
-	deliberate := quiet && len(strings.Trim(text, "\t\n")) == 1 && b.question == m.live.approval.id
 	var cmds []tea.Cmd
 	for rest := b.keys[b.pressed:]; len(rest) > 0; {
-		if len(rest) <= foldBytes && (deliberate || !m.answers(rest[0])) || written(rest[0]) == "\n" {
+		if len(rest) <= foldBytes || written(rest[0]) == "\n" {
 			cmds, rest = append(cmds, m.press(rest[0])), rest[1:]
 			continue
 		}
 		line, _, _ := strings.Cut(burstText(rest), "\n")
 		cmds = append(cmds, m.paste(tea.PasteMsg{Content: line}))
-		if m.sheet != nil && !m.writes(rest[0]) {
-			break // or its enter would confirm
-		}
 		rest = slices.DeleteFunc(rest, func(key tea.KeyPressMsg) bool { return written(key) != "\n" })
 	}
 	return tea.Batch(cmds...)

@@ -19,7 +19,7 @@ import (
 // proceed calls Step or Continue. Neither approves a call.
 func (m *model) proceed(verb func(*harness.Session) error) tea.Cmd {
 	if q := m.question(); q != nil && q.Gate != "breakpoint" && q.Phase == harness.BeforeCall {
-		m.tell("this call needs an answer first: y runs it")
+		m.tell("this call needs an answer first: y and enter run it")
 	}
 	m.selectEntry(far)
 	return m.do(verb)

@@ -21,38 +21,38 @@ func TestRewindPreviewsAndCanBeUndone(t *testing.T) {
 	ui := twoWrites(t, say("Another way."))
 	ui.Press("up", "5").Sees("- first", "+ second")
 	ui.Press("up", "r").Sees("Rewind to just after step 1", "restore     notes.txt").FileIs("notes.txt", "second\n")
-	ui.Press("y").Sees("branch 2 of 2", "paused at step 1").FileIs("notes.txt", "first\n").SeesNo("Done.")
+	ui.Enter("y").Sees("branch 2 of 2", "paused at step 1").FileIs("notes.txt", "first\n").SeesNo("Done.")
 	ui.Enter("try again").Sees("Another way.").Idle()
 	ui.Enter("/branches").Sees("b1 · 3 steps · ✓ done", "╰─● b2 · rewind after step 1").Press("up", "enter")
-	ui.Sees("Return to branch 1").Press("y").Sees("branch 1 of 2", "Done.").FileIs("notes.txt", "second\n")
+	ui.Sees("Return to branch 1").Enter("y").Sees("branch 1 of 2", "Done.").FileIs("notes.txt", "second\n")
 }
 
 func TestTheTerminalMarksARewind(t *testing.T) {
 	ui := start(t, replies(shell("echo $((6*7))"), say("Done.")), auto)
-	ui.Enter("go").Sees("│ 42", "Done.").Idle().Enter("/rewind 0").Sees("go back").Press("y").Sees("│ ── now at step 0 ──")
+	ui.Enter("go").Sees("│ 42", "Done.").Idle().Enter("/rewind 0").Sees("go back").Enter("y").Sees("│ ── now at step 0 ──")
 }
 
 func TestRewindingOnlyTheConversation(t *testing.T) {
-	twoWrites(t).Press("up", "up", "r").Sees("conversation only").Press("c").Sees("branch 2 of 2").FileIs("notes.txt", "second\n")
+	twoWrites(t).Press("up", "up", "r").Sees("conversation only").Enter("c").Sees("branch 2 of 2").FileIs("notes.txt", "second\n")
 }
 
 func TestUndoReturnsTheMessage(t *testing.T) {
 	ui := twoWrites(t).Press("esc")
 	ui.Enter("/rewind 9").Sees("there is no step 9")
-	ui.Enter("/undo").Sees("Undo the last turn").Press("y").Sees("\n ❯ write").FileIs("notes.txt", "one\n")
-	ui.Press("ctrl+u").Enter("/redo").Sees("Return to branch 1").Press("y").Sees("Done.").FileIs("notes.txt", "second\n")
+	ui.Enter("/undo").Sees("Undo the last turn").Enter("y").Sees("\n ❯ write").FileIs("notes.txt", "one\n")
+	ui.Press("ctrl+u").Enter("/redo").Sees("Return to branch 1").Enter("y").Sees("Done.").FileIs("notes.txt", "second\n")
 }
 
 func TestEditingACallRunsItOnABranch(t *testing.T) {
 	ui := twoWrites(t).Press("up", "e").Sees("the observation").Press("enter", "ctrl+u").Enter("echo mine >notes.txt")
-	ui.Sees("1 file will change").Press("y").Sees("retaken", "paused at step 2").FileIs("notes.txt", "mine\n")
+	ui.Sees("1 file will change").Enter("y").Sees("retaken", "paused at step 2").FileIs("notes.txt", "mine\n")
 }
 
 func TestEditingAnObservationAndAMessage(t *testing.T) {
 	ui := twoWrites(t, say("Odd."), say("Fresh."))
 	ui.Press("up", "e").Enter("observation").Press("ctrl+u").Enter("disk on fire").Sees("edited", "paused")
 	ui.Sees("enter go on").Press("enter").Sees("Odd.").Idle().ModelWasTold("disk on fire")
-	ui.Press("tab", "g", "e").Enter(" less").Sees("will change", "go back and do it", "Running jobs stop").Press("y").Sees("enter go on").Press("enter")
+	ui.Press("tab", "g", "e").Enter(" less").Sees("will change", "go back and do it", "Running jobs stop").Enter("y").Sees("enter go on").Press("enter")
 	ui.Sees("Fresh.").ModelWasTold("write less").FileIs("notes.txt", "one\n")
 }
 
@@ -73,7 +73,7 @@ func TestRetryAsksAgain(t *testing.T) {
 func TestResampleGroupsAndPicks(t *testing.T) {
 	ui := twoWrites(t, shell("echo rare >notes.txt"), shell("echo common >notes.txt").Times(4))
 	ui.Press("up", "S").Sees("4×  shell echo common", "1×  shell echo rare").FileIs("notes.txt", "second\n")
-	ui.Press("down", "enter").Sees("will change").Press("y").FileIs("notes.txt", "rare\n")
+	ui.Press("down", "enter").Sees("will change").Enter("y").FileIs("notes.txt", "rare\n")
 }
 
 func TestBreakStepAndContinue(t *testing.T) {

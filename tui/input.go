@@ -95,6 +95,9 @@ func (m *model) submit(string) tea.Cmd {
 	if m.needsSetup() && !strings.HasPrefix(text, "!") {
 		return m.setUp("")
 	}
+	if m.question() != nil && !strings.HasPrefix(text, "!") {
+		return m.answerLine(text)
+	}
 	if strings.TrimSpace(text) == "" && !m.unfinished() {
 		return nil
 	}
@@ -126,7 +129,7 @@ func splitCommand(text string) (name, arg string, ok bool) {
 func (m *model) invitation() string {
 	switch {
 	case m.question() != nil:
-		return "Answer above, or queue a message"
+		return "Answer above and press enter, or say what to do instead"
 	case m.busy():
 		return "A message now reaches the agent before its next step"
 	case m.options.Record && m.live.status.Model == "":

@@ -45,19 +45,19 @@ func TestATaskRunsOnScreen(t *testing.T) {
 func TestRefusingWithAReason(t *testing.T) {
 	ui := start(t, replies(shell("rm notes.txt"), say("Done.")))
 	ui.Enter("tidy up").Sees("? shell  rm notes.txt", "y run ·").TerminalGets("\a")
-	ui.Press("n").Enter("keep my notes").Sees("you refused: keep my notes", "Done.")
+	ui.Enter("n keep my notes").Sees("you refused: keep my notes", "Done.")
 	ui.FileIs("notes.txt", "one\n").ModelWasTold("keep my notes")
 }
 
 func TestApprovingAnEditShowsItsDiffFirst(t *testing.T) {
 	ui := start(t, replies(edit("one", "two"), say("Done.")))
 	ui.Enter("go").Sees("- one", "+ two").FileIs("notes.txt", "one\n")
-	ui.Press("y").Sees("+1 −1", "Done.").FileIs("notes.txt", "two\n")
+	ui.Enter("y").Sees("+1 −1", "Done.").FileIs("notes.txt", "two\n")
 }
 
 func TestEditingAWaitingCallKeepsItsTabs(t *testing.T) {
 	ui := start(t, replies(shell("echo 'a\tb' >"), say("Done.")))
-	ui.Enter("go").Sees("e edit").Press("e").Enter("out").Sees("Done.").FileIs("out", "a\tb\n")
+	ui.Enter("go").Sees("e edit").Enter("e").Enter("out").Sees("Done.").FileIs("out", "a\tb\n")
 }
 
 func TestAlwaysShowsTheRuleFirst(t *testing.T) {
@@ -79,7 +79,7 @@ func TestNothingIsApprovedByAccident(t *testing.T) {
 
 	pasted := numbered("y\tline %d\n", 200)
 	ui.Send(tea.PasteMsg{Content: pasted}).Sees("[paste 1: 200 lines]", "waiting for you").FileIs("notes.txt", "one\n")
-	ui.Press("enter").Sees("queued", "waiting for you").Press("n", "enter").Sees("Done.")
+	ui.Press("enter").Sees("Done.")
 	ui.ModelWasTold(`y\tline 1\ny\tline 2\n`).ModelWasTold("line 200").FileIs("notes.txt", "one\n")
 }
 
@@ -90,7 +90,7 @@ func TestOnlyACallInSightIsApproved(t *testing.T) {
 	}
 	ui := start(t, replies(many))
 	ui.Enter("go").Sees("? shell  touch first", "y run ·").Press("tab", "g").Sees("see what waits")
-	ui.Press("y").Sees("copied").Press("ctrl+end", "y").Sees("✓ shell  touch first", "? shell  touch later")
+	ui.Press("y").Sees("copied").Press("ctrl+end").Enter("y").Sees("✓ shell  touch first", "? shell  touch later")
 }
 
 func TestAClickSelectsButLeavesTheKeys(t *testing.T) {
@@ -241,7 +241,7 @@ func TestWithoutAModelSetupOpens(t *testing.T) {
 func TestEverySizeDraws(t *testing.T) {
 	ui := start(t, replies(shell("seq 50"), edit("one", "two")))
 	ui.Enter("go").Sees("waiting for you")
-	for _, keys := range [][]string{{}, {"?"}, {"esc", "a"}, {"esc", "n"}, {"esc", "tab", "up", "enter"}, {"4"}, {"5"}, {"6"}, {"1"}} {
+	for _, keys := range [][]string{{}, {"?"}, {"esc", "a"}, {"ctrl+u", "e", "enter"}, {"esc", "tab", "up", "enter"}, {"4"}, {"5"}, {"6"}, {"1"}} {
 		ui.Press(keys...)
 		for _, size := range [][2]int{{1, 1}, {2, 30}, {120, 2}, {7, 5}, {120, 32}} {
 			if lines := strings.Split(ui.Resize(size[0], size[1]).Screen(), "\n"); len(lines) != size[1] || paint.Width(lines[0]) != size[0] {
@@ -253,8 +253,7 @@ func TestEverySizeDraws(t *testing.T) {
 }
 
 func TestCtrlDAcceptsAnEmptyPrompt(t *testing.T) {
-	ui := start(t, replies(shell("rm notes.txt"), say("Done.")))
-	ui.Enter("go").Sees("a always").Press("n").Sees("Tell the model why").Press("ctrl+d").Sees("you refused", "Done.")
+	start(t, nil).Enter("/goto").Sees("Go to step").Press("ctrl+d").Sees("the steps are")
 }
 
 func TestTheQuestionShowsWhatWouldRun(t *testing.T) {
@@ -282,12 +281,12 @@ func TestTheQuestionShowsWhereACallActs(t *testing.T) {
 			t.Fatal(err)
 		}
 		ui := wide(start(t, replies(shell("cd "+away), write("notes.txt"), shell("rm -r build"))))
-		ui.Sees("? shell  cd").Press("y").Sees("+ new", "? write  "+away+"/notes.txt", "it writes notes.txt, outside the workspace")
-		ui.Press("y").Sees("? shell  rm -r build", "in "+away)
+		ui.Sees("? shell  cd").Enter("y").Sees("+ new", "? write  "+away+"/notes.txt", "it writes notes.txt, outside the workspace")
+		ui.Enter("y").Sees("? shell  rm -r build", "in "+away)
 	})
 	t.Run("through a link", func(t *testing.T) {
 		ui := wide(start(t, replies(shell("ln -s notes.txt draft"), write("draft"))))
-		ui.Sees("? shell  ln").SeesNo("in "+ui.workspace).Press("y").Sees("- one", "? write  notes.txt").SeesNo("it writes")
+		ui.Sees("? shell  ln").SeesNo("in "+ui.workspace).Enter("y").Sees("- one", "? write  notes.txt").SeesNo("it writes")
 	})
 	t.Run("a long path", func(t *testing.T) {
 		start(t, replies(write(strings.Repeat("folder/", 12)+"end.md"))).Resize(80, 24).Enter("go").Sees("+ new", "/end.md")

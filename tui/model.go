@@ -171,9 +171,9 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 	case tea.KeyPressMsg:
 		cmd = m.takeKey(msg)
 	case tea.PasteMsg:
-		cmd = tea.Batch(m.endBurst(false), m.paste(msg))
+		cmd = tea.Batch(m.endBurst(), m.paste(msg))
 	case tea.MouseMsg:
-		cmd = tea.Batch(m.endBurst(false), m.point(msg))
+		cmd = tea.Batch(m.endBurst(), m.point(msg))
 	case tea.FocusMsg:
 		m.away = false
 	case tea.BlurMsg:
@@ -184,6 +184,9 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 	}
 	m.seek()
 	m.followQuestion()
+	if m.question() != nil && m.input.empty() {
+		m.live.approval.seen = true
+	}
 	m.timeline.fit(m.textWidth())
 	m.fitFoot()
 	return tea.Batch(cmd, m.fitShell(), m.terminals.draw(), m.refreshInspector())
@@ -217,7 +220,12 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	case m.focus == onInput && m.suggest(name):
 		return nil
 	}
-	if a := m.actionFor(name); a != nil {
+	a := m.actionFor(name)
+	// An answer, or words meant for the input, go there from any pane.
+	if m.focus&onPanes != 0 && m.facingQuestion() && key.Text != "" && (a == nil || parseVerdict(key.Text) != verdictWords) {
+		m.focus, m.zoomed, a = onInput, false, nil
+	}
+	if a != nil {
 		return a.run(m, "")
 	}
 	return m.enter(key)

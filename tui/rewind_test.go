@@ -5,7 +5,7 @@ import "testing"
 func TestUndoKeepsWhatThePersonChangedBeforeTheTurn(t *testing.T) {
 	ui := twoWrites(t, shell("echo third >notes.txt"), say("Again.")).Press("esc")
 	ui.Write("mine.txt", "mine")
-	ui.Enter("more").Sees("Again.").Idle().Enter("/undo").Sees("1 file will change").Press("y")
+	ui.Enter("more").Sees("Again.").Idle().Enter("/undo").Sees("1 file will change").Enter("y")
 	ui.Sees("\n ❯ more").FileIs("notes.txt", "second\n").FileIs("mine.txt", "mine")
 }
 

@@ -160,28 +160,35 @@ func viewChoices(l look, choices []choice, cursor, rows int) (lines []string) {
 	return lines
 }
 
-// A confirmation is a sheet that shows what is about to happen, and takes one key.
+// A confirmation is a sheet that shows what is about to happen. Its answer is a
+// letter and enter, since it may open under a person's typing.
 type confirmation struct {
 	title   string
 	body    []string // styled
 	answers []choice
-	typed   func(string) tea.Cmd // if set, text that is no answer closes the sheet and goes here
+	line    string
 	top     int
 }
 
 func (c *confirmation) update(m *model, msg tea.Msg) tea.Cmd {
 	c.top += listMoves[keyName(msg)]
+	if len(c.answers) > 0 {
+		c.line = editLine(c.line, msg)
+	}
+	if keyName(msg) != "enter" || c.line == "" {
+		return nil
+	}
+	m.sheet = nil
+	word := strings.ToLower(strings.TrimSpace(c.line))
 	for _, answer := range c.answers {
-		if answer.label == keyName(msg) {
-			m.sheet = nil
+		if answer.label == word || answer.label == "y" && word == "yes" {
 			return answer.run()
 		}
 	}
-	if text := editLine("", msg); text != "" && c.typed != nil {
-		m.sheet = nil
-		return c.typed(text)
+	if parseVerdict(word) != verdictWords {
+		return nil
 	}
-	return nil
+	return m.paste(tea.PasteMsg{Content: c.line})
 }
 
 func (c *confirmation) view(l look, height int) ([]string, *tea.Cursor) {
@@ -192,13 +199,24 @@ func (c *confirmation) view(l look, height int) ([]string, *tea.Cursor) {
 	for _, answer := range c.answers {
 		hints = append(hints, answer.label, answer.detail)
 	}
-	rows := max(0, min(len(body), height-4))
+	rows := max(0, min(len(body), height-5))
 	if c.top = max(0, min(c.top, len(body)-rows)); rows < len(body) {
 		hints = append(hints, "↑↓", "more")
 	}
 	leave := map[bool]string{true: "close", false: "cancel"}[len(c.answers) == 0]
 	lines := append([]string{l.Rule(paint.Bold.Render(c.title), l.width), ""}, body[c.top:c.top+rows]...)
-	return append(lines, "", " "+l.Hints(append(hints, "esc", leave)...)), nil
+	lines = append(lines, "")
+	var cursor *tea.Cursor
+	if len(c.answers) > 0 {
+		typed := " " + l.Accent.Render("❯") + " " + c.line
+		cursor = tea.NewCursor(paint.Width(typed), len(lines))
+		cursor.Shape = tea.CursorBar
+		if c.line == "" {
+			typed += l.Faint.Render("type a letter, then enter")
+		}
+		lines = append(lines, typed)
+	}
+	return append(lines, " "+l.Hints(append(hints, "esc", leave)...)), cursor
 }
 
 // A wait is a sheet that stands for a slow verb. Closing it cancels that.

@@ -116,14 +116,14 @@ func TestTakingOverDuringTheCheck(t *testing.T) {
 
 func TestTakingOverAfterARewindClosedTheTerminalOnShow(t *testing.T) {
 	ui := start(t, replies(llmtest.Call("shell", map[string]string{"command": "echo serving-$((1+1))", "terminal": "web"}), say("Done.")), auto)
-	ui.Enter("go").Sees("│ serving-2", "Done.").Idle().Enter("/rewind 0").Sees("y go back").Press("y").Sees("branch 2 of 2")
+	ui.Enter("go").Sees("│ serving-2", "Done.").Idle().Enter("/rewind 0").Sees("y go back").Enter("y").Sees("branch 2 of 2")
 	ui.Press("ctrl+t").AtPrompt().Enter("echo mine >notes.txt").FileIs("notes.txt", "mine\n")
 }
 
 func TestABangThatMustWaitShowsAsQueued(t *testing.T) {
 	ui := start(t, replies(shell("rm notes.txt"), shell("touch other")))
 	ui.Enter("go").Sees("y run ·").Enter("!ls -l notes.txt").Sees("$ ls -l notes.txt", "queued · runs after this step")
-	ui.Press("y").Sees("you shell  ls -l notes.txt", "? shell  touch other").SeesNo("queued ·")
+	ui.Enter("y").Sees("you shell  ls -l notes.txt", "? shell  touch other").SeesNo("queued ·")
 }
 
 func TestBackingOutOfTheVerdictKeepsTheAnswer(t *testing.T) {
@@ -140,6 +140,6 @@ func TestHandingBackAFailedTakeoverLeavesNoTrace(t *testing.T) {
 
 func TestARewindWithdrawsThePasswordOffer(t *testing.T) {
 	ui := start(t, replies(shell("read -s -p 'Password: ' p")), auto)
-	ui.Enter("go").Sees("a password is wanted", "enter go on").Enter("/rewind 0").Sees("y go back").Press("y").Sees("branch 2 of 2").Idle()
+	ui.Enter("go").Sees("a password is wanted", "enter go on").Enter("/rewind 0").Sees("y go back").Enter("y").Sees("branch 2 of 2").Idle()
 	ui.Press("ctrl+t").AtPrompt().Sees("Each command becomes a step")
 }

@@ -115,8 +115,8 @@ func (m *model) statusHints() []string {
 		return []string{"space", map[bool]string{true: "pause", false: "play"}[m.player.playing], "←→", "step", "+−", "speed", "?", "help"}
 	case m.question() != nil && !m.facingQuestion():
 		return []string{"ctrl+o", "see what waits"}
-	case m.question() != nil && !m.answering():
-		return []string{"tab", "then y to answer"}
+	case m.question() != nil && m.focus == onInput && !m.input.empty() && !strings.ContainsAny(m.input.text()[:1], "/!"):
+		return []string{"enter", m.enterDoes()}
 	case m.question() != nil:
 		return []string{"esc", "interrupt", "?", "help"}
 	case m.focus == onInspector:

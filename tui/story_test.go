@@ -201,7 +201,7 @@ func (s *story) Keys(keys ...tea.KeyPressMsg) *story {
 			cmds = append(cmds, m.update(key))
 		}
 		m.idle = false
-		return tea.Batch(append(cmds, m.endBurst(true))...)
+		return tea.Batch(append(cmds, m.endBurst())...)
 	}))
 }
 

@@ -31,7 +31,7 @@ func TestANewSessionLeavesTheDemo(t *testing.T) {
 	defer terminal.Close()
 	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
 	for _, turn := range [][2]string{
-		{"recorded replies", "/new\r"}, {"Give a task", "make it\r"}, {"always", "y"}, {"Finished.", "\x03\x03"}, {"is saved", ""},
+		{"recorded replies", "/new\r"}, {"Give a task", "make it\r"}, {"always", "y\r"}, {"Finished.", "\x03\x03"}, {"is saved", ""},
 	} {
 		var seen []byte
 		for buffer := make([]byte, 4096); !bytes.Contains(seen, []byte(turn[0])); {
