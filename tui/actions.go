@@ -42,7 +42,7 @@ func allActions() []action {
 		{"rewind", "r", onPanes, live, (*model).rewind, "go back to a step, files too, after a preview"},
 		{"redo", "", 0, live, (*model).redo, "return to the branch that you just left"},
 		{"branches", "t", onPanes, nil, (*model).showBranches, "show the tree of branches, and move between them"},
-		{"model", "", 0, func(m *model) bool { return m.options.SetModel != nil }, (*model).pickModel, "change the model"},
+		{"model", "", 0, live, (*model).pickModel, "change the model"},
 		{"setup", "", 0, func(m *model) bool { return m.options.Setup != nil }, (*model).setUp, "choose a provider and a model, and save the choice"},
 		{"mode", "", 0, live, (*model).setMode, "choose which calls wait for you: step, ask or auto"},
 		{"new", "", 0, switches, func(m *model, _ string) tea.Cmd { return m.switchTo("") }, "start a new session"},
@@ -50,8 +50,8 @@ func allActions() []action {
 		{"shell", "ctrl+t", anywhere, live, (*model).takeOver, "take over the shell"},
 		{"", "ctrl+]", onShell, live, (*model).handBack, "hand the shell back"},
 
-		{"step", "s", onPanes, live, verb((*harness.Session).Step), "take one step, then pause"},
-		{"continue", "c", onPanes, live, verb((*harness.Session).Continue), "let the agent go on"},
+		{"step", "s", onPanes, live, by[harness.Verb]((*model).proceed, harness.Step{}), "take one step, then pause"},
+		{"continue", "c", onPanes, live, by[harness.Verb]((*model).proceed, harness.Continue{}), "let the agent go on"},
 		{"pause", "space", onPanes, live, (*model).pause, "pause before the next call"},
 		{"break", "b", onPanes, live, (*model).breakpoints, "set or remove a breakpoint"},
 		{"edit", "e", onPanes, live, (*model).editEntry, "edit a message, thought, call or observation"},
@@ -59,7 +59,7 @@ func allActions() []action {
 		{"resample", "S", onPanes, live, (*model).resample, "ask several times, run nothing, and pick one"},
 		{"fork", "F", onPanes, func(m *model) bool { return m.options.Fork != nil }, (*model).fork, "copy the session up to a step into a new folder"},
 
-		{"compact", "", 0, live, func(m *model, _ string) tea.Cmd { return m.do((*harness.Session).Compact) }, "summarise the oldest steps now"},
+		{"compact", "", 0, live, func(m *model, _ string) tea.Cmd { return m.do(harness.Compact{}) }, "summarise the oldest steps now"},
 		{"summary", "", 0, live, (*model).editSummary, "read or edit the summary"},
 		{"expand", "u", onPanes, live, (*model).expand, "undo a summary, a shortening or a drop"},
 		{"pin", "p", onPanes, live, (*model).pin, "keep a step whole in the context, or unpin it"},
@@ -109,6 +109,7 @@ func allActions() []action {
 		{"", "ctrl+z", anywhere, nil, constant(tea.Suspend), "suspend"},
 		{"", "ctrl+c", anywhere, nil, (*model).cancel, "clear the draft, or interrupt; twice quits"},
 		{"", "q", onPanes, replay, constant(tea.Quit), "quit"},
+		{"detach", "ctrl+d", onInput, func(m *model) bool { return m.options.Attached && live(m) && noDraft(m) }, constant(tea.Quit), "leave; the session goes on"},
 		{"quit", "ctrl+d", onInput, noDraft, constant(tea.Quit), "quit; the session is saved"},
 	}
 }
@@ -116,10 +117,6 @@ func allActions() []action {
 // by fixes a method's argument.
 func by[T any](method func(*model, T) tea.Cmd, arg T) func(*model, string) tea.Cmd {
 	return func(m *model, _ string) tea.Cmd { return method(m, arg) }
-}
-
-func verb(v func(*harness.Session) error) func(*model, string) tea.Cmd {
-	return by((*model).proceed, v)
 }
 
 func constant(cmd tea.Cmd) func(*model, string) tea.Cmd {

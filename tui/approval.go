@@ -93,7 +93,8 @@ type previewed struct {
 }
 
 func (msg previewed) apply(m *model) tea.Cmd {
-	if a := &m.live.approval; a.id == msg.question {
+	if m.live != nil && m.live.approval.id == msg.question {
+		a := &m.live.approval
 		a.file = paint.OneLine(termtext.Reveal(msg.file))
 		if a.diff = termtext.Reveal(strings.ReplaceAll(msg.diff, "\r\n", "\n")); msg.err != nil {
 			a.problem = "this would fail: " + msg.err.Error()
@@ -130,10 +131,6 @@ func (m *model) drawQuestion(width int) []string {
 func (m *model) runsElsewhere(q *harness.Question) bool {
 	return q.Phase == harness.BeforeCall && q.Call.Tool == "shell" && cmp.Or(q.Call.Arg("terminal"), "main") == "main" &&
 		q.Dir != m.workspace()
-}
-
-func (m *model) answer(a harness.Answer) tea.Cmd {
-	return m.do(func(s *harness.Session) error { return s.Answer(a) })
 }
 
 // A verdict is what a line says to a question.
@@ -175,7 +172,7 @@ func (m *model) answerLine(line string) tea.Cmd {
 	m.input.set("")
 	switch v {
 	case verdictYes, verdictAlways:
-		return m.answer(harness.Answer{Question: q.ID, Decision: recordings.Pass, Always: v == verdictAlways})
+		return m.do(harness.Answer{Question: q.ID, Decision: recordings.Pass, Always: v == verdictAlways})
 	case verdictEdit:
 		return m.amend("")
 	case verdictNo:
@@ -198,18 +195,13 @@ func (m *model) enterDoes() string {
 
 func (m *model) refuse(reason string) tea.Cmd {
 	q := m.question()
-	return m.doThen(func(s *harness.Session) tea.Msg {
-		if err := s.Answer(harness.Answer{Question: q.ID, Decision: recordings.Refuse, Reason: reason}); err != nil {
-			return m.giveBack(reason, err)
-		}
-		return nil
-	})
+	return m.say(harness.Answer{Question: q.ID, Decision: recordings.Refuse, Reason: reason}, reason)
 }
 
 func (m *model) amend(string) tea.Cmd {
 	q := m.question()
 	return m.editCall(q.Call, "The call runs as you leave it.", func(args json.RawMessage) tea.Cmd {
-		return m.answer(harness.Answer{Question: q.ID, Decision: recordings.Change, Args: args})
+		return m.do(harness.Answer{Question: q.ID, Decision: recordings.Change, Args: args})
 	})
 }
 

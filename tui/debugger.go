@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -17,8 +16,8 @@ import (
 )
 
 // proceed calls Step or Continue. Neither approves a call.
-func (m *model) proceed(verb func(*harness.Session) error) tea.Cmd {
-	if q := m.question(); q != nil && q.Gate != "breakpoint" && q.Phase == harness.BeforeCall {
+func (m *model) proceed(verb harness.Verb) tea.Cmd {
+	if q := m.question(); q != nil && !q.Resumable {
 		m.tell("this call needs an answer first: y and enter run it")
 	}
 	m.selectEntry(far)
@@ -26,7 +25,7 @@ func (m *model) proceed(verb func(*harness.Session) error) tea.Cmd {
 }
 
 func (m *model) pause(string) tea.Cmd {
-	return m.do(func(s *harness.Session) error { s.Pause(); return nil })
+	return m.do(harness.Pause{})
 }
 
 const breakpointForms = "tool:NAME, command:REGEX, path:GLOB, step:N, fail or output:REGEX"
@@ -34,7 +33,7 @@ const breakpointForms = "tool:NAME, command:REGEX, path:GLOB, step:N, fail or ou
 // breakpoints adds the one named, or lists those set and some that suit the selected call.
 func (m *model) breakpoints(point string) tea.Cmd {
 	add := func(point string) tea.Cmd {
-		return m.do(func(s *harness.Session) error { return s.Break(strings.TrimSpace(point)) })
+		return m.do(harness.Break{Point: strings.TrimSpace(point)})
 	}
 	if point != "" {
 		return add(point)
@@ -42,7 +41,7 @@ func (m *model) breakpoints(point string) tea.Cmd {
 	p, set := &picker{title: "Breakpoints: " + breakpointForms, other: add}, m.live.status.Breakpoints
 	for _, point := range set {
 		p.choices = append(p.choices, choice{m.Bad.Render("● ") + paint.OneLine(point), "remove", func() tea.Cmd {
-			return m.do(func(s *harness.Session) error { s.Unbreak(point); return nil })
+			return m.do(harness.Unbreak{Point: point})
 		}})
 	}
 	offers := [][2]string{{"fail", "stop after a call that fails"}, {fmt.Sprint("step:", len(m.timeline.Steps)), "stop at the next step"}}
@@ -116,9 +115,9 @@ func (m *model) editMessage(e entry) tea.Cmd {
 
 func (m *model) applyEdit(e entry, part recordings.Part, text string) tea.Cmd {
 	edit := harness.Edit{Step: e.n, Call: e.call + 1, Part: part, Text: text}
-	return m.setOut(journey{title: fmt.Sprint("Edit step ", e.n), target: edit.Target(), travel: func(s *harness.Session, scope harness.Scope) error {
+	return m.setOut(journey{title: fmt.Sprint("Edit step ", e.n), target: edit.Target(), travel: func(scope harness.Scope) harness.Verb {
 		edit.KeepFiles = scope == harness.ConversationOnly
-		return s.Edit(edit)
+		return edit
 	}})
 }
 
@@ -135,7 +134,7 @@ func (m *model) retry(string) tea.Cmd {
 	return m.withStep(func(step *recordings.Step) tea.Cmd {
 		n := step.N
 		return m.setOut(journey{title: fmt.Sprint("Ask again for step ", n), target: harness.Target{Step: n, Before: true},
-			travel: func(s *harness.Session, scope harness.Scope) error { return s.Retry(n, scope) }})
+			travel: func(scope harness.Scope) harness.Verb { return harness.Retry{Step: n, Scope: scope} }})
 	})
 }
 
@@ -147,9 +146,8 @@ func (m *model) resample(arg string) tea.Cmd {
 	return m.withStep(func(step *recordings.Step) tea.Cmd {
 		n := step.N
 		title := fmt.Sprintf("Asking the model %s for step %d; nothing runs", paint.Plural(samples, "time"), n)
-		return m.await(title, func(ctx context.Context, s *harness.Session) (then, error) {
-			proposals, err := s.Resample(ctx, n, samples)
-			return func(m *model) tea.Cmd { return m.pickProposal(n, samples, proposals) }, err
+		return m.await(title, harness.Resample{Step: n, N: samples}, func(r harness.Result) tea.Cmd {
+			return m.pickProposal(n, samples, r.Proposals)
 		})
 	})
 }
@@ -161,7 +159,7 @@ func (m *model) pickProposal(n, samples int, proposals []harness.Proposal) tea.C
 		share := m.Bar(float64(proposal.Count)/float64(samples), 5, m.Accent) + fmt.Sprintf(" %2d×  ", proposal.Count)
 		p.choices = append(p.choices, choice{share + m.replyGist(reply), paint.OneLine(reply.Thought), func() tea.Cmd {
 			return m.setOut(journey{title: fmt.Sprint("Take this in place of step ", n), target: harness.Target{Step: n, Before: true},
-				travel: func(s *harness.Session, scope harness.Scope) error { return s.Pick(proposal.Event.ID, scope) }})
+				travel: func(scope harness.Scope) harness.Verb { return harness.Pick{Proposal: proposal.Event.ID, Scope: scope} }})
 		}})
 	}
 	m.sheet = p

@@ -57,6 +57,9 @@ func (m *model) showEarlierOutput() tea.Cmd {
 	}
 	frames, shows, opened := m.recording.Frames(), m.recording.Shows(t.Tip), m.live.opened
 	emulator, rule := m.terminals[0].emulator, m.Faint.Render("── resumed ──")
+	if m.options.Attached {
+		rule = m.Faint.Render("── attached ──")
+	}
 	return func() tea.Msg {
 		for f, err := range frames {
 			if err != nil || f.Time.After(opened) {

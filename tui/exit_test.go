@@ -43,7 +43,7 @@ func TestEveryExitLeavesTheTerminalSound(t *testing.T) {
 			log, err := recordings.Store{Dir: t.TempDir()}.Create(recordings.Session{Workspace: t.TempDir()})
 			s.must(err)
 			defer log.Close()
-			session, err := harness.Open(log, harness.Options{})
+			session, err := harness.Open(log, harness.Options{Models: models{}})
 			s.must(err)
 			defer session.Close()
 
@@ -53,8 +53,6 @@ func TestEveryExitLeavesTheTerminalSound(t *testing.T) {
 			go func() {
 				ended <- run(ctx, Options{
 					Session: session, Mouse: true, Switch: func(string) { cancel() },
-					SetModel: func(context.Context, string) error { return nil },
-					Models:   func(context.Context) ([]string, error) { panic("this test panics on purpose") },
 				}, tea.WithInput(tty), tea.WithOutput(tty), tea.WithoutSignalHandler(), tea.WithEnvironment([]string{"TERM=xterm"}))
 			}()
 			s.TerminalGets("ready")

@@ -73,15 +73,21 @@ func (m *model) edit(msg tea.Msg) tea.Cmd {
 }
 
 func (m *model) unqueue() tea.Cmd {
-	return m.doThen(func(s *harness.Session) tea.Msg {
-		return m.giveBack(strings.Join(s.Unqueue(), "\n"), nil)
+	return m.call(harness.Unqueue{}, func(r harness.Result, err error) tea.Cmd {
+		m.input.giveBack(strings.Join(r.Messages, "\n"))
+		return m.fail(err)
 	})
 }
 
 // giveBack returns words to the draft, so that none are lost.
-func (*model) giveBack(text string, err error) tea.Msg {
-	return then(func(m *model) tea.Cmd {
-		m.input.set(strings.TrimSpace(text + "\n" + m.input.text()))
+func (in *input) giveBack(text string) { in.set(strings.TrimSpace(text + "\n" + in.text())) }
+
+// say calls a verb that carries the person's words, which come back if it fails.
+func (m *model) say(verb harness.Verb, words string) tea.Cmd {
+	return m.call(verb, func(_ harness.Result, err error) tea.Cmd {
+		if err != nil {
+			m.input.giveBack(words)
+		}
 		return m.fail(err)
 	})
 }
@@ -110,12 +116,7 @@ func (m *model) submit(string) tea.Cmd {
 }
 
 func (m *model) send(text string) tea.Cmd {
-	return m.doThen(func(s *harness.Session) tea.Msg {
-		if err := s.Send(text); err != nil {
-			return m.giveBack(text, err)
-		}
-		return nil
-	})
+	return m.say(harness.Send{Text: text}, text)
 }
 
 // splitCommand takes "/name arg" apart. A path such as /usr/bin is no command.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -17,12 +16,10 @@ import (
 
 // live is the link to a running session, and what is known of it beyond its log.
 type live struct {
-	session *harness.Session
+	ctx     context.Context
+	client  harness.Client
+	updates *harness.Subscription
 	opened  time.Time
-
-	mu      sync.Mutex // guards waiting
-	waiting []harness.Update
-	wake    chan struct{}
 
 	lastVerb  chan struct{} // closed when the newest verb has returned
 	status    harness.Status
@@ -42,49 +39,43 @@ type live struct {
 // An arrivingReply is what the model has said of its next step so far.
 type arrivingReply struct{ thought, text, tool, retry string }
 
-func newLive(session *harness.Session) *live {
-	return &live{session: session, opened: time.Now(), wake: make(chan struct{}, 1), status: session.Status()}
-}
-
-// post is the session's watcher. It never blocks, so a slow screen cannot slow the agent.
-func (l *live) post(u harness.Update) {
-	l.mu.Lock()
-	l.waiting = append(l.waiting, u)
-	l.mu.Unlock()
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
-}
-
 // listen waits for updates. The pause gathers a fast stream into frames.
-func (l *live) listen(ctx context.Context, pause time.Duration) tea.Cmd {
+func (l *live) listen(pause time.Duration) tea.Cmd {
 	return func() tea.Msg {
 		time.Sleep(pause)
-		select {
-		case <-l.wake:
-		case <-ctx.Done():
-			return nil
+		if !l.updates.Wait() {
+			return then((*model).becomeReplay)
 		}
 		return then(func(m *model) tea.Cmd {
 			next := frameTime
 			if m.focus == onShell {
 				next = 0 // a typist is waiting for an echo
 			}
-			return tea.Batch(m.takeUpdates(), l.listen(ctx, next))
+			return tea.Batch(m.takeUpdates(), l.listen(next))
 		})
 	}
 }
 
+// becomeReplay stays on a session that has ended, at its last step.
+func (m *model) becomeReplay() tea.Cmd {
+	m.sheet = nil
+	m.options.Notices = []string{"The session has ended. This is its replay."}
+	if draft := m.input.take(); draft != "" {
+		m.options.Notices = append(m.options.Notices, "Not sent: "+draft)
+	}
+	m.live, m.focus, m.options.Record, m.options.Setup = nil, onTimeline, false, nil
+	m.showBranch(m.timeline.Branch)
+	m.terminals.clear()
+	cmd := m.startReplay(false)
+	m.selectEntry(far)
+	return cmd
+}
+
 // takeUpdates takes in all that the session has reported, to be drawn at once.
 func (m *model) takeUpdates() tea.Cmd {
-	m.live.mu.Lock()
-	batch := m.live.waiting
-	m.live.waiting = nil
-	m.live.mu.Unlock()
 	var cmds []tea.Cmd
 	stale := false
-	for _, u := range batch {
+	for _, u := range m.live.updates.Take() {
 		switch {
 		case u.Frame != nil:
 			known := len(m.terminals)
@@ -179,7 +170,7 @@ func (m *model) takeStatus(status harness.Status) tea.Cmd {
 // tick counts the seconds of an activity. With none, no timer runs.
 func (m *model) tick() tea.Cmd {
 	l := m.live
-	if l.ticking || !m.busy() || m.question() != nil || m.focus == onShell {
+	if !m.busy() || l.ticking || m.question() != nil || m.focus == onShell {
 		return nil
 	}
 	l.ticking = true
@@ -219,26 +210,38 @@ func (m *model) unfinished() bool {
 	return m.live.status.Activity != harness.Idle || len(m.live.status.Queued) > 0
 }
 
-// do calls a verb after those before it, which commands alone would not ensure.
-func (m *model) do(verb func(*harness.Session) error) tea.Cmd {
-	return m.doThen(func(s *harness.Session) tea.Msg { return failure(verb(s)) })
+// do calls a verb, and shows its failure.
+func (m *model) do(verb harness.Verb) tea.Cmd {
+	return m.call(verb, func(_ harness.Result, err error) tea.Cmd { return m.fail(err) })
 }
 
-// doThen is do for a verb that has more to report than an error.
-func (m *model) doThen(verb func(*harness.Session) tea.Msg) tea.Cmd {
-	l, previous, done := m.live, m.live.lastVerb, make(chan struct{})
+// call calls a verb, and hands its result to done.
+func (m *model) call(verb harness.Verb, done func(harness.Result, error) tea.Cmd) tea.Cmd {
+	l := m.live
+	return l.inTurn(func() tea.Msg { return l.do(l.ctx, verb, done) })
+}
+
+func (l *live) do(ctx context.Context, verb harness.Verb, done func(harness.Result, error) tea.Cmd) tea.Msg {
+	result, err := l.client.Do(ctx, verb)
+	return then(func(m *model) tea.Cmd {
+		if m.live == nil {
+			return nil
+		}
+		// What the verb did must be on screen before what follows from it.
+		return tea.Batch(m.takeUpdates(), done(result, err))
+	})
+}
+
+// inTurn runs a command after those before it, which commands alone would not ensure.
+func (l *live) inTurn(cmd tea.Cmd) tea.Cmd {
+	previous, done := l.lastVerb, make(chan struct{})
 	l.lastVerb = done
 	return func() tea.Msg {
 		defer close(done)
 		if previous != nil {
 			<-previous
 		}
-		result, reports := verb(l.session).(news)
-		if !reports {
-			return nil
-		}
-		// What the verb did must be on screen before what follows from it.
-		return then(func(m *model) tea.Cmd { return tea.Batch(m.takeUpdates(), result.apply(m)) })
+		return cmd()
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"retake/harness"
 	"retake/internal/llm/llmtest"
 	"retake/internal/paint"
+	"retake/recordings"
 )
 
 var (
@@ -196,21 +197,31 @@ func TestAQueuedMessageCanBeTakenBack(t *testing.T) {
 
 func TestCommandsAndFilesAreSuggested(t *testing.T) {
 	ui := start(t, replies(say("Done.")))
-	ui.Type("/mod").Sees("choose which calls wait").Press("enter").Enter("never").Sees("scripted · auto")
+	ui.Type("/mod").Sees("choose which calls wait").Press("down", "enter").Enter("never").Sees("scripted · auto")
 	ui.Enter("/nonsense").Sees("/nonsense is no command").Press("ctrl+u")
 	ui.Type("read @not").Sees("@notes.txt").Press("tab").Enter("please").Sees("Done.").ModelWasTold("read @notes.txt please")
 }
 
+// models offers one more scripted model. Without it, listing panics.
+type models struct{ other *llmtest.Server }
+
+func (m models) List(context.Context) ([]string, error) {
+	if m.other == nil {
+		panic("this test panics on purpose")
+	}
+	return []string{"scripted", "other"}, nil
+}
+
+func (m models) Open(name string) (harness.Model, recordings.Settings, error) {
+	settings := *m.other.Settings()
+	settings.Model = name
+	return m.other.Model(), settings, nil
+}
+
 func TestTheModelPicker(t *testing.T) {
 	other := llmtest.New(t, say("Second here."))
-	ui := start(t, replies(say("First here.")), func(_ *harness.Options, o *Options) {
-		o.Models = func(context.Context) ([]string, error) { return []string{"scripted", "other"}, nil }
-		o.SetModel = func(context.Context, string) error { return nil }
-	})
+	ui := start(t, replies(say("First here.")), func(h *harness.Options, _ *Options) { h.Models = models{other} })
 	ui.Enter("hi").Sees("First here.").Idle().Enter("/model").Sees("other").Press("down", "enter").Sees("goes to other")
-	settings := *other.Settings()
-	settings.Model = "other"
-	ui.must(ui.session.SetModel(other.Model(), settings))
 	ui.Enter("again").Sees("the model is now other", "Second here.")
 }
 

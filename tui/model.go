@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -93,23 +94,28 @@ func failure(err error) tea.Msg {
 	return then(func(m *model) tea.Cmd { return m.fail(err) })
 }
 
-func newModel(ctx context.Context, o Options) *model {
+func newModel(ctx context.Context, o Options) (*model, error) {
 	m := &model{ctx: ctx, options: o, actions: allActions(), recording: o.Recording, focus: onTimeline, input: newInput()}
 	m.terminals.named("")
+	branch := ""
 	if o.Session != nil {
-		m.live, m.focus = newLive(o.Session), onInput
-		m.recording = o.Session.Watch(m.live.post)
+		sub, err := o.Session.Subscribe(ctx)
+		if err != nil {
+			return nil, err
+		}
+		m.live = &live{ctx: ctx, client: o.Session, updates: sub, opened: time.Now(), status: sub.Status}
+		m.recording, m.focus, branch = sub.Recording, onInput, sub.Status.Branch
 	}
-	m.showBranch("")
+	m.showBranch(branch)
 	m.input.history = messages(m.timeline.Timeline)
-	return m
+	return m, nil
 }
 
 func (m *model) theme() string { return m.options.Theme }
 
 func (m *model) workspace() string {
 	if m.live != nil {
-		return m.live.session.Workspace()
+		return m.live.status.Workspace
 	}
 	return m.recording.Session().Workspace
 }
@@ -137,10 +143,14 @@ func (m *model) start() tea.Cmd {
 	if m.live == nil {
 		return m.startReplay(true)
 	}
-	cmds := []tea.Cmd{m.live.listen(m.ctx, 0), m.fitShell(), m.showEarlierOutput()}
+	m.live.since = time.Now()
+	if m.options.Attached {
+		m.tell("attached; ctrl+d leaves the session running")
+	}
+	cmds := []tea.Cmd{m.live.listen(0), m.fitShell(), m.showEarlierOutput(), m.takeQuestion(), m.tick()}
 	switch o := m.options; {
 	case o.Record:
-		cmds = append(cmds, m.enterShell(func(s *harness.Session) error { return s.Demonstrate(o.Task) }))
+		cmds = append(cmds, m.enterShell(harness.Demonstrate{Task: o.Task}))
 	case m.needsSetup():
 		m.input.set(o.Task)
 		cmds = append(cmds, m.setUp(""))
@@ -212,9 +222,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	m.hint, m.problem, m.options.Notices, m.quitting = "", "", nil, m.quitting && name == "ctrl+c"
 	switch {
 	case m.sheet != nil && (name == "esc" || name == "ctrl+c"):
-		m.closeSheet()
 		m.quitting = name == "ctrl+c"
-		return nil
+		return m.closeSheet()
 	case m.sheet != nil:
 		return m.sheet.update(m, key)
 	case m.focus == onInput && m.suggest(name):

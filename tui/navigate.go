@@ -172,8 +172,11 @@ func (m *model) escape(string) tea.Cmd {
 
 // interrupt does not wait behind other verbs: it may be what lets them end.
 func (m *model) interrupt() tea.Cmd {
-	session := m.live.session
-	return func() tea.Msg { session.Interrupt(); return nil }
+	l := m.live
+	return func() tea.Msg {
+		_, err := l.client.Do(l.ctx, harness.Interrupt{})
+		return failure(err)
+	}
 }
 
 // cancel is ctrl+c: it clears the draft or interrupts, and quits the second time.
@@ -183,7 +186,11 @@ func (m *model) cancel(string) tea.Cmd {
 	}
 	m.quitting = true
 	m.tell("ctrl+c again quits")
-	if m.input.take() == "" && m.busy() {
+	draft := m.input.take()
+	if m.options.Attached && m.live != nil {
+		return m.tell("ctrl+c again leaves the session running; esc interrupts it")
+	}
+	if draft == "" && m.busy() {
 		return m.interrupt()
 	}
 	return nil
@@ -191,7 +198,7 @@ func (m *model) cancel(string) tea.Cmd {
 
 func (m *model) setMode(arg string) tea.Cmd {
 	set := func(mode harness.Mode) func() tea.Cmd {
-		return func() tea.Cmd { return m.do(func(s *harness.Session) error { s.SetMode(mode); return nil }) }
+		return func() tea.Cmd { return m.do(harness.SetMode{Mode: mode}) }
 	}
 	p := &picker{title: "Mode", choices: []choice{
 		{"step", "stop before every call", set(harness.ModeStep)},

@@ -12,8 +12,7 @@ import (
 )
 
 func (m *model) note(step *recordings.Step, note recordings.Note) tea.Cmd {
-	n := step.N
-	return m.do(func(s *harness.Session) error { return s.Note(n, note) })
+	return m.do(harness.Note{Step: step.N, Note: note})
 }
 
 func (m *model) pin(string) tea.Cmd {
@@ -62,8 +61,7 @@ func (m *model) showRequirements(string) tea.Cmd {
 // drop takes the selected step out of later requests.
 func (m *model) drop(string) tea.Cmd {
 	return m.withStep(func(step *recordings.Step) tea.Cmd {
-		n := step.N
-		return m.do(func(s *harness.Session) error { return s.Drop(n) })
+		return m.do(harness.Drop{Step: step.N})
 	})
 }
 
@@ -77,7 +75,7 @@ func (m *model) editSummary(string) tea.Cmd {
 		if text == summary.Text {
 			return nil
 		}
-		return m.do(func(s *harness.Session) error { return s.EditSummary(text) })
+		return m.do(harness.EditSummary{Text: text})
 	})
 }
 
@@ -90,7 +88,7 @@ func (m *model) expand(string) tea.Cmd {
 	for _, e := range slices.Backward(m.timeline.Compactions) {
 		undone[e.Compaction.Undo] = true
 		if e.Compaction.Undo == 0 && !undone[e.ID] && (e == selected || selected == nil || m.timeline.follow) {
-			return m.do(func(s *harness.Session) error { return s.UndoCompaction(e.ID) })
+			return m.do(harness.UndoCompaction{ID: e.ID})
 		}
 	}
 	return m.tell("there is no summary or shortening to undo")

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"context"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -11,14 +10,11 @@ import (
 )
 
 func (m *model) togglePrivate(string) tea.Cmd {
-	paused := !m.live.status.Person.Paused
-	return m.do(func(s *harness.Session) error { s.PauseRecording(paused); return nil })
+	return m.do(harness.PauseRecording{Paused: !m.live.status.Person.Paused})
 }
 
 func (m *model) draftThoughts(string) tea.Cmd {
-	return m.await("Drafting the missing thoughts", func(ctx context.Context, s *harness.Session) (then, error) {
-		return nil, s.DraftThoughts(ctx)
-	})
+	return m.await("Drafting the missing thoughts", harness.DraftThoughts{}, nil)
 }
 
 // awaitCheck shows the check that runs once a demonstrator has left the shell.
@@ -26,7 +22,7 @@ func (m *model) draftThoughts(string) tea.Cmd {
 func (m *model) awaitCheck() {
 	m.terminals.named(checkTerminal)
 	m.watchTerminal(checkTerminal)
-	m.focus, m.inspector.tab, m.sheet = onInspector, tabTerminal, &wait{"Running the check", m.live.session.Interrupt}
+	m.focus, m.inspector.tab, m.sheet = onInspector, tabTerminal, &wait{"Running the check", m.interrupt()}
 }
 
 // finish asks for a demonstration's final answer and its outcome, and then quits.
@@ -43,9 +39,7 @@ func (m *model) finish(string) tea.Cmd {
 		m.live.answer = answer
 		end := func(status recordings.Status) func() tea.Cmd {
 			return func() tea.Cmd {
-				return m.await("Finishing", func(ctx context.Context, s *harness.Session) (then, error) {
-					return func(*model) tea.Cmd { return tea.Quit }, s.Finish(ctx, answer, status)
-				})
+				return m.await("Finishing", harness.Finish{Answer: answer, Status: status}, func(harness.Result) tea.Cmd { return tea.Quit })
 			}
 		}
 		p := &picker{title: "The outcome", choices: []choice{

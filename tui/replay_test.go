@@ -46,7 +46,7 @@ func longSession(tb testing.TB, steps int) *recordings.Recording {
 
 // settled returns a paused replay that has no work left, to be driven without a program.
 func settled(tb testing.TB, rec *recordings.Recording) *model {
-	m := newModel(context.Background(), Options{Recording: rec})
+	m, _ := newModel(context.Background(), Options{Recording: rec})
 	tb.Cleanup(func() { m.terminals.close() })
 	cmd := m.update(look{paint.NewTheme(color.Black, true), 160, 48})
 	m.player.playing = false

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,7 +18,7 @@ import (
 type journey struct {
 	title  string
 	target harness.Target
-	travel func(*harness.Session, harness.Scope) error
+	travel func(harness.Scope) harness.Verb
 	// A plain rewind always shows its preview, and may move the files alone.
 	// Edits and retries ask only if files would change.
 	plain bool
@@ -28,15 +27,12 @@ type journey struct {
 
 // setOut shows what a journey would do to the files, and then makes it.
 func (m *model) setOut(j journey) tea.Cmd {
-	return m.doThen(func(s *harness.Session) tea.Msg {
-		preview, err := s.Preview(j.target)
-		return then(func(m *model) tea.Cmd {
-			if !j.plain && err == nil && len(preview.Changes) == 0 {
-				return m.travel(j, harness.Both)
-			}
-			m.sheet = m.confirmJourney(j, preview, err)
-			return nil
-		})
+	return m.call(harness.PreviewRewind{Target: j.target}, func(r harness.Result, err error) tea.Cmd {
+		if !j.plain && err == nil && len(r.Preview.Changes) == 0 {
+			return m.travel(j, harness.Both)
+		}
+		m.sheet = m.confirmJourney(j, r.Preview, err)
+		return nil
 	})
 }
 
@@ -76,26 +72,25 @@ func (m *model) travel(j journey, scope harness.Scope) tea.Cmd {
 	from := m.timeline.Branch
 	// At once, or words typed during a slow restore would be the timeline's keys.
 	m.focus, m.zoomed = onInput, false
-	return m.doThen(func(s *harness.Session) tea.Msg {
-		if err := j.travel(s, scope); err != nil {
-			return failure(err)
+	return m.call(j.travel(scope), func(_ harness.Result, err error) tea.Cmd {
+		if err != nil {
+			return m.fail(err)
 		}
-		return then(func(m *model) tea.Cmd {
-			if scope == harness.FilesOnly {
-				return m.tell("the files are back; the conversation goes on")
-			}
-			if m.live.left = from; m.input.empty() {
-				m.input.set(j.draft)
-			}
-			return nil
-		})
+		if scope == harness.FilesOnly {
+			return m.tell("the files are back; the conversation goes on")
+		}
+		m.live.left = from
+		if m.input.empty() {
+			m.input.set(j.draft)
+		}
+		return nil
 	})
 }
 
 func (m *model) rewindTo(title string, target harness.Target, draft string) tea.Cmd {
-	return m.setOut(journey{title: title, target: target, plain: true, draft: draft, travel: func(s *harness.Session, scope harness.Scope) error {
+	return m.setOut(journey{title: title, target: target, plain: true, draft: draft, travel: func(scope harness.Scope) harness.Verb {
 		target.Scope = scope
-		return s.Rewind(target)
+		return harness.Rewind{Target: target}
 	}})
 }
 
@@ -168,10 +163,16 @@ func (m *model) fork(dir string) tea.Cmd {
 		n--
 	}
 	into := func(dir string) tea.Cmd {
-		return m.await("Forking", func(ctx context.Context, _ *harness.Session) (then, error) {
+		ctx, end := m.openWait("Forking")
+		return func() tea.Msg {
 			id, err := fork(ctx, branch, n, strings.TrimSpace(dir))
-			return func(m *model) tea.Cmd { return m.tell("forked; go on there with: retake resume " + id) }, err
-		})
+			return then(func(m *model) tea.Cmd {
+				if !end(err) {
+					return nil
+				}
+				return m.tell("forked; go on there with: retake resume " + id)
+			})
+		}
 	}
 	if dir != "" {
 		return into(dir)

@@ -64,12 +64,13 @@ func (m *model) pickServerModel(server string) tea.Cmd {
 func (m *model) offerModels(title string, list func() ([]string, error), use func(string) tea.Cmd) tea.Cmd {
 	p := &picker{title: title + m.Muted.Render(" · pick one, or type its name"), other: use}
 	m.sheet = p
+	current := m.live.status.Model
 	return func() tea.Msg {
 		names, err := list()
 		return then(func(m *model) tea.Cmd {
 			for i, name := range names {
 				p.choices = append(p.choices, choice{label: paint.OneLine(name), run: func() tea.Cmd { return use(name) }})
-				if name == m.live.status.Model && strings.TrimSpace(p.filter) == "" {
+				if name == current && strings.TrimSpace(p.filter) == "" {
 					p.cursor = i
 				}
 			}
@@ -85,13 +86,13 @@ func (m *model) offerModels(title string, list func() ([]string, error), use fun
 }
 
 func (m *model) pickModel(name string) tea.Cmd {
-	ctx, o := m.ctx, m.options
+	l, o := m.live, m.options
 	use := func(name string) tea.Cmd {
-		return m.doThen(func(*harness.Session) tea.Msg {
-			if err := o.SetModel(ctx, name); err != nil {
-				return failure(err)
+		return m.call(harness.UseModel{Name: name}, func(_ harness.Result, err error) tea.Cmd {
+			if err != nil {
+				return m.fail(err)
 			}
-			return then(func(m *model) tea.Cmd { return m.tell("the next step goes to " + name) })
+			return m.tell("the next step goes to " + name)
 		})
 	}
 	switch {
@@ -99,8 +100,9 @@ func (m *model) pickModel(name string) tea.Cmd {
 		return use(name)
 	case m.live.status.Model == "" && o.Setup != nil:
 		return m.setUp("")
-	case o.Models == nil:
-		return m.ask("Model", "", "", use)
 	}
-	return m.offerModels("Model", func() ([]string, error) { return o.Models(ctx) }, use)
+	return m.offerModels("Model", func() ([]string, error) {
+		r, err := l.client.Do(l.ctx, harness.ListModels{})
+		return r.Models, err
+	}, use)
 }

@@ -222,27 +222,37 @@ func (c *confirmation) view(l look, height int) ([]string, *tea.Cursor) {
 // A wait is a sheet that stands for a slow verb. Closing it cancels that.
 type wait struct {
 	title  string
-	cancel context.CancelFunc
+	cancel tea.Cmd
 }
 
-// await runs a slow verb behind a wait, and then what the verb returns.
-func (m *model) await(title string, verb func(context.Context, *harness.Session) (then, error)) tea.Cmd {
-	ctx, cancel := context.WithCancel(m.ctx)
-	w := &wait{title, cancel}
-	m.sheet = w
-	return m.doThen(func(s *harness.Session) tea.Msg {
-		defer cancel()
-		next, err := verb(ctx, s)
-		return then(func(m *model) tea.Cmd {
-			if m.sheet != w {
+// await calls a slow verb behind a wait, and then next, if there is one.
+func (m *model) await(title string, verb harness.Verb, next func(harness.Result) tea.Cmd) tea.Cmd {
+	l := m.live
+	ctx, end := m.openWait(title)
+	return l.inTurn(func() tea.Msg {
+		return l.do(ctx, verb, func(result harness.Result, err error) tea.Cmd {
+			if !end(err) || next == nil {
 				return nil
 			}
-			if m.sheet = nil; err != nil || next == nil {
-				return m.fail(err)
-			}
-			return next(m)
+			return next(result)
 		})
 	})
+}
+
+// openWait shows a wait until end is called, which reports whether the work is wanted and went well.
+func (m *model) openWait(title string) (ctx context.Context, end func(error) bool) {
+	ctx, cancel := context.WithCancel(m.ctx)
+	w := &wait{title, func() tea.Msg { cancel(); return nil }}
+	m.sheet = w
+	return ctx, func(err error) bool {
+		cancel()
+		if m.sheet != w {
+			return false
+		}
+		m.sheet = nil
+		m.fail(err)
+		return err == nil
+	}
 }
 
 func (*wait) update(*model, tea.Msg) tea.Cmd { return nil }
@@ -251,9 +261,11 @@ func (w *wait) view(l look, _ int) ([]string, *tea.Cursor) {
 	return []string{l.Rule("", l.width), l.Accent.Render(" ● ") + w.title, " " + l.Hints("esc", "cancel")}, nil
 }
 
-func (m *model) closeSheet() {
-	if w, ok := m.sheet.(*wait); ok {
-		w.cancel()
-	}
+func (m *model) closeSheet() tea.Cmd {
+	w, waits := m.sheet.(*wait)
 	m.sheet = nil
+	if !waits {
+		return nil
+	}
+	return w.cancel
 }

@@ -20,6 +20,10 @@ func (m *model) fitShell() tea.Cmd {
 	if m.live == nil {
 		return nil
 	}
+	// Looking on changes nothing for the agent.
+	if m.options.Attached && m.focus != onShell && m.live.size == [2]int{} {
+		return nil
+	}
 	area := m.layout().inspector
 	size := [2]int{area.width, max(1, m.height-m.headerHeight()-4)}
 	if m.focus != onShell {
@@ -29,7 +33,7 @@ func (m *model) fitShell() tea.Cmd {
 		return nil
 	}
 	m.live.size = size
-	return m.do(func(s *harness.Session) error { s.Resize(size[0], size[1]); return nil })
+	return m.do(harness.Resize{Cols: size[0], Rows: size[1]})
 }
 
 func (m *model) takeOver(string) tea.Cmd {
@@ -37,21 +41,18 @@ func (m *model) takeOver(string) tea.Cmd {
 		m.watchTerminal("")
 	}
 	name := m.terminal().name
-	return m.enterShell(func(s *harness.Session) error { return s.Takeover(name) })
+	return m.enterShell(harness.Takeover{Terminal: name})
 }
 
-func (m *model) enterShell(take func(*harness.Session) error) tea.Cmd {
+func (m *model) enterShell(take harness.Verb) tea.Cmd {
 	m.focus, m.inspector.tab = onShell, tabTerminal
 	m.selectEntry(far)
 	m.terminal().back = 0
-	return tea.Batch(m.fitShell(), m.doThen(func(s *harness.Session) tea.Msg {
-		if err := take(s); err != nil {
-			return then(func(m *model) tea.Cmd {
-				m.focus, m.live.handBacks = onInput, 0 // no status will confirm one
-				return m.fail(err)
-			})
+	return tea.Batch(m.fitShell(), m.call(take, func(_ harness.Result, err error) tea.Cmd {
+		if err != nil {
+			m.focus, m.live.handBacks = onInput, 0 // no status will confirm one
 		}
-		return nil
+		return m.fail(err)
 	}))
 }
 
@@ -61,19 +62,21 @@ func (m *model) handBack(string) tea.Cmd {
 	}
 	m.focus, m.zoomed = onInput, false
 	m.live.handBacks++
-	return m.do(func(s *harness.Session) error { s.HandBack(); return nil })
+	return m.do(harness.HandBack{})
 }
 
 // typeInShell passes on a key, a paste or a mouse event.
 func (m *model) typeInShell(msg tea.Msg) tea.Cmd {
 	t := m.terminal()
 	t.back = 0
-	emulator := t.emulator
-	return m.do(func(s *harness.Session) error {
-		if input := emulator.encode(msg); len(input) > 0 {
-			s.Type(input)
+	l, emulator := m.live, t.emulator
+	return l.inTurn(func() tea.Msg {
+		keys := emulator.encode(msg)
+		if len(keys) == 0 {
+			return nil
 		}
-		return nil
+		_, err := l.client.Do(l.ctx, harness.Type{Keys: keys})
+		return failure(err)
 	})
 }
 
@@ -100,12 +103,7 @@ func (m *model) runInShell(command string) tea.Cmd {
 		m.live.commands = append(m.live.commands, command)
 		delete(m.timeline.drawn, len(m.timeline.entries))
 	}
-	return m.doThen(func(s *harness.Session) tea.Msg {
-		if err := s.RunCommand(command); err != nil {
-			return m.giveBack("!"+command, err)
-		}
-		return nil
-	})
+	return m.say(harness.RunCommand{Command: command}, "!"+command)
 }
 
 // takePerson follows the session's view of who has the shell.

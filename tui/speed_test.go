@@ -27,7 +27,8 @@ func BenchmarkOpen(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		f := newFrame(newModel(context.Background(), Options{Recording: rec}))
+		m, _ := newModel(context.Background(), Options{Recording: rec})
+		f := newFrame(m)
 		f.Update(tea.WindowSizeMsg{Width: 160, Height: 48})
 		f.View()
 	}

@@ -19,6 +19,10 @@ func (m *model) viewHeader() string {
 	if mode = "replay"; m.live != nil {
 		name, mode = m.live.status.Model, string(m.live.status.Mode)
 	}
+	var attached string
+	if m.options.Attached && m.live != nil {
+		attached = m.Accent.Render("attached")
+	}
 	if m.options.Record {
 		branch = m.Muted.Render("demonstration")
 	}
@@ -31,7 +35,7 @@ func (m *model) viewHeader() string {
 	}
 	title := cmp.Or(m.timeline.Task, m.workspace())
 	left := " " + m.Join((paint.Bold+m.Accent).Render("retake"), paint.OneLine(title))
-	right := m.Join(m.Muted.Render(paint.Cut(paint.OneLine(cmp.Or(m.options.Label, name)), m.width/2)), modeInk.Render(mode), branch)
+	right := m.Join(m.Muted.Render(paint.Cut(paint.OneLine(cmp.Or(m.options.Label, name)), m.width/2)), modeInk.Render(mode), branch, attached)
 	return paint.Spread(left, right+" ", m.width)
 }
 

@@ -108,7 +108,8 @@ func replay(t *testing.T, rec *recordings.Recording) *story {
 
 func (s *story) open(o Options) *story {
 	ctx, cancel := context.WithCancel(context.Background())
-	m := newModel(ctx, o)
+	m, err := newModel(ctx, o)
+	s.must(err)
 	s.frame, s.ended, s.changed = newFrame(m), make(chan struct{}), make(chan struct{}, 1)
 	s.program = tea.NewProgram(watched{s}, tea.WithContext(ctx), tea.WithInput(nil), tea.WithOutput(watched{s}),
 		tea.WithWindowSize(120, 32), tea.WithoutSignalHandler(), tea.WithColorProfile(colorprofile.TrueColor),

@@ -20,9 +20,11 @@ import (
 
 // Options say what the interface shows. Set Session or Recording.
 type Options struct {
-	Session   *harness.Session      // a live session to steer
+	Session   harness.Client        // a live session to steer
 	Recording *recordings.Recording // or one to replay
 	Store     recordings.Store      // holds the checkpoints, and other sessions
+	// Attached says that the session runs elsewhere, and goes on when the person leaves.
+	Attached bool
 
 	Task    string   // sent at the start
 	Record  bool     // a person demonstrates the task, in the shell
@@ -34,9 +36,6 @@ type Options struct {
 
 	// These are optional. Each enables a command.
 
-	// Models lists the models to pick from, and SetModel changes to one.
-	Models   func(context.Context) ([]string, error)
-	SetModel func(ctx context.Context, name string) error
 	// Fork copies the session, up to a step, into a folder, and returns the new id.
 	Fork func(ctx context.Context, branch string, step int, dir string) (string, error)
 	// Switch is told which session to open once Run has returned, or "" for a new one.
@@ -54,11 +53,14 @@ func run(ctx context.Context, o Options, terminal ...tea.ProgramOption) error {
 	}
 	background, stop := context.WithCancel(ctx)
 	defer stop()
-	m := newModel(background, o)
+	m, err := newModel(background, o)
+	if err != nil {
+		return err
+	}
 	defer func() { m.terminals.close() }()
-	err := show(ctx, m, terminal...)
-	if errors.Is(err, tea.ErrProgramPanic) && o.Session != nil {
-		return fmt.Errorf("the interface hit a bug. Session %s is saved: retake resume %[1]s", o.Session.ID())
+	err = show(ctx, m, terminal...)
+	if errors.Is(err, tea.ErrProgramPanic) && m.live != nil && !o.Attached {
+		return fmt.Errorf("the interface hit a bug. Session %s is saved: retake resume %[1]s", m.recording.ID)
 	}
 	return err
 }

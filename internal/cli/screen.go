@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"retake/harness"
 	"retake/recordings"
 	"retake/tui"
 )
@@ -107,7 +108,7 @@ func (a *app) interact(ctx context.Context, first visit) error {
 }
 
 func (a *app) visit(ctx context.Context, v visit) (next *visit, err error) {
-	s, err := a.open(ctx, v.id)
+	s, err := a.open(ctx, v.id, func(o *harness.Options) { o.Models = models{a} })
 	if err != nil {
 		return nil, err
 	}
@@ -169,13 +170,14 @@ func (a *app) liveOptions(s *session) tui.Options {
 		}
 		return a.fork(ctx, s.log.Snapshot(), branch, step, dir, nil)
 	}
-	o.Models = a.listModels
-	o.SetModel = func(_ context.Context, name string) error {
-		model, settings, err := a.model(name)
-		if err != nil {
-			return err
-		}
-		return s.SetModel(model, settings)
-	}
 	return o
+}
+
+// models lets a session change its model by name.
+type models struct{ app *app }
+
+func (m models) List(ctx context.Context) ([]string, error) { return m.app.listModels(ctx) }
+
+func (m models) Open(name string) (harness.Model, recordings.Settings, error) {
+	return m.app.model(name)
 }
