@@ -120,6 +120,9 @@ func (d *draft) addDetail(raw json.RawMessage) string {
 		return ""
 	}
 	d.size += len(raw) / 8 // mostly framing, which joining drops
+	if present(fields["data"]) { // encrypted
+		d.unshown += len(fields["data"])
+	}
 	var words string
 	name := wordsField(fields)
 	_ = json.Unmarshal(fields[name], &words) // absent from a piece that brings only the signature

@@ -169,7 +169,7 @@ func (c *Client) describe(err error, model string) *Error {
 	switch {
 	case known:
 	case errors.Is(err, errStalled):
-		failure = &Error{Cause: fmt.Sprintf("%s sent nothing for %s", address, c.endpoint.Patience), Advice: "Check the server", passing: true}
+		failure = &Error{Cause: fmt.Sprintf("the reply from %s made no progress for %s", address, c.endpoint.Patience), Advice: "Check the server, or raise stall-timeout", passing: true}
 	case errors.Is(err, errCut):
 		failure = &Error{Cause: "the reply from " + address + " ended early", Advice: "Check the server", passing: true}
 	case errors.As(err, new(*tls.CertificateVerificationError)):

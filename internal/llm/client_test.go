@@ -149,7 +149,7 @@ func TestAStalledStreamIsGivenUp(t *testing.T) {
 	client := llm.NewClient(llm.Endpoint{BaseURL: server.URL, Patience: 20 * time.Millisecond}).Hasten()
 	retries := 0
 	_, err := client.Complete(t.Context(), request(settings()), func(d llm.Delta) { retries += min(1, len(d.Retry)) })
-	holds(t, fmt.Sprint(err), "sent nothing for 20ms")
+	holds(t, fmt.Sprint(err), "no progress for 20ms")
 	equal(t, "retries", retries, 1)
 }
 

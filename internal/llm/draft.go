@@ -30,6 +30,7 @@ type draft struct {
 	usage         *wireUsage
 	finish        string
 	size          int  // bytes kept
+	unshown       int  // bytes of the model's work that are neither thought, text nor a call yet
 	closed        bool // the last event has come
 }
 
@@ -46,6 +47,16 @@ func (d *draft) read(data []byte) error {
 		return &Error{Cause: fmt.Sprintf("the reply passed the limit of %d MiB or %d calls", maxReply>>20, maxCalls), Advice: "Set max-tokens to stop the model sooner"}
 	}
 	return nil
+}
+
+// progress changes whenever the model has written more. A server can send pings
+// and empty deltas for ever, so they do not count.
+func (d *draft) progress() int {
+	n := d.thought.Len() + d.text.Len() + d.unshown + len(d.items)
+	for _, call := range d.calls {
+		n += len(call.name) + len(call.args)
+	}
+	return n
 }
 
 // decode reads an event, less any field whose type is not the usual one.

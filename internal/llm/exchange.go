@@ -19,7 +19,7 @@ var errStalled = errors.New("stalled")
 type exchange struct {
 	client *Client
 	body   []byte
-	alarm  *time.Timer // goes off when the server has been silent for too long
+	alarm  *time.Timer // goes off when the reply has not grown for too long
 	stream io.ReadCloser
 }
 
@@ -71,14 +71,8 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	}
 	x.stream = resp.Body
 	tidied := *resp
-	tidied.Body = io.NopCloser(newEvents(x))
+	tidied.Body = io.NopCloser(newEvents(resp.Body))
 	return &tidied, nil
-}
-
-// Read reads the response, and takes any byte as a sign of life.
-func (x *exchange) Read(p []byte) (int, error) {
-	x.alarm.Reset(x.client.endpoint.Patience)
-	return x.stream.Read(p)
 }
 
 func (x *exchange) receive(s stream, d *draft) error {
@@ -86,8 +80,12 @@ func (x *exchange) receive(s stream, d *draft) error {
 		data, err := s.RecvRaw()
 		switch {
 		case err == nil:
+			before := d.progress()
 			if err := d.read(data); err != nil {
 				return err
+			}
+			if d.progress() != before {
+				x.alarm.Reset(x.client.endpoint.Patience)
 			}
 		case d.finish != "" && !errors.Is(err, io.EOF):
 			return nil // only the counts can be missing

@@ -125,6 +125,8 @@ func (d *draft) readResponses(data []byte) error {
 		d.addText(string(event.Delta))
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		d.addThought(string(event.Delta))
+	case "response.function_call_arguments.delta":
+		d.unshown += len(event.Delta)
 	case "response.reasoning_summary_part.added":
 		if d.thought.Len() > 0 {
 			d.addThought("\n\n")
