@@ -17,16 +17,25 @@ func checkGit(j *judge, args []word) error {
 	}
 	if len(args) > 1 && args[0].text == "-C" && !args[1].glob {
 		there := *j
-		return cmp.Or(there.enter(args[1].text), there.operands("git", args[2:], false), checkGit(&there, args[2:]))
+		if err := cmp.Or(there.enter(args[1].text), there.operands("git", args[2:], false)); err != nil {
+			return err
+		}
+		return checkGit(&there, args[2:])
 	}
 	if len(args) == 0 || len(args) == 1 && args[0].text == "--version" {
 		return nil
 	} else if err := j.each(".", j.ordinaryRepository); err != nil {
 		return err
 	}
-	verb, args := args[0].text, args[1:]
+	if err := checkGitVerb(args[0].text, args[1:]); err != nil {
+		return err
+	}
+	return j.each(".", quietRepository)
+}
+
+func checkGitVerb(verb string, args []word) error {
 	name := "git " + verb
-	flags := program{long: "output ext-diff textconv filters open-files-in-pager show-signature help no-index"}
+	flags := program{long: "output ext-diff textconv filters open-files-in-pager show-signature help no-index submodule"}
 	switch verb {
 	case "grep":
 		flags.short = "O"
