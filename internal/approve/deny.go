@@ -156,7 +156,7 @@ func (s *survey) command(words []word, depth int) {
 		}
 		if oneOf(name, "cd pushd") && len(args) == 1 && len(s.dirs) < maxDirs {
 			s.dirs = append(s.dirs, resolve(s.dirs[len(s.dirs)-1], args[0].text))
-		} else if runsScripts(name) {
+		} else if runsScripts(name) || takesScript(name, args) {
 			s.scripts(args, depth)
 		}
 	}
@@ -196,7 +196,9 @@ func (s *survey) name(w word, written bool) {
 func (r Rule) deniesCommand(words []word) bool {
 	name := filepath.Base(words[0].text)
 	return slices.ContainsFunc(r.commands, func(pattern []word) bool {
-		if !pattern[0].resembles(words[0].text) && !pattern[0].resembles(name) {
+		// From another folder, scripts/deploy goes by another path.
+		sameFile := !pattern[0].glob && filepath.Base(pattern[0].text) == name
+		if !sameFile && !pattern[0].resembles(words[0].text) && !pattern[0].resembles(name) {
 			return false
 		}
 		rest := words[1:]

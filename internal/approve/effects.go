@@ -11,6 +11,16 @@ func oneOf(name, names string) bool { return slices.Contains(strings.Fields(name
 // runsScripts reports whether a program takes shell commands as text.
 func runsScripts(name string) bool { return oneOf(name, "bash sh zsh dash eval su ssh watch") }
 
+// movesShell reports whether a builtin may change the shell's directory.
+func movesShell(name string) bool { return oneOf(name, "cd pushd popd source . eval") }
+
+// takesScript reports whether a wrapper is given its command as one text.
+func takesScript(name string, args []word) bool {
+	return name == "env" && hasWord(args, "-S --split-string") || oneOf(name, "flock script") && slices.ContainsFunc(args, func(w word) bool {
+		return w.text == "--command" || strings.HasSuffix(w.letters(), "c")
+	})
+}
+
 // wrapsCommands reports whether a command runs another, whose words are among its arguments.
 func wrapsCommands(name string, args []word) bool {
 	switch name {
@@ -21,7 +31,9 @@ func wrapsCommands(name string, args []word) bool {
 	case "uv", "poetry", "pipenv", "conda", "bundle", "npm", "pnpm", "yarn":
 		return hasWord(args[:min(len(args), 1)], "run exec")
 	}
-	return oneOf(name, "sudo doas env builtin exec nohup nice time timeout xargs setsid stdbuf flock watch eval ssh npx then do else")
+	_, wraps := wrapperNamed(name)
+	return wraps || oneOf(name, "sudo doas builtin exec xargs setsid flock watch eval ssh npx then do else "+
+		"chrt taskset prlimit setarch arch unshare caffeinate unbuffer chronic script strace ltrace valgrind busybox xvfb-run")
 }
 
 func hasWord(words []word, texts string) bool {

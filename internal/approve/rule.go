@@ -66,6 +66,25 @@ func ParseRule(text string) (Rule, error) {
 // String returns the rule as it was written.
 func (r Rule) String() string { return r.text }
 
+// Rebase returns a rule that means in one folder what text means in another,
+// to which up leads. The path stays relative, so it holds in a copy of both too.
+func Rebase(text, up string) string {
+	r, err := ParseRule(text)
+	if err != nil || r.path == "" || up == "." || r.path[0] == '/' || r.path == "~" || strings.HasPrefix(r.path, "~/") {
+		return text
+	}
+	return r.tool + "(" + up + "/" + r.pattern() + ")"
+}
+
+// pattern returns the rule's path as it starts from the root.
+func (r Rule) pattern() string {
+	pattern := strings.TrimSuffix(r.path, "/")
+	if !strings.Contains(pattern, "/") && pattern != "~" && pattern != "" {
+		return "**/" + pattern
+	}
+	return pattern
+}
+
 // patternsIn reads commands separated by semicolons, or returns nil.
 func patternsIn(pattern string) (commands [][]word) {
 	file, ok := parse(pattern)
@@ -126,10 +145,7 @@ func (r Rule) matchesPath(root, path string) bool {
 	if r.path == "" {
 		return false
 	}
-	pattern := strings.TrimSuffix(r.path, "/")
-	if !strings.Contains(pattern, "/") && pattern != "~" && pattern != "" {
-		pattern = "**/" + pattern
-	}
+	pattern := r.pattern()
 	fixed, wild := pattern, ""
 	if star := strings.IndexAny(pattern, "*?["); star >= 0 {
 		slash := strings.LastIndexByte(pattern[:star], '/') + 1

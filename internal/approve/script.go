@@ -1,6 +1,7 @@
 package approve
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -115,6 +116,11 @@ func (j *judge) simple(call *syntax.CallExpr) error {
 		return err
 	}
 	words, assignments := wordsOf(call)
+	return j.words(words, assignments, true)
+}
+
+// words judges a command, or if it is a wrapper such as timeout, the one within.
+func (j *judge) words(words []word, assignments int, mayOnlyRead bool) error {
 	if len(words) == assignments {
 		return errors.New("it sets a variable")
 	}
@@ -124,20 +130,27 @@ func (j *judge) simple(call *syntax.CallExpr) error {
 	} else if j.redefined(name.text) {
 		return fmt.Errorf("%s has been redefined in this shell", name.text)
 	}
-	err := j.readOnly(words[:assignments], name.text, words[assignments+1:])
-	if err == nil {
+	args := words[assignments+1:]
+	err := j.readOnly(words[:assignments], name.text, args)
+	if err == nil && mayOnlyRead {
 		return nil
 	}
-	if slices.Contains([]string{"cd", "pushd", "popd", "source", ".", "eval"}, name.text) {
+	if movesShell(name.text) {
 		j.lose()
 	}
 	if slices.ContainsFunc(j.rules, func(r Rule) bool { return r.allowsCommand(words) }) {
 		return nil
-	} else if j.unruled != nil {
+	}
+	if w, ok := wrapperNamed(name.text); ok {
+		if inner, more := w.unwrap(args); inner != nil {
+			return j.words(slices.Concat(words[:assignments], inner), assignments+more, mayOnlyRead && !w.writes)
+		}
+	}
+	if j.unruled != nil {
 		j.unruled(words)
 		return nil
 	}
-	return err
+	return cmp.Or(err, errors.New("its output may be written to a file"))
 }
 
 // expansions judges what runs while a node's words are being expanded.
