@@ -119,7 +119,7 @@ func (d *draft) addDetail(raw json.RawMessage) string {
 	if json.Unmarshal(raw, &fields) != nil || fields == nil {
 		return ""
 	}
-	d.size += len(raw) / 8 // mostly framing, which joining drops
+	d.size += len(raw) / 8       // mostly framing, which joining drops
 	if present(fields["data"]) { // encrypted
 		d.unshown += len(fields["data"])
 	}
