@@ -46,6 +46,16 @@ func TestLongInstructionsArePointedOut(t *testing.T) {
 	}
 }
 
+func TestInstructionsThatAreNotUTF8ArePointedOut(t *testing.T) {
+	t.Parallel()
+	r := auto(t, say("Hi."))
+	r.write("AGENTS.md", "Use tabs.\n\x93\xFA\x96\x7B\n")
+	r.reopen()
+	r.does("hi")
+	r.warnedOnce(t, "AGENTS.md is not UTF-8 at line 2")
+	r.modelHeard("Use tabs.", "This text is not UTF-8")
+}
+
 func TestAWorkspacePastTheLimitGoesOnWithoutCheckpoints(t *testing.T) {
 	t.Parallel()
 	r := auto(t, shell("for i in {1..42}; do dd if=/dev/null of=$i bs=1048576 seek=49; done"), shell("touch more"), say("Done."))

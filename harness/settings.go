@@ -100,6 +100,9 @@ func keepLearned(settings, was *recordings.Settings) {
 func (s *Session) projectInstructions() string {
 	path := filepath.Join(s.options.Workspace, "AGENTS.md")
 	text, err := textfile.Read(path)
+	if errors.Is(err, textfile.ErrNotUTF8) {
+		s.warnings, err = append(s.warnings, err.Error()), nil
+	}
 	if target, _ := filepath.EvalSymlinks(path); err == nil && !s.inWorkspace(target) {
 		err = errors.New("it links outside the workspace")
 	}

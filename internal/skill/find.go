@@ -89,7 +89,9 @@ func (f *finder) read(dir string, ofProject bool) (Skill, error) {
 		return Skill{}, errors.New("it links outside the workspace; to use it, add its folder to skills in your settings")
 	}
 	text, err := textfile.Read(file)
-	if err != nil {
+	if errors.Is(err, textfile.ErrNotUTF8) {
+		f.warnings = append(f.warnings, err.Error())
+	} else if err != nil {
 		return Skill{}, err
 	}
 	s, err := parse(text, filepath.Base(dir))

@@ -58,6 +58,20 @@ func TestFindReadsSkillsAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
+func TestASkillThatIsNotUTF8IsPointedOut(t *testing.T) {
+	t.Parallel()
+	set, warnings := Find(tree(t, ".claude/skills/a/SKILL.md", file("a", "Plain.")+"Caf\xE9\n", ".claude/skills/a/more.md", "Th\xE9"), nil)
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "SKILL.md is not UTF-8 at line 6") {
+		t.Errorf("the warnings are %q", warnings)
+	}
+	for _, args := range []string{`{"name":"a"}`, `{"name":"a","file":"more.md"}`} {
+		result, err := set.Run(t.Context(), json.RawMessage(args), nil)
+		if err != nil || !strings.Contains(result.Text, "\uFFFD\n[This text is not UTF-8") {
+			t.Errorf("%s gave %q, %v", args, result.Text, err)
+		}
+	}
+}
+
 func TestFindNamesAndSkipsWhatIsMalformed(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
