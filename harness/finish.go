@@ -34,6 +34,10 @@ func (s *Session) finish(ctx context.Context) (*recordings.Outcome, error) {
 	if err := s.review(ctx, m); err != nil || !s.answered() {
 		return nil, err
 	}
+	if audit := s.options.Audit; audit != nil && outcome.Status == recordings.Passed {
+		s.doing(Checking)
+		return new(audit(ctx, s.timeline, *outcome)), ctx.Err()
+	}
 	return outcome, nil
 }
 

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	"time"
 
 	"retake/pty"
@@ -40,6 +41,9 @@ type Options struct {
 	MaxSteps     int           // of one turn; 0 for no limit
 	MaxCost      float64       // of the session, in US dollars; 0 for no limit
 	CheckTimeout time.Duration // default: 10 minutes
+	// Audit, if set, takes a second look at a model's work that passed the
+	// check, and returns the turn's outcome.
+	Audit func(context.Context, *recordings.Timeline, recordings.Outcome) recordings.Outcome
 
 	// Shell configures the terminals. Its Dir and Tap are the harness's to set.
 	Shell pty.Options

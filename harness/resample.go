@@ -20,6 +20,8 @@ const mostSamples = 32
 type Proposal struct {
 	Event *recordings.Event // the first sample of its kind
 	Count int
+	// Prompt says whose prompt and tools the model was asked with, for a person.
+	Prompt string
 }
 
 // Retry goes back to before a step, and asks the model for that one step again.
@@ -55,6 +57,7 @@ func (s *Session) Resample(ctx context.Context, step, n int) ([]Proposal, error)
 	}
 	var request Request
 	var rival recordings.ID
+	whose := "today's prompt"
 	err := s.exclusively(func(context.Context) error {
 		at, err := stepAt(s.timeline, step, 1)
 		if err != nil {
@@ -65,6 +68,9 @@ func (s *Session) Resample(ctx context.Context, step, n int) ([]Proposal, error)
 		w.Update(rec.TimelineAt(rec.Event(at.Event.Parent)))
 		request, rival = w.Request(), at.Event.ID
 		request.Settings = new(s.settings)
+		if s.origin.Imported != "" {
+			whose = adoptPrompt(request.Settings, at.Settings)
+		}
 		return nil
 	})
 	if err != nil {
@@ -85,15 +91,29 @@ func (s *Session) Resample(ctx context.Context, step, n int) ([]Proposal, error)
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return groupSamples(samples), nil
+	return groupSamples(samples, whose), nil
 }
 
-func groupSamples(samples []*recordings.Event) (groups []Proposal) {
+// adoptPrompt puts another agent's prompt and tools in place of ours, as far
+// as they were recorded, and says how far that is.
+func adoptPrompt(ours, recorded *recordings.Settings) string {
+	if recorded == nil || recorded.System == "" && len(recorded.Tools) == 0 {
+		return "retake's prompt, as none was recorded"
+	}
+	ours.System, ours.Reminder = recorded.System, recorded.Reminder
+	if len(recorded.Tools) == 0 {
+		return "the recorded prompt and retake's tools"
+	}
+	ours.Tools = recorded.Tools
+	return "the recorded prompt and tools"
+}
+
+func groupSamples(samples []*recordings.Event, prompt string) (groups []Proposal) {
 	index := map[string]int{}
 	for _, sample := range samples {
 		key := deed(sample.Proposal)
 		if _, seen := index[key]; !seen {
-			index[key], groups = len(groups), append(groups, Proposal{Event: sample})
+			index[key], groups = len(groups), append(groups, Proposal{Event: sample, Prompt: prompt})
 		}
 		groups[index[key]].Count++
 	}

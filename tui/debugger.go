@@ -153,7 +153,7 @@ func (m *model) resample(arg string) tea.Cmd {
 }
 
 func (m *model) pickProposal(n, samples int, proposals []harness.Proposal) tea.Cmd {
-	p := &picker{title: fmt.Sprintf("Proposals for step %d", n)}
+	p := &picker{title: fmt.Sprintf("Proposals for step %d, with %s", n, proposals[0].Prompt)}
 	for _, proposal := range proposals {
 		reply := proposal.Event.Proposal
 		share := m.Bar(float64(proposal.Count)/float64(samples), 5, m.Accent) + fmt.Sprintf(" %2d×  ", proposal.Count)
