@@ -111,7 +111,7 @@ func (s *Session) admit(ctx context.Context, action *recordings.Action, approved
 		verdict, asks, err := s.screen(ctx, m)
 		if err == nil && verdict.Decision == recordings.Pass && len(asks) > 0 && !approved {
 			verdict, err = s.ask(ctx, m, asks)
-			approved = true // a call that the person edits is theirs, and is not put to them again
+			approved = verdict.Decision != deserted // a call that the person edits is theirs, and is not put to them again
 		}
 		switch {
 		case err != nil, verdict.Decision == recordings.Pass:
@@ -158,7 +158,7 @@ func (s *Session) review(ctx context.Context, m *Moment) error {
 		return nil
 	}
 	verdict, err := s.ask(ctx, m, asks)
-	if err == nil && verdict.Decision != recordings.Pass {
+	if err == nil && verdict.Decision != recordings.Pass && verdict.Decision != deserted {
 		return errPaused
 	}
 	return err

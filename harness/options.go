@@ -37,6 +37,8 @@ type Options struct {
 	// Unattended says that nobody can answer. A call that would ask is refused,
 	// and any other question ends the turn.
 	Unattended bool
+	// WaitForPerson makes an unattended session's questions wait until someone attaches.
+	WaitForPerson bool
 
 	MaxSteps     int           // of one turn; 0 for no limit
 	MaxCost      float64       // of the session, in US dollars; 0 for no limit

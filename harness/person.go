@@ -229,7 +229,7 @@ type passwordOffer struct{ *Session }
 func (passwordOffer) Name() string { return "password" }
 
 func (o passwordOffer) Judge(_ context.Context, m *Moment) Verdict {
-	if m.Phase != AfterCall || o.options.Unattended || m.Call.Tool != "shell" && m.Call.Tool != "keys" {
+	if m.Phase != AfterCall || !o.options.canAsk(o.Status()) || m.Call.Tool != "shell" && m.Call.Tool != "keys" {
 		return Verdict{}
 	}
 	asks := m.Result.Remark == tools.Observed(pty.Report{State: recordings.Waiting, Password: true}).Remark

@@ -84,7 +84,7 @@ func (s *Session) ask(ctx context.Context, m *Moment, asks []ruling) (Verdict, e
 	}
 	q.Reason = strings.Join(reasons, "; ")
 	switch {
-	case !s.options.Unattended:
+	case s.options.canAsk(s.Status()):
 		return s.await(ctx, m, q)
 	case stops:
 		return Verdict{}, limit(fmt.Sprintf("stopped at step %d: %s", q.Step, q.Reason))
@@ -95,13 +95,21 @@ func (s *Session) ask(ctx context.Context, m *Moment, asks []ruling) (Verdict, e
 
 func (s *Session) await(ctx context.Context, m *Moment, q *Question) (Verdict, error) {
 	answers := make(chan Answer, 1)
-	s.set(func(status *Status) { s.answers, status.Question, status.Activity = answers, q, Asking })
+	s.set(func(status *Status) {
+		s.answers, status.Question, status.Activity = answers, q, Asking
+		if !s.options.canAsk(*status) {
+			s.reply(Answer{Decision: deserted})
+		}
+	})
 	var a Answer
 	select {
 	case a = <-answers:
 	case <-ctx.Done():
 		s.set(func(status *Status) { status.Question = nil })
 		return Verdict{}, ctx.Err()
+	}
+	if a.Decision == deserted {
+		return Verdict{Decision: deserted}, nil
 	}
 	r := ruling{Verdict{Decision: a.Decision, Reason: a.Reason, Call: m.Call}, q.Gate}
 	r.Call.Args, r.Call.Broken, r.Call.Cut = a.Args, "", false

@@ -55,6 +55,7 @@ type Session struct {
 	warnedCost        bool
 
 	verbs      sync.Mutex // held by a verb that starts or halts work
+	leaving    sync.Mutex
 	background sync.WaitGroup
 	life       context.Context // ends at Close
 	end        context.CancelFunc

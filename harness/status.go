@@ -37,6 +37,7 @@ type Status struct {
 	Cost           float64 // of all branches, in US dollars, as far as known
 	Breakpoints    []string
 	Person         Person
+	Attending      int // people attached from other processes
 	// Unsaved is a failure that the log could not take, such as a full disk.
 	Unsaved string
 }

@@ -64,6 +64,7 @@ func (w *OutputWriter) spill() (err error) {
 	if w.file, err = os.CreateTemp(filepath.Join(w.dir, "blobs"), partialPattern); err != nil {
 		return err
 	}
+	_ = tryLock(w.file) // against removePartials
 	w.encoder, err = zstd.NewWriter(w.file, zstd.WithEncoderLevel(zstd.SpeedFastest),
 		zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(blobWindow), zstd.WithLowerEncoderMem(true))
 	if err != nil {
@@ -79,11 +80,18 @@ func (w *OutputWriter) spill() (err error) {
 // partialPattern names a blob that is still being written.
 const partialPattern = "partial-*"
 
-// removePartials clears what a killed writer left.
+// removePartials clears what a killed writer left. A guest's are locked.
 func removePartials(dir string) {
 	partials, _ := filepath.Glob(filepath.Join(dir, "blobs", partialPattern))
 	for _, path := range partials {
-		_ = os.Remove(path)
+		file, err := os.Open(path)
+		if err != nil {
+			continue
+		}
+		if tryLock(file) == nil {
+			_ = os.Remove(path)
+		}
+		_ = file.Close()
 	}
 }
 

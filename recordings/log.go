@@ -17,7 +17,8 @@ import (
 type Log struct {
 	mu     sync.Mutex
 	rec    *Recording
-	file   *os.File // nil for a log that lives in memory
+	file   *os.File // nil for a guest, and for a log that lives in memory
+	owner  Owner    // for a guest
 	frames *os.File
 	size   int64
 	line   bytes.Buffer
@@ -46,6 +47,9 @@ func (l *Log) ID() string { return l.rec.ID }
 func (l *Log) Append(e Event) (*Event, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.IsGuest() {
+		return l.adopt(l.owner.Append(e))
+	}
 	t, attaches := e.kind()
 	switch {
 	case t == "":
@@ -69,6 +73,9 @@ func (l *Log) Append(e Event) (*Event, error) {
 func (l *Log) Branch(from ID, by Author, reason string) (*Event, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.IsGuest() {
+		return l.adopt(l.owner.Branch(from, by, reason))
+	}
 	if e := l.rec.byID[from]; e == nil || e.On == "" {
 		return nil, fmt.Errorf("session %s has no event %d to branch from", l.rec.ID, from)
 	}
@@ -137,12 +144,15 @@ func (l *Log) Close() error {
 	err := l.Sync()
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.frames != nil {
+		err = errors.Join(err, l.frames.Close())
+	}
+	if l.IsGuest() {
+		return errors.Join(err, l.owner.Close())
+	}
 	if l.file == nil {
 		return nil
 	}
 	saveInfo(l.rec, l.size)
-	if l.frames != nil {
-		err = errors.Join(err, l.frames.Close())
-	}
 	return errors.Join(err, unlock(l.file))
 }

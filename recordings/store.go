@@ -77,14 +77,18 @@ func lock(dir string, flag int) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+	if err := tryLock(file); err != nil {
 		_ = file.Close()
 		if errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, fmt.Errorf("%w; quit that one, or look with: retake replay %s", ErrLocked, filepath.Base(dir))
+			return nil, fmt.Errorf("%w; join it with: retake attach %s", ErrLocked, filepath.Base(dir))
 		}
 		return nil, fmt.Errorf("cannot lock %s: %w", file.Name(), err)
 	}
 	return file, nil
+}
+
+func tryLock(file *os.File) error {
+	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 }
 
 // unlock closes a log. Closing alone would leave the lock to any child that

@@ -33,7 +33,7 @@ func (l *Log) AppendFrame(f Frame) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.file == nil {
+	if l.rec.dir == "" {
 		return nil
 	}
 	if l.frames == nil {

@@ -1,0 +1,94 @@
+package harness
+
+import (
+	"context"
+	"slices"
+
+	"retake/recordings"
+)
+
+// Run gives the model a task, or goes on if that is empty, and returns how the
+// turn ended. Ending ctx interrupts it. Unlike [Session.Wait], it waits through
+// the pauses of a person who has attached.
+func (s *Session) Run(ctx context.Context, task string) (recordings.Outcome, error) {
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	sub, err := s.Subscribe(watching)
+	if err == nil {
+		err = s.Send(task)
+	}
+	if err != nil {
+		return recordings.Outcome{}, err
+	}
+	for !s.over() && sub.Wait() {
+		sub.Take()
+	}
+	if ctx.Err() != nil {
+		s.Interrupt()
+	}
+	return s.Wait(context.WithoutCancel(ctx))
+}
+
+// over reports that there is no work, and no reason to wait for any.
+func (s *Session) over() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ended := s.outcome.Status != "" && s.outcome.Status != recordings.Interrupted
+	awaited := s.status.Attending > 0 || s.status.Activity == Paused && s.options.WaitForPerson
+	return s.work == nil && (ended || !awaited)
+}
+
+// Attend says that a person is present, until leave is called. Meanwhile even
+// an unattended session asks its questions. When the last person has left such
+// a session, it goes on, without their breakpoints.
+func (s *Session) Attend() (leave func()) {
+	s.set(func(status *Status) { status.Attending++ })
+	return func() {
+		s.leaving.Lock()
+		defer s.leaving.Unlock()
+		last := s.options.Unattended && s.Status().Attending == 1
+		if last {
+			s.carryOn()
+		}
+		s.set(func(status *Status) {
+			status.Attending--
+			if last && status.Question != nil {
+				s.reply(Answer{Decision: deserted})
+			}
+		})
+	}
+}
+
+// deserted is the answer of a person who has left: the gates must judge again.
+const deserted recordings.Decision = "deserted"
+
+// carryOn undoes whatever a visitor left that would stop the turn.
+func (s *Session) carryOn() {
+	status := s.Status()
+	for _, point := range status.Breakpoints {
+		if !slices.Contains(s.options.Break, point) {
+			s.Unbreak(point)
+		}
+	}
+	if status.Mode == ModeStep {
+		s.SetMode(s.options.Mode)
+	}
+	if status.Activity != Idle || status.Person.InShell {
+		_ = s.Continue() // after a rewind to the start, there is nothing to go on with
+	}
+}
+
+// canAsk reports whether a question would get an answer.
+func (o *Options) canAsk(status Status) bool {
+	return !o.Unattended || o.WaitForPerson || status.Attending > 0
+}
+
+// Learn takes in an event that another writer added to the session's log.
+func (s *Session) Learn(e *recordings.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e.On == "" || e.On == s.status.Branch {
+		s.attached = append(s.attached, e)
+	}
+	s.post(Update{Event: e})
+}
