@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"retake/internal/approve"
-	"retake/internal/redact"
 	"retake/recordings"
 )
 
@@ -82,8 +81,11 @@ func (w wellFormed) Judge(_ context.Context, m *Moment) Verdict {
 		return refuse("there is no tool %.80q; the tools are %s", call.Tool, strings.Join(names, ", "))
 	case call.Broken != "":
 		return refuse("the arguments are not one JSON object: %.200s", call.Broken)
-	case (call.Tool == "write" || call.Tool == "edit") && strings.Contains(call.Arg("content")+call.Arg("new"), redact.KeyMark):
-		return refuse("%s stands for a secret, and would overwrite it; edit around that line", redact.KeyMark)
+	case !m.ReadOnly:
+		if mask := w.s.secrets.maskIn(call); mask != "" {
+			return refuse("%s stands for a secret that you cannot see; files and programs have the real value. "+
+				"Edit around it, or have a command take it from its variable or file", mask)
+		}
 	}
 	return Verdict{}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"retake/internal/compress"
+	"retake/internal/redact"
 	"retake/internal/termtext"
 	"retake/recordings"
 	"retake/tools"
@@ -74,7 +75,9 @@ func (s *Session) tool(name string) tools.Tool {
 
 // An observation takes a call's output to the disk and to the reducer.
 type observation struct {
-	scrubber
+	*redact.MaskWriter
+	secrets *secrets
+	learn   func()
 	call    string
 	raw     *recordings.OutputWriter
 	reducer *compress.Reducer
@@ -83,7 +86,9 @@ type observation struct {
 
 func (s *Session) observe(step, n int, call recordings.Call) *observation {
 	o := &observation{call: call.ID, raw: s.log.NewOutput(), started: time.Now(), reducer: s.reducer(step, n, call)}
-	o.scrubber = scrubber{secrets: s.secrets, to: io.MultiWriter(o.raw, o.reducer)}
+	o.MaskWriter, o.secrets = s.secrets.OutputWriter(io.MultiWriter(o.raw, o.reducer)), &s.secrets
+	o.learn = func() { s.secrets.learn(call, s.timeline) }
+	o.learn()
 	return o
 }
 
@@ -94,15 +99,16 @@ func (s *Session) reducer(step, n int, call recordings.Call) *compress.Reducer {
 // finish always returns a result. Its error says that the raw bytes could not be stored.
 func (o *observation) finish(done tools.Result) (*recordings.Result, error) {
 	result := &recordings.Result{
-		Call: o.call, State: cmp.Or(done.State, recordings.Finished), ExitCode: done.ExitCode, Remark: done.Remark,
-		Screen: done.Screen, Path: done.Path, Diff: done.Diff, Millis: time.Since(o.started).Milliseconds(),
+		Call: o.call, State: cmp.Or(done.State, recordings.Finished), ExitCode: done.ExitCode, Remark: o.secrets.Output(done.Remark),
+		Screen: done.Screen, Path: done.Path, Diff: o.secrets.Output(done.Diff), Millis: time.Since(o.started).Milliseconds(),
 	}
-	o.flush()
+	o.learn() // the call may have made the file that it printed
+	o.Flush()
 	var err error
 	if result.Raw, err = o.raw.Finish(); done.Text == "" {
 		o.reducer.Finish(result)
 	} else {
-		o.reducer.Verbatim(o.secrets.scrub(done.Text), result)
+		o.reducer.Verbatim(o.secrets.Output(done.Text), result)
 	}
 	if result.Raw != nil && result.Raw.Blob == "" && result.Raw.Text == result.Body() {
 		result.Raw = nil // the sent text is all there is

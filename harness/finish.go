@@ -73,17 +73,18 @@ func (s *Session) check(ctx context.Context) (*recordings.Outcome, error) {
 	terminals := pty.NewTerminals(options)
 	timeout := cmp.Or(s.options.CheckTimeout, 10*time.Minute)
 	call := recordings.NewCall("shell", map[string]any{"command": command, "timeout": timeout.Seconds()})
+	s.secrets.learn(call, s.timeline)
 	reducer := s.reducer(0, 0, call)
-	out := scrubber{secrets: s.secrets, to: reducer}
+	out := s.secrets.OutputWriter(reducer)
 	shell := tools.Shell(terminals)
 	if wrap := s.options.WrapTool; wrap != nil { // in a scratch copy, it keeps the check off the original
 		shell = wrap(shell)
 	}
-	done, err := shell.Run(ctx, call.Args, &out)
+	done, err := shell.Run(ctx, call.Args, out)
 	if err := cmp.Or(ctx.Err(), err, terminals.Close()); err != nil {
 		return nil, fmt.Errorf("cannot run the check: %w", err)
 	}
-	out.flush()
+	out.Flush()
 	result := &recordings.Result{State: done.State, ExitCode: done.ExitCode}
 	reducer.Finish(result)
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"retake/internal/redact"
 	"retake/recordings"
 )
 
@@ -32,7 +33,7 @@ type frames struct {
 
 // A stream is one terminal's output since its last frame.
 type stream struct {
-	scrubber
+	*redact.MaskWriter
 	waiting tail
 }
 
@@ -64,7 +65,7 @@ func (f *frames) tap(frame recordings.Frame) {
 		f.flush()
 		f.emit(recordings.Frame{
 			Terminal: frame.Terminal, Cols: frame.Cols, Rows: frame.Rows,
-			Input: []byte(f.session.secrets.scrub(string(frame.Input))),
+			Input: []byte(f.session.secrets.Text(string(frame.Input))),
 		})
 	}
 	if len(frame.Output) == 0 {
@@ -87,7 +88,7 @@ func (f *frames) stream(terminal string) *stream {
 			f.streams = map[string]*stream{}
 		}
 		s := &stream{}
-		s.scrubber = scrubber{secrets: f.session.secrets, to: &s.waiting}
+		s.MaskWriter = f.session.secrets.OutputWriter(&s.waiting)
 		f.streams[terminal] = s
 	}
 	return f.streams[terminal]
@@ -98,7 +99,7 @@ func (f *frames) flush() {
 	f.budget = min(frameBurst, f.budget+int(min(now.Sub(f.flushed).Seconds(), 60)*frameRate))
 	f.flushed = now
 	for terminal, s := range f.streams {
-		if s.release(harmlessPrefix); len(s.waiting) > 0 {
+		if s.Release(harmlessPrefix); len(s.waiting) > 0 {
 			output := s.waiting.last(max(f.budget, 4<<10))
 			f.budget, s.waiting = max(0, f.budget-len(output)), s.waiting[:0]
 			f.emit(recordings.Frame{Terminal: terminal, Output: output})

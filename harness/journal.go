@@ -50,7 +50,11 @@ func (s *Session) write(e recordings.Event) (*recordings.Event, error) {
 	if e.Author == "" {
 		e.Author = recordings.Harness
 	}
-	written, err := s.log.Append(s.secrets.scrubEvent(e))
+	masked, err := s.secrets.Event(e)
+	if err != nil {
+		return nil, err
+	}
+	written, err := s.log.Append(masked)
 	if err != nil {
 		return nil, err
 	}

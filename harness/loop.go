@@ -91,7 +91,7 @@ func (s *Session) conclude(ctx context.Context, outcome *recordings.Outcome, err
 	case limited:
 		outcome, err = &recordings.Outcome{Status: recordings.Limited, Reason: string(reached)}, nil
 	default:
-		outcome = &recordings.Outcome{Status: recordings.Errored, Reason: s.secrets.scrub(err.Error())}
+		outcome = &recordings.Outcome{Status: recordings.Errored, Reason: s.secrets.Text(err.Error())}
 	}
 	saved := s.settle()
 	if outcome != nil {

@@ -177,6 +177,9 @@ func (s *Session) personsStep(calls []recordings.Call, perform func(i int, out i
 	if err := errors.Join(s.settle(), s.logSettings()); err != nil {
 		return err
 	}
+	for _, call := range calls {
+		s.secrets.learn(call, s.timeline) // an editor's calls hold what they put in a file
+	}
 	if err := s.record(recordings.Event{Author: recordings.Human, Step: &recordings.Reply{Thought: s.takeThought(), Calls: calls}}); err != nil {
 		return err
 	}

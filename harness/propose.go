@@ -9,6 +9,7 @@ import (
 
 	"retake/internal/compress"
 	"retake/internal/llm"
+	"retake/internal/redact"
 	"retake/recordings"
 )
 
@@ -54,8 +55,7 @@ func (s *Session) propose(ctx context.Context) (*recordings.Reply, error) {
 
 func (s *Session) request(ctx context.Context) (*recordings.Reply, error) {
 	s.doing(Thinking)
-	var streamed scrubbedDeltas
-	reply, err := s.currentModel().Complete(ctx, s.window.Request(), streamed.watcher(s))
+	reply, err := s.currentModel().Complete(ctx, s.window.Request(), maskedDeltas(&s.secrets, s.publish))
 	if ctx.Err() != nil {
 		// Half a reply is no step, but the person should still see it.
 		if reply != nil && reply.Thought+reply.Text != "" {
@@ -69,9 +69,6 @@ func (s *Session) request(ctx context.Context) (*recordings.Reply, error) {
 	return reply, s.calibrate(reply.Usage)
 }
 
-// scrubbedDeltas passes a reply's pieces to the watcher, less any secret.
-type scrubbedDeltas struct{ thought, text scrubber }
-
 type writerFunc func([]byte)
 
 func (f writerFunc) Write(p []byte) (int, error) {
@@ -79,21 +76,21 @@ func (f writerFunc) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (d *scrubbedDeltas) watcher(s *Session) func(Delta) {
-	fresh := scrubbedDeltas{
-		thought: scrubber{secrets: s.secrets, to: writerFunc(func(p []byte) { s.publish(Update{Delta: &Delta{Thought: string(p)}}) })},
-		text:    scrubber{secrets: s.secrets, to: writerFunc(func(p []byte) { s.publish(Update{Delta: &Delta{Text: string(p)}}) })},
-	}
-	*d = fresh
+// maskedDeltas passes a reply's pieces on, less any secret.
+func maskedDeltas(secrets *secrets, publish func(Update)) func(Delta) {
+	var thought, text *redact.MaskWriter
 	return func(delta Delta) {
-		if delta.Retry != "" {
-			*d = fresh
+		if thought == nil || delta.Retry != "" {
+			thought = secrets.TextWriter(writerFunc(func(p []byte) { publish(Update{Delta: &Delta{Thought: string(p)}}) }))
+			text = secrets.TextWriter(writerFunc(func(p []byte) { publish(Update{Delta: &Delta{Text: string(p)}}) }))
 		}
 		if delta.Retry != "" || delta.Tool != "" {
-			s.publish(Update{Delta: &Delta{Tool: delta.Tool, Retry: s.secrets.scrub(delta.Retry)}})
+			publish(Update{Delta: &Delta{Tool: delta.Tool, Retry: secrets.Text(delta.Retry)}})
 		}
-		_, _ = d.thought.Write([]byte(delta.Thought))
-		_, _ = d.text.Write([]byte(delta.Text))
+		_, _ = thought.Write([]byte(delta.Thought))
+		_, _ = text.Write([]byte(delta.Text))
+		thought.Release(0)
+		text.Release(0)
 	}
 }
 

@@ -1,28 +1,84 @@
-package harness
+package harness_test
 
 import (
+	"bytes"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"retake/harness"
+	"retake/pty"
+	"retake/recordings"
 )
 
-func FuzzScrubber(f *testing.F) {
-	const key = "sk-sk-0123456789"
-	f.Add("a"+key+key+"sk-", uint8(3), false)
-	f.Add("sk-"+key+" s", uint8(1), true)
-	f.Fuzz(func(t *testing.T, text string, size uint8, typed bool) {
-		var out strings.Builder
-		w := scrubber{secrets: secrets{key}, to: &out}
-		for rest := text; rest != ""; {
-			n := min(len(rest), max(1, int(size)))
-			_, _ = w.Write([]byte(rest[:n]))
-			if rest = rest[n:]; typed {
-				w.release(harmlessPrefix)
+// neverSaw looks for secrets in the requests, the screen, the log, the frames and the raw output.
+func (r *rig) neverSaw(secrets ...string) {
+	r.t.Helper()
+	places := map[string][]byte{"a request": bytes.Join(r.server.Bodies(), nil), "the screen": []byte(r.shown())}
+	r.ok(filepath.WalkDir(r.store.SessionDir(r.log.ID()), func(path string, _ fs.DirEntry, err error) error {
+		places[path], _ = os.ReadFile(path)
+		return err
+	}))
+	for _, e := range r.log.Snapshot().Events {
+		if e.Result != nil {
+			raw, err := r.log.Open(e.Result)
+			r.ok(err)
+			places["the output of "+e.Result.Call], err = io.ReadAll(raw)
+			r.ok(err)
+			r.ok(raw.Close())
+		}
+	}
+	for place, data := range places {
+		for _, secret := range secrets {
+			if bytes.Contains(data, []byte(secret)) {
+				r.t.Errorf("%s is in %s", secret, place)
 			}
 		}
-		w.flush()
-		whole := w.secrets.scrub(text)
-		if got := out.String(); strings.Contains(got, key) || got != whole && (!typed || whole == text) {
-			t.Errorf("got %q, want %q", got, whole)
+	}
+}
+
+func TestProgramsKeepSecretVariablesThatNobodyElseSees(t *testing.T) {
+	t.Parallel()
+	env := []string{"DB_PW=plum-Tree-77", "SLACK_WEBHOOK_URL=https://chat.example/hooks/T01/zq81Lm", "PG_PASSWORD=postgres", "SMTP_PASS=otter"}
+	r := newRig(t, harness.Options{Mode: harness.ModeAuto, Shell: pty.Options{Env: env}},
+		shell(`echo "$DB_PW" >kept; env | grep -E 'PW=|HOOK|PASS'; echo "postgres and otter"`).
+			Call("shell", map[string]string{"command": `seq 60000; printf %s "${DB_PW:0:7}"; sleep 0.1; echo "${DB_PW:7}"`}),
+		shell("echo '[REDACTED:DB_PW]' >kept").
+			Call("write", map[string]string{"path": "kept", "content": "[REDACTED:DB_PW]"}).
+			Call("edit", map[string]string{"path": "kept", "old": "plum", "new": "[REDACTED:DB_PW]"}),
+		say("Done."))
+	r.does("look")
+	r.modelHeard("DB_PW=[REDACTED:DB_PW]", "SMTP_PASS=[REDACTED:SMTP_PASS]", "PG_PASSWORD=postgres", "postgres and otter")
+	r.neverSaw("plum-Tree-77", "plum-Tr", "zq81Lm", "=otter")
+	r.has("kept", "plum-Tree-77\n")
+	for _, action := range r.timeline().Steps[2].Actions {
+		if action.Result.State != recordings.Refused {
+			t.Errorf("%s wrote a mask: %+v", action.Call.Tool, action.Result)
 		}
-	})
+	}
+}
+
+func TestSecretFilesAreMaskedHoweverTheyArePrinted(t *testing.T) {
+	t.Parallel()
+	keyLine := strings.Repeat("Zm9vYmFy", 8)
+	r := auto(t,
+		shell("cat .env; grep -rh --color=always -e Tree -e Ym .; cat .git/config; sed -n 2p deep/er/tls.key").
+			Call("read", map[string]string{"path": ".env"}).
+			Call("edit", map[string]string{"path": ".env", "old": "PORT=3000", "new": "PORT=4000\nAPP_SECRET=my-own-idea"}),
+		shell("echo my-own-idea >copy; printf 'NEW_TOKEN=%s-%s\n' late comer >deep/.env.local; cat deep/.env.local >/dev/null; cat .env"),
+		shell("cut -d= -f2 deep/.env.local"),
+		say("Done."))
+	r.ok(os.MkdirAll(filepath.Join(r.dir, "deep/er"), 0o700))
+	r.ok(os.MkdirAll(filepath.Join(r.dir, ".git"), 0o700))
+	r.write(".env", "PORT=3000\nDB_PW='plum-Tree-77'\n")
+	r.write(".git/config", "[remote \"origin\"]\n\turl = https://me:pear-Bush-88@example.com/a.git\n")
+	r.write("deep/er/tls.key", "-----BEGIN PRIVATE KEY-----\n"+keyLine+"\n-----END PRIVATE KEY-----\n")
+	r.does("look")
+	r.modelHeard("PORT=3000", "DB_PW='[REDACTED:DB_PW]'", "https://me:[REDACTED:password]@example.com", "[REDACTED:NEW_TOKEN]")
+	r.neverSaw("plum-", "pear-Bush", "Zm9v", "late-comer")
+	r.has(".env", "PORT=4000\nAPP_SECRET=my-own-idea\nDB_PW='plum-Tree-77'\n")
+	r.has("copy", "my-own-idea\n")
 }

@@ -16,7 +16,6 @@ import (
 	"retake/internal/checkpoint"
 	"retake/internal/compress"
 	"retake/internal/llm"
-	"retake/internal/redact"
 	"retake/internal/window"
 	"retake/pty"
 	"retake/recordings"
@@ -85,7 +84,7 @@ func Open(log *recordings.Log, o Options) (*Session, error) {
 		return nil, fmt.Errorf("session %s has no branch %q", log.ID(), o.Branch)
 	}
 	s := &Session{
-		options: o, log: log, origin: rec.Session(), model: o.Model, secrets: redact.Keys(o.Secrets), scale: 1,
+		options: o, log: log, origin: rec.Session(), model: o.Model, scale: 1,
 		status: Status{Workspace: o.Workspace, Activity: Idle, Mode: o.Mode, Cost: costOf(rec.Events...)},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
@@ -108,11 +107,12 @@ func Open(log *recordings.Log, o Options) (*Session, error) {
 func (s *Session) equip() {
 	o := s.options
 	s.shell = o.Shell
-	s.shell.Dir, s.shell.Env, s.shell.Tap = o.Workspace, s.secrets.environment(o.Shell.Env), s.frames.tap
+	s.shell.Dir, s.shell.Env, s.shell.Tap = o.Workspace, s.secrets.environment(o.Shell.Env, o.Secrets), s.frames.tap
 	s.files = tools.Files{Root: o.Workspace, Dir: func() string { return s.terminals.Dir() }}
 	if o.Confine != nil {
 		o.Confine(&s.shell, &s.files)
 	}
+	s.secrets.watch(s.files)
 	s.terminals = pty.NewTerminals(s.shell)
 	s.tools = append([]tools.Tool{
 		tools.Shell(s.terminals), tools.Keys(s.terminals),

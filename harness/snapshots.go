@@ -154,7 +154,7 @@ func (s *Session) snapshot(step recordings.ID, shell []byte) error {
 		// A state speaks of the session's own workspace, even if it arose in a copy.
 		recorded, present := s.roots()
 		state := realpath.Replace(string(shell), []string{present}, cmp.Or(recorded, present))
-		now.Shell, err = c.store.Put([]byte(s.secrets.scrub(state)))
+		now.Shell, err = c.store.Put([]byte(s.secrets.Text(state)))
 	}
 	if err != nil {
 		return uncovered{err}

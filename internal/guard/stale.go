@@ -77,7 +77,7 @@ func (s *sightings) compare(file *textfile.File) (difference string, changed boo
 		if seen = first.Result.Body(); first.Result.Raw != nil {
 			seen = first.Result.Raw.Text // before it was cut to fit the window
 		}
-		if strings.Contains(seen, redact.KeyMark) || seen == "" && first.Result.Raw != nil {
+		if len(redact.Masks(seen)) > 0 || seen == "" && first.Result.Raw != nil {
 			return "", touched
 		}
 		if whole = first.Result.Remark == "" || seen == ""; !whole {

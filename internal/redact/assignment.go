@@ -99,7 +99,7 @@ func secretVariable(value string) bool { return len(value) >= 8 && !isPath(value
 // "key" mean many other things in code, so their values must look random.
 func chosenByPeople(name string) bool {
 	name = strings.ToLower(name)
-	return strings.Contains(name, "pass") || strings.Contains(name, "pwd") || strings.Contains(name, "secret")
+	return strings.Contains(name, "pass") || strings.Contains(name, "pw") || strings.Contains(name, "secret")
 }
 
 func placeholder(value string) bool {

@@ -12,6 +12,9 @@ import (
 // SSH_AUTH_SOCK, max_tokens and PASSWORD_FILE are not.
 func SecretName(name string) bool {
 	words := words(name)
+	if slices.Contains(words, "webhook") && listed("webhook url uri", words[len(words)-1]) {
+		return true // the address is all it takes to post
+	}
 	if len(words) == 0 || slices.Contains(aboutSecrets, words[len(words)-1]) {
 		return false
 	}
@@ -20,7 +23,7 @@ func SecretName(name string) bool {
 		case slices.ContainsFunc(secretEndings, func(end string) bool { return strings.HasSuffix(word, end) }):
 			return true
 		case i == 0: // alone, PWD is a folder and "key" is anything
-		case word == "pass" || word == "pwd" || word == "pat" || word == "auth" || word == "dsn" || word == "cookie":
+		case word == "pass" || word == "pwd" || word == "pw" || word == "pat" || word == "auth" || word == "dsn" || word == "cookie":
 			return true
 		case (word == "key" || word == "keys") && !slices.Contains(plainKeys, words[i-1]):
 			return true

@@ -51,11 +51,11 @@ const (
 func New(o Options) (*Redactor, error) {
 	r := &Redactor{learned: map[string]string{}, found: map[string]string{}}
 	for _, secret := range o.Secrets {
-		r.finders = append(r.finders, spellings(secret, "secret")...)
+		r.finders = append(r.finders, spelled(secret, "secret")...)
 	}
 	for _, variable := range o.Environ {
 		if name, value, _ := strings.Cut(variable, "="); SecretName(name) && secretVariable(value) {
-			r.finders = append(r.finders, spellings(value, name)...)
+			r.finders = append(r.finders, spelled(value, name)...)
 		}
 	}
 	for _, pattern := range o.Patterns {
@@ -101,8 +101,11 @@ func (r *Redactor) mark(secret, kind string) string {
 		r.learned[plain] = kind
 	}
 	mark := markStart + kind + "]"
-	if kind == kindHome {
+	switch kind {
+	case kindHome:
 		mark = plainHome
+	case kindProviderKey:
+		mark = KeyMark
 	}
 	if plain != secret {
 		mark += "\x1b[m" // the secret may have held the end of a colour

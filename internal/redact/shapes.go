@@ -15,6 +15,7 @@ const (
 	kindPassword      = "password"
 	kindAuthorization = "authorization"
 	kindPrivateKey    = "private-key"
+	kindProviderKey   = "provider-key"
 )
 
 // keyShapes lists keys that announce themselves with a prefix.
@@ -146,7 +147,7 @@ func findURLPasswords(text string, found func(span)) {
 		colon, end := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
 		if colon >= 0 && colon+1 < end && !placeholder(authority[colon+1:end]) && !strings.HasPrefix(authority, markStart) {
 			found(span{start + colon + 1, start + end, kindPassword})
-		} else if colon < 0 && end >= 32 && mixed(authority[:end]) && !placeholder(authority[:end]) { // a token as the user
+		} else if colon < 0 && (end >= 32 && mixed(authority[:end]) || end >= 20 && unguessable(authority[:end])) && !placeholder(authority[:end]) { // a token as the user
 			found(span{start, start + end, kindPassword})
 		}
 	}
@@ -173,19 +174,23 @@ func exact(secret, kind string) finder {
 	}
 }
 
-// spellings finds a secret as it is, and as JSON, a shell, a URL or a terminal writes it.
-func spellings(secret, kind string) []finder {
+// spelled finds a secret in any of its spellings.
+func spelled(secret, kind string) (finders []finder) {
+	for _, spelling := range spellings(secret) {
+		finders = append(finders, exact(spelling, kind))
+	}
+	return finders
+}
+
+// spellings returns a secret as it is, and as JSON, a shell, a URL or a terminal writes it.
+func spellings(secret string) []string {
 	quoted, _ := Encode(secret) // a string always encodes
 	all := []string{
 		secret, string(quoted[1 : len(quoted)-1]), url.QueryEscape(secret), strings.ReplaceAll(secret, "\n", "\r\n"),
 		strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(secret),
 	}
 	slices.Sort(all)
-	var finders []finder
-	for _, spelling := range slices.Compact(all) {
-		finders = append(finders, exact(spelling, kind))
-	}
-	return finders
+	return slices.Compact(all)
 }
 
 func homeFolder(home string) finder {

@@ -1,0 +1,203 @@
+package redact
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"retake/recordings"
+)
+
+// A Masker hides secrets as they arrive in a live session. An agent has to work
+// with what is left, so it guesses far less than a [Redactor]: it hides values
+// that it was given, and in output also the surest shapes. The zero value is
+// ready, and it is safe for concurrent use.
+type Masker struct {
+	mu sync.RWMutex
+	// values are filed by their first two bytes, so one pass finds any number of them.
+	values map[uint16][]value
+	filed  [1 << 16]bool
+}
+
+// A value is a secret of two bytes or more.
+type value struct {
+	text, kind string
+	// after, if set, must stand before the text, which is too plain to hide everywhere.
+	after string
+}
+
+func firstTwo(text string) uint16 { return uint16(text[0])<<8 | uint16(text[1]) }
+
+func (m *Masker) add(values ...value) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.values == nil {
+		m.values = map[uint16][]value{}
+	}
+	for _, v := range values {
+		for _, v.text = range spellings(v.text) {
+			key := firstTwo(v.text)
+			known := slices.ContainsFunc(m.values[key], func(old value) bool { return old.text == v.text && old.after == v.after })
+			if !known {
+				m.values[key], m.filed[key] = append(m.values[key], v), true
+			}
+		}
+	}
+}
+
+// AddKeys hides a provider's [Keys].
+func (m *Masker) AddKeys(keys []string) {
+	for _, key := range Keys(keys) {
+		m.add(value{text: key, kind: kindProviderKey})
+	}
+}
+
+// AddEnviron hides the secrets among variables, each given as NAME=value.
+func (m *Masker) AddEnviron(environ []string) {
+	for _, variable := range environ {
+		name, text, _ := strings.Cut(variable, "=")
+		m.add(variableValues(name, text, name+"=")...)
+	}
+}
+
+// AddFile hides the secrets in the content of a [SecretFile], except those that are public already.
+func (m *Masker) AddFile(content string, public func(secret string) bool) {
+	m.add(slices.DeleteFunc(fileValues(content), func(v value) bool { return public(v.text) })...)
+}
+
+// AddPassword hides what was typed at a password prompt.
+func (m *Masker) AddPassword(text string) {
+	if distinct(text) {
+		m.add(value{text: text, kind: kindPassword})
+	}
+}
+
+func (m *Masker) findValues(text string, found func(span)) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for at := 0; at+1 < len(text); at++ {
+		key := firstTwo(text[at:])
+		if !m.filed[key] {
+			continue
+		}
+		for _, v := range m.values[key] {
+			if !strings.HasPrefix(text[at:], v.text) || !strings.HasSuffix(text[:at], v.after) {
+				continue
+			}
+			end := at + len(v.text)
+			if v.after == "" || end == len(text) || !isAlnum(text[end]) {
+				found(span{at, end, v.kind})
+			}
+		}
+	}
+}
+
+// unfinished returns the length of the longest end of text that may become a value.
+func (m *Masker) unfinished(text string) (longest int) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, values := range m.values {
+		for _, v := range values {
+			for n := min(len(text), len(v.text)-1); n > longest; n-- {
+				at := len(text) - n
+				if text[at] == v.text[0] && text[at:] == v.text[:n] && strings.HasSuffix(text[:at], v.after) {
+					longest = n
+				}
+			}
+		}
+	}
+	return longest
+}
+
+func (m *Masker) forText() *Redactor {
+	return &Redactor{finders: []finder{m.findValues}, found: map[string]string{}}
+}
+
+func (m *Masker) forOutput() *Redactor {
+	return &Redactor{finders: []finder{m.findValues, findSure}, found: map[string]string{}}
+}
+
+// Text returns what somebody wrote, with the known values masked.
+func (m *Masker) Text(text string) string { return m.forText().String(text) }
+
+// Output returns what a program printed, with the known values and the sure shapes masked.
+func (m *Masker) Output(text string) string { return m.forOutput().String(text) }
+
+// Event masks the known values in every field, present or future. With an error it returns no event.
+func (m *Masker) Event(e recordings.Event) (recordings.Event, error) {
+	line, err := Encode(e)
+	if err != nil {
+		return recordings.Event{}, fmt.Errorf("cannot search an event for secrets: %w", err)
+	}
+	r := m.forText()
+	if line = r.Line(line); len(r.found) == 0 {
+		return e, nil
+	}
+	var masked recordings.Event
+	if err := json.Unmarshal(line, &masked); err != nil {
+		return recordings.Event{}, fmt.Errorf("cannot mask the secrets in an event: %w", err)
+	}
+	return masked, nil
+}
+
+// A MaskWriter masks a stream, even one that splits a secret across writes. It
+// holds bytes back until Release or Flush. The writer behind it must keep its own errors.
+type MaskWriter struct {
+	stream
+	masker *Masker
+}
+
+// TextWriter is [Masker.Text] for a stream.
+func (m *Masker) TextWriter(to io.Writer) *MaskWriter { return m.writer(m.forText(), to) }
+
+// OutputWriter is [Masker.Output] for a stream.
+func (m *Masker) OutputWriter(to io.Writer) *MaskWriter { return m.writer(m.forOutput(), to) }
+
+func (m *Masker) writer(r *Redactor, to io.Writer) *MaskWriter {
+	emit := func(text, kind string) {
+		if kind != "" {
+			text = r.mark(text, kind)
+			clear(r.found) // nobody asks for a report
+		}
+		if text != "" {
+			_, _ = io.WriteString(to, text)
+		}
+	}
+	return &MaskWriter{stream{redactor: r, emit: emit}, m}
+}
+
+// Release writes all but the start of a known value. A start of at most harmless bytes goes
+// too: a screen cannot wait to see whether a typed "s" will become "sk-...".
+func (w *MaskWriter) Release(harmless int) {
+	if w.done == len(w.buffer) {
+		return
+	}
+	held := w.masker.unfinished(string(w.buffer))
+	if held <= harmless {
+		held = 0
+	}
+	w.advance(len(w.buffer) - held)
+}
+
+// Flush writes all that is held.
+func (w *MaskWriter) Flush() { w.finish() }
+
+// masks finds a mask also where a pattern has escaped its brackets.
+var masks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[REDACTED:([\w.-]+)`) })
+
+// Masks returns the marks in a text that a [Masker] may have put in place of a secret.
+func Masks(text string) (found []string) {
+	if strings.Contains(text, KeyMark) {
+		found = append(found, KeyMark)
+	}
+	for _, match := range masks().FindAllStringSubmatch(text, -1) {
+		if SecretName(match[1]) {
+			found = append(found, match[0]+"]")
+		}
+	}
+	return found
+}

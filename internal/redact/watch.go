@@ -1,0 +1,133 @@
+package redact
+
+import (
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	largestSecretFile = 1 << 20
+	// A search of the workspace is breadth first, and ends after this many names.
+	firstSearch, fullSearch = 5_000, 200_000
+	// foreignFolders hold other people's files.
+	foreignFolders = "node_modules .venv venv site-packages __pycache__ .cache"
+	// searchers are the programs that print files which their command does not name.
+	searchers = "grep egrep fgrep rg ag ack find fd xargs"
+)
+
+// Files keeps track of the secret files that a session's calls may print.
+type Files struct {
+	Root, Home string
+	// Locate, if set, returns where a path that calls see is on this machine.
+	Locate func(path string) (string, error)
+
+	read map[string]fs.FileInfo // as each file was when it was last read; nil for one that is yet to be
+}
+
+// Changed yields the content of each secret file that is new or has changed, with that of
+// its sample, such as .env.example. It looks in the workspace, in the folder
+// that a call runs in, and at what the call's command or path names.
+func (f *Files) Changed(dir, command, path string) iter.Seq2[string, string] {
+	words := strings.FieldsFunc(command, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`;|&<>()=", r) })
+	if f.read == nil {
+		f.read = map[string]fs.FileInfo{}
+		f.search(f.Root, firstSearch)
+	}
+	searches := slices.ContainsFunc(words, func(word string) bool { return listed(searchers, word) })
+	if searches {
+		f.search(f.Root, fullSearch)
+	}
+	f.search(dir, 1)
+	const mostWords = 200 // the rest is a script or a file's text
+	for _, word := range append(words[:min(len(words), mostWords)], path) {
+		f.named(dir, word, searches)
+	}
+	return func(yield func(string, string) bool) {
+		for name, old := range f.read {
+			info, err := os.Stat(name)
+			if err != nil || old != nil && info.Size() == old.Size() && info.ModTime().Equal(old.ModTime()) {
+				continue
+			}
+			f.read[name] = info
+			if !yield(contentOf(name), contentOf(name+".example")+contentOf(name+".sample")+contentOf(name+".template")) {
+				return
+			}
+		}
+	}
+}
+
+// named notes the files that a word of a command stands for.
+func (f *Files) named(dir, word string, searches bool) {
+	for _, home := range [...]string{"~/", "$HOME/", "${HOME}/"} {
+		if rest, ok := strings.CutPrefix(word, home); ok && f.Home != "" {
+			word = filepath.Join(f.Home, rest)
+		}
+	}
+	if !filepath.IsAbs(word) {
+		word = filepath.Join(dir, word)
+	}
+	if strings.Count(word, "*") > 3 { // a pattern of some other kind, and costly
+		return
+	}
+	matches, _ := filepath.Glob(f.locate(word)) // a word need not be a pattern
+	for _, match := range matches {
+		target, _ := filepath.EvalSymlinks(match) // nor need a link lead anywhere
+		if holdsSecrets(match) || holdsSecrets(target) {
+			f.note(match)
+		}
+		if searches && !strings.HasPrefix(word, f.Root) {
+			f.walk(match, firstSearch)
+		}
+	}
+}
+
+func (f *Files) locate(path string) string {
+	if f.Locate != nil {
+		path, _ = f.Locate(path) // what calls cannot read, they cannot print
+	}
+	return path
+}
+
+func (f *Files) search(dir string, most int) { f.walk(f.locate(dir), most) }
+
+func (f *Files) walk(dir string, most int) {
+	for queue := []string{dir}; len(queue) > 0 && most > 0; queue = queue[1:] {
+		entries, _ := os.ReadDir(queue[0]) // likewise
+		most -= max(1, len(entries))
+		for _, entry := range entries {
+			switch path := filepath.Join(queue[0], entry.Name()); {
+			case entry.Name() == ".git":
+				f.note(filepath.Join(path, "config"))
+			case entry.IsDir() && !listed(foreignFolders, entry.Name()):
+				queue = append(queue, path)
+			case !entry.IsDir() && SecretFile(path):
+				f.note(path)
+			}
+		}
+	}
+}
+
+// holdsSecrets adds git's settings, where a remote's address may have a token.
+func holdsSecrets(path string) bool {
+	return SecretFile(path) || hasAnySuffix(path, "/.git/config", "/.gitconfig")
+}
+
+func (f *Files) note(path string) {
+	if _, known := f.read[path]; !known {
+		f.read[path] = nil
+	}
+}
+
+// contentOf returns a small regular file's text, or "".
+func contentOf(path string) string {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largestSecretFile {
+		return ""
+	}
+	content, _ := os.ReadFile(path) // likewise
+	return string(content)
+}
