@@ -3,7 +3,23 @@ package compress
 import (
 	"bytes"
 	"strings"
+	"unicode/utf8"
 )
+
+// notText heads output that a mark or a few stray letters would leave unexplained.
+const notText = "[This output is not UTF-8. If it is text, as in UTF-16, convert it with iconv.]\n"
+
+// isForeign reports whether raw output starts as no UTF-8 text does. Rendering
+// hides that, since it drops the control bytes that are half of UTF-16.
+func isForeign(head []byte) bool {
+	odd := 0
+	for _, r := range string(head) {
+		if r < '\a' || r == utf8.RuneError {
+			odd++
+		}
+	}
+	return odd >= 4 && odd*4 > len(head) || bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
+}
 
 // dropBinary drops data that is not text, with the scraps that lie within it.
 func dropBinary(p *page) {

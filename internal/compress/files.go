@@ -20,11 +20,16 @@ type use struct {
 
 func useOf(action *recordings.Action) use {
 	call := action.Call
-	tool, command := strings.ToLower(call.Tool), callargs.Command(call)
+	tool, command := commandOf(call)
+	tool = strings.ToLower(tool)
 	var u use
 	switch {
 	case strings.Contains(string(call.Args), "*** Begin Patch"):
-		u.edits, u.files = true, callargs.Patched(strings.Join(stringsIn(decodeArgs(call.Args)), "\n"))
+		_, patches := callargs.Scripted(call)
+		if patches == nil {
+			patches = stringsIn(decodeArgs(call.Args))
+		}
+		u.edits, u.files = true, callargs.Patched(strings.Join(patches, "\n"))
 	case isShell(tool):
 		u.intent, u.files = parseCommand(command)
 	default:

@@ -1,12 +1,14 @@
 package compress
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"retake/internal/callargs"
+	"retake/recordings"
 )
 
 // An intent is why a call was made, which says how much of its output matters.
@@ -19,6 +21,15 @@ const (
 	listing               // to find something
 	reading               // to see every line
 )
+
+// commandOf returns a call's tool and command. A script that runs commands
+// counts as the shell.
+func commandOf(call recordings.Call) (tool, command string) {
+	if commands, _ := callargs.Scripted(call); commands != nil {
+		return "shell", strings.Join(commands, "\n")
+	}
+	return call.Tool, callargs.Command(call)
+}
 
 // intentOf knows the tools of other agents too, whose sessions can be replayed.
 func intentOf(tool, command string) intent {
@@ -97,15 +108,37 @@ func divertsOutput(r *syntax.Redirect) bool {
 func literals(words []*syntax.Word) []string {
 	texts := make([]string, len(words))
 	for i, word := range words {
-		switch part := word.Parts[0].(type) {
-		case *syntax.SglQuoted:
-			texts[i] = part.Value
-		case *syntax.DblQuoted:
-			texts[i] = (&syntax.Word{Parts: part.Parts}).Lit()
-		}
-		texts[i] = cmp.Or(word.Lit(), texts[i])
+		texts[i] = literal(word.Parts, false)
 	}
 	return texts
+}
+
+func literal(parts []syntax.WordPart, quoted bool) (text string) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text += unescape(part.Value, quoted)
+		case *syntax.SglQuoted:
+			text += part.Value
+		case *syntax.DblQuoted:
+			text += literal(part.Parts, true)
+		default:
+			return ""
+		}
+	}
+	return text
+}
+
+// unescape removes the backslashes that the shell would.
+func unescape(text string, quoted bool) string {
+	var out []byte
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte("\"\\$`", text[i+1]) >= 0) {
+			i++
+		}
+		out = append(out, text[i])
+	}
+	return string(out)
 }
 
 func programIntent(words []string) intent {

@@ -30,7 +30,7 @@ var reducerMark = regexp.MustCompile(`\[(\d+) (line|byte)s? omitted: recall step
 // to the next text, and its offset must name the line where the gap starts.
 func checkMarks(t rapid.TB, raw string, result *recordings.Result) {
 	t.Helper()
-	whole, sent := termtext.Render([]byte(raw)), result.Body()
+	whole, sent := termtext.Render([]byte(raw)), strings.TrimPrefix(result.Body(), notText)
 	if len(strings.TrimSuffix(sent, "\n")) > len(whole) || !utf8.ValidString(sent) {
 		t.Fatalf("sent %d bytes for %d, or bad UTF-8", len(sent), len(whole))
 	}
@@ -118,7 +118,7 @@ func TestReducersOnlyDeleteAndMark(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		checkLaws(t, Observation{
 			Policy:  rapid.SampledFrom([]Policy{Auto, Lean, Off}).Draw(t, "policy"),
-			Command: rapid.SampledFrom([]string{"make", "cat f", "grep -r x"}).Draw(t, "command"),
+			Command: rapid.SampledFrom([]string{"make", "cat f", "grep -r x", "rg FAIL"}).Draw(t, "command"),
 			Window:  rapid.SampledFrom([]int{0, 2048, 8192}).Draw(t, "window"),
 		}, drawOutput(t), rapid.IntRange(0, 1).Draw(t, "status"))
 	})
@@ -126,6 +126,7 @@ func TestReducersOnlyDeleteAndMark(t *testing.T) {
 
 func FuzzReducer(f *testing.F) {
 	f.Add("make", "error: x\n  at a\n", uint8(200))
+	f.Add(`grep -ie 'a\|b' -m1 -- "\$"`, "xa", uint8(255))
 	f.Add("cat 'f' | head", "[\n  1,\n\x1b[2A\xff", uint8(255))
 	f.Fuzz(func(t *testing.T, command, output string, times uint8) {
 		if !strings.Contains(termtext.Clean(output), "omitted") {

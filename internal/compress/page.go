@@ -36,6 +36,7 @@ type line struct {
 	before extent
 	likeness
 	severity severity
+	matches  []span // of what the command searched for, if the line is long
 
 	rank  rank
 	cutBy string // the reducer that dropped or clipped it

@@ -2,9 +2,9 @@ package compress
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
-	"retake/internal/callargs"
 	"retake/internal/llm"
 	"retake/internal/termtext"
 	"retake/recordings"
@@ -29,6 +29,7 @@ var reducers = []struct {
 	{"stack", dropFrames, false},
 	{"", rankErrors, true},
 	{"", rankRare, true},
+	{"", rankMatches, true},
 	{"json", dropElements, false},
 	{"repeats", dropRepeats, false},
 	{"long lines", clipLongLines, true},
@@ -47,7 +48,8 @@ type Observation struct {
 
 // Observe describes the output of a call, which may be another agent's.
 func Observe(policy Policy, step, n int, call recordings.Call, window int) Observation {
-	return Observation{Policy: policy, Step: step, Call: n, Tool: call.Tool, Command: callargs.Command(call), Window: window}
+	tool, command := commandOf(call)
+	return Observation{Policy: policy, Step: step, Call: n, Tool: tool, Command: command, Window: window}
 }
 
 func (o Observation) address() address { return address{step: o.Step, call: o.Call} }
@@ -81,7 +83,7 @@ func (o Observation) budget(why intent, failed bool) int {
 // Its memory does not grow with the output.
 type Reducer struct {
 	of       Observation
-	short    []byte // all the output, until there is a renderer
+	head     []byte // the start of the output; all of it, until there is a renderer
 	renderer *termtext.Renderer
 	sieve    *sieve
 }
@@ -91,27 +93,35 @@ func NewReducer(o Observation) *Reducer { return &Reducer{of: o} }
 
 // Write takes in raw output. It never fails.
 func (r *Reducer) Write(p []byte) (int, error) {
-	if r.renderer == nil {
-		if len(r.short)+len(p) <= shortOutput {
-			r.short = append(r.short, p...)
-			return len(p), nil
-		}
-		r.stream()
+	if r.renderer != nil {
+		return r.renderer.Write(p)
 	}
-	return r.renderer.Write(p)
+	n := min(len(p), shortOutput-len(r.head))
+	if r.head = append(r.head, p[:n]...); n < len(p) {
+		r.stream()
+		_, _ = r.renderer.Write(p[n:])
+	}
+	return len(p), nil
 }
 
 func (r *Reducer) stream() {
-	r.sieve = newSieve(r.of.budget(reading, true))
+	r.sieve = newSieve(r.of.budget(reading, true), soughtBy(r.of.Command))
 	r.renderer = &termtext.Renderer{Emit: r.sieve.add}
-	_, _ = r.renderer.Write(r.short)
+	_, _ = r.renderer.Write(r.head)
 }
 
 // Finish sets the result's sent text and says what was left out. The result
 // must have its state, exit code and remark.
 func (r *Reducer) Finish(result *recordings.Result) {
+	r.send(result)
+	if isForeign(r.head) || slices.Contains(result.Reducers, "binary") {
+		result.SetSent(notText + result.Body())
+	}
+}
+
+func (r *Reducer) send(result *recordings.Result) {
 	if r.renderer == nil {
-		if text := termtext.Render(r.short); len(text) <= min(shortOutput, r.of.room()) {
+		if text := termtext.Render(r.head); len(text) <= min(shortOutput, r.of.room()) {
 			sendWhole(text, result)
 			return
 		}
@@ -138,7 +148,7 @@ func (r *Reducer) Verbatim(text string, result *recordings.Result) {
 // cut sends what matters most of a text, within a budget of bytes.
 func (o Observation) cut(text string, why intent, budget int, result *recordings.Result) {
 	o.Policy = Off
-	r := &Reducer{of: o, short: []byte(text)}
+	r := &Reducer{of: o, head: []byte(text)}
 	r.stream()
 	r.reduce(why, budget, result)
 }

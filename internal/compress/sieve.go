@@ -2,6 +2,8 @@ package compress
 
 import (
 	"bytes"
+	"regexp"
+	"slices"
 
 	"retake/internal/termtext"
 )
@@ -12,19 +14,21 @@ const (
 )
 
 // A sieve holds the lines that reducers may want, in bounded memory: the
-// start, the end, errors with their context, and the first few of each kind.
+// start, the end, errors with their context, matches within long lines, and the
+// first few of each kind.
 type sieve struct {
 	held []line
 	tail [tailLines]pending // a ring; a line waits here to be claimed as context
 	extent
 	wrapping bool
 	kinds    census
+	sought   *regexp.Regexp // what the command searched for, if anything
 
 	whole int // bytes at the start of which every line is held
 	after int // lines still to hold after an error
 	// Each reason to hold a line has its own quota, so that a flood of one
 	// kind cannot crowd out another.
-	start, errors, context, templates, shapes quota
+	start, errors, context, templates, shapes, matches quota
 }
 
 type pending struct {
@@ -44,8 +48,11 @@ func (q *quota) take(text []byte) bool {
 	return true
 }
 
-func newSieve(whole int) *sieve {
-	return &sieve{whole: whole, start: 1 << 20, errors: 512 << 10, context: 512 << 10, templates: 512 << 10, shapes: 256 << 10}
+func newSieve(whole int, sought *regexp.Regexp) *sieve {
+	return &sieve{
+		whole: whole, sought: sought,
+		start: 1 << 20, errors: 512 << 10, context: 512 << 10, templates: 512 << 10, shapes: 256 << 10, matches: 512 << 10,
+	}
 }
 
 func (s *sieve) add(text []byte, ending termtext.Ending) {
@@ -63,11 +70,37 @@ func (s *sieve) add(text []byte, ending termtext.Ending) {
 			s.classify(next)
 		}
 	}
-	next.hold = s.wants(next)
+	next.hold, next.matches = s.wants(next), nil
+	if s.sought != nil && s.matches > 0 && (s.wrapping || len(text) > longLine) {
+		s.search(next)
+	}
 
 	s.count, s.size, s.wrapping = s.count+1, s.size+len(text), ending == termtext.Wrap
 	if ending == termtext.Newline {
 		s.size, s.newlines = s.size+1, s.newlines+1
+	}
+}
+
+// search finds the first matches in a piece of a long line, and those that
+// start in the piece before it.
+func (s *sieve) search(l *pending) {
+	const overlap, most = 200, 4
+	var carried []byte
+	before := &s.tail[uint(s.count-1)%tailLines]
+	if l.wraps {
+		carried = before.bytes[max(0, len(before.bytes)-overlap):]
+	}
+	for _, m := range s.sought.FindAllIndex(slices.Concat(carried, l.bytes), most) {
+		from, to := m[0]-len(carried), min(m[1], m[0]+overlap)-len(carried)
+		if to <= 0 {
+			continue
+		}
+		if l.matches = append(l.matches, span{from, to}); from < 0 {
+			before.matches, before.hold = append(before.matches, span{len(before.bytes) + from, len(before.bytes)}), true
+		}
+	}
+	if l.matches != nil && s.matches.take(l.bytes) || !l.wraps && s.context.take(l.bytes) { // the first piece names the file
+		l.hold = true
 	}
 }
 

@@ -84,6 +84,10 @@ func (r *Renderer) render(p []byte) {
 				r.x, r.returned, p = 0, true, p[1:]
 				continue
 			}
+			if p[0] == 0 && r.returned { // half of UTF-16's return, and no new frame
+				p = p[1:]
+				continue
+			}
 			if n := r.printData(p); n > 0 {
 				p = p[n:]
 				continue

@@ -27,6 +27,7 @@ var renderings = []struct{ name, raw, want string }{
 	{"editor that never leaves", "a\x1b[?1049hb", "a\nb"},
 	{"forward", "a\x1b[3Cb", "a   b"},
 	{"not UTF-8", "a\xff\x00b\n\xe4\xbf", "a\uFFFD␀b\n\uFFFD"},
+	{"UTF-16", "a\x00\r\x00\r\n\x00b\x00\r\x00\n", "a␀\n␀b␀\n"},
 	{"wide", "修复 👩‍💻\n", "修复 👩‍💻\n"},
 	{"longer than a line", strings.Repeat("修", Width), strings.Repeat("修", Width)},
 }
