@@ -205,7 +205,7 @@ func (m *model) busy() bool {
 // unfinished reports whether going on, with no new message, would do anything.
 func (m *model) unfinished() bool {
 	if outcome := m.timeline.Outcome; outcome != nil && len(m.live.status.Queued) == 0 {
-		return outcome.Status != recordings.Done && outcome.Status != recordings.Passed && outcome.Status != recordings.Failed
+		return outcome.Status == recordings.Limited || outcome.Status == recordings.Interrupted || outcome.Status == recordings.Errored
 	}
 	return m.live.status.Activity != harness.Idle || len(m.live.status.Queued) > 0
 }

@@ -142,7 +142,7 @@ func (a *app) export(command *cobra.Command, format *export.Format, names []stri
 
 func checkOutcomes(outcomes []string) error {
 	known := []recordings.Status{
-		recordings.Passed, recordings.Failed, recordings.Done, recordings.Limited, recordings.Interrupted, recordings.Errored,
+		recordings.Passed, recordings.Doubted, recordings.Failed, recordings.Done, recordings.Limited, recordings.Interrupted, recordings.Errored,
 	}
 	for _, outcome := range outcomes {
 		if !slices.Contains(known, recordings.Status(outcome)) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"retake/harness"
 	"retake/internal/checkpoint"
 	"retake/internal/experiment"
 	"retake/internal/sandbox"
@@ -42,7 +43,7 @@ func (a *app) lab(origin recordings.Session, flags scratchFlags) (*experiment.La
 	if unavailable := sandbox.Available(); a.config.Sandbox && !flags.unconfined && unavailable != nil {
 		return nil, unavailable
 	} else if !flags.unconfined && unavailable == nil {
-		lab.Sandbox = &sandbox.Options{Network: a.config.SandboxNetwork, Hide: []string{a.home.Config, a.home.Data}}
+		lab.Sandbox = a.scratchSandbox()
 	}
 	if flags.noModel {
 		a.config.Model = ""
@@ -50,6 +51,20 @@ func (a *app) lab(origin recordings.Session, flags scratchFlags) (*experiment.La
 	var err error
 	lab.Options, err = a.options()
 	return lab, err
+}
+
+func (a *app) scratchSandbox() *sandbox.Options {
+	return &sandbox.Options{Network: a.config.SandboxNetwork, Hide: []string{a.home.Config, a.home.Data}}
+}
+
+// auditor takes a second look at a session's passes. Its copies are confined
+// as the session is, or the check could fail there for want of rights.
+func (a *app) auditor(o harness.Options) *experiment.Auditor {
+	lab := &experiment.Lab{Store: a.store.Dir, Origin: a.workspace, Source: a.workspace, Options: o}
+	if a.config.Sandbox {
+		lab.Sandbox = a.scratchSandbox()
+	}
+	return &experiment.Auditor{Lab: lab}
 }
 
 // source returns where a session's workspace is now, or "". The path in an

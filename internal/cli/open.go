@@ -58,6 +58,7 @@ func (a *app) open(ctx context.Context, id string, adjust ...func(*harness.Optio
 	for _, change := range adjust {
 		change(&options)
 	}
+	options.Audit = a.auditor(options).Audit
 	if s.equipment, err = a.equip(ctx, &options); err != nil {
 		return nil, err
 	}

@@ -135,6 +135,8 @@ func (p *progress) describe(e *recordings.Event) {
 		p.printf("     compacted the context from %s to %s tokens", paint.Count(e.Compaction.Before), paint.Count(e.Compaction.After))
 	case e.Notice != nil:
 		p.printf("%s: %s", e.Notice.Level, e.Notice.Text)
+	case e.Outcome != nil && e.Outcome.PassedAtStart:
+		p.printf("the check passed: %s\nwarning: %s", e.Outcome.Check, e.Outcome.Reason)
 	case e.Outcome != nil && e.Outcome.Status == recordings.Passed:
 		p.printf("the check passed: %s", e.Outcome.Check)
 	case e.Outcome != nil && e.Outcome.Status == recordings.Failed:

@@ -115,6 +115,8 @@ func (a *app) conclude(s *session, outcome recordings.Outcome, quiet bool) error
 	switch outcome.Status {
 	case recordings.Done, recordings.Passed:
 		return nil
+	case recordings.Doubted:
+		return failedf("the pass is in doubt: %s. If that is as you meant: retake mark %s --accept", outcome.Reason, s.ID())
 	case recordings.Failed, recordings.Limited:
 		return exitError{exitFailed, s.withWayBack(errors.New(outcome.Reason))}
 	}

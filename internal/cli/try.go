@@ -34,7 +34,10 @@ branch of one session, and reports the pass rate. The workspace stays as it is
 until you take a branch with retake rewind.
 
 With --from they start after a step of a recording. TASK is then optional, and
-takes the place of what you said next.
+takes the place of what you said next. The attempts use AGENTS.md as it is now.
+
+A pass that needs the model's changes to the tests, or ignored files that a
+rewind does not take, is doubted: it is no pass until retake mark accepts it.
 
 In a sandbox without the network, calls run without approval, unless you pass
 --mode or --allow. Deny rules, guards and hooks always apply.

@@ -47,6 +47,17 @@ func (r *trialReport) lines(page report.Page) []string {
 	if r.Errors+r.Unfinished > 0 {
 		lines = append(lines, fmt.Sprintf("not counted: %s, %d unfinished", paint.Plural(r.Errors, "error"), r.Unfinished))
 	}
+	if slices.ContainsFunc(r.Attempts, func(a experiment.Attempt) bool { return a.PassedAtStart }) {
+		lines = append(lines, "the check also passed at the start, so a pass does not show that the task is done")
+	}
+	for _, a := range r.Attempts {
+		if a.Outcome == recordings.Doubted {
+			lines = append(lines, fmt.Sprintf("%s is in doubt: %s", a.Branch, paint.OneLine(a.Reason)))
+		}
+	}
+	if r.Doubted > 0 {
+		lines = append(lines, fmt.Sprintf("a doubted attempt is no pass until you accept it: retake mark %s --branch BRANCH --accept", r.Session))
+	}
 	if r.Best != nil {
 		return append(lines, fmt.Sprintf("take the shortest pass with: retake rewind %s --branch %s", r.Session, *r.Best))
 	}

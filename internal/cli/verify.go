@@ -9,6 +9,7 @@ import (
 
 	"retake/internal/experiment"
 	"retake/internal/paint"
+	"retake/recordings"
 )
 
 func init() { register(groupDebug, (*app).verifyCommand) }
@@ -23,7 +24,8 @@ func (a *app) verifyCommand() *cobra.Command {
 		Short: "Run a recording's calls again in a scratch copy, and compare",
 		Long: `Verify executes a branch's calls again from its first checkpoint, with no model,
 and reports the first step whose status, output or files differ. It then exits
-with 1. Times, durations and temporary paths do not count as differences.`,
+with 1, as it does if there is no call to execute. Times, durations and temporary
+paths are no differences; in a file, only if a second run changes them again.`,
 		Example:           "  retake verify last --yes --ignore 'port [0-9]+'",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeSessions,
@@ -37,6 +39,9 @@ with 1. Times, durations and temporary paths do not count as differences.`,
 			a.pointToAttempts(rec, branch)
 			if _, err := experiment.Start(t); err != nil {
 				return usage(err)
+			}
+			if !slices.ContainsFunc(t.Steps, func(step *recordings.Step) bool { return len(experiment.Repeatable(step)) > 0 }) {
+				return a.reportNothing(t, asJSON)
 			}
 			lab, err := a.lab(rec.Session(), flags)
 			if err != nil {
@@ -72,6 +77,16 @@ func compileIgnores(texts []string) (patterns []*regexp.Regexp, err error) {
 		patterns = append(patterns, pattern)
 	}
 	return patterns, nil
+}
+
+// reportNothing keeps a branch with no call to execute from reading as verified.
+func (a *app) reportNothing(t *recordings.Timeline, asJSON bool) error {
+	if asJSON {
+		if err := a.printJSON(map[string]any{"ok": false, "steps": t.Last().N, "first_divergence": nil}); err != nil {
+			return err
+		}
+	}
+	return failedf("nothing was verified: branch %s has no call that can run again", t.Branch)
 }
 
 func (a *app) reportVerify(d *experiment.Divergence, steps int, asJSON bool) (err error) {

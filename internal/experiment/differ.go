@@ -122,7 +122,7 @@ func linesDiff(before, after iter.Seq2[string, error], n noise) (string, error) 
 	}
 }
 
-func (v *verifier) filesDiff(was, now *recordings.Checkpoint) (string, error) {
+func (v *verifier) filesDiff(step int, was, now *recordings.Checkpoint) (string, error) {
 	store := v.lab.checkpoints()
 	all, err := store.Compare(was, now)
 	if err != nil {
@@ -140,7 +140,11 @@ func (v *verifier) filesDiff(was, now *recordings.Checkpoint) (string, error) {
 		}
 		// Of a mode, the rest depends on the umask of whoever verifies.
 		alike := d.Old.Kind == d.New.Kind && d.Old.Mode&0o700 == d.New.Mode&0o700
-		if alike && (bytes.Equal(before, after) || utf8.Valid(before) && v.noise.sameText(string(before), string(after))) {
+		if alike && (bytes.Equal(before, after) || utf8.Valid(before) && v.noise.certain().sameText(string(before), string(after))) {
+			continue
+		}
+		if alike && utf8.Valid(before) && v.noise.sameText(string(before), string(after)) {
+			v.blurred = append(v.blurred, blurred{step, d})
 			continue
 		}
 		if list = append(list, d); len(list) == filesShown {

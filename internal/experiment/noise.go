@@ -53,24 +53,19 @@ var (
 	blocksBlur = sync.OnceValue(func() blur { return blur{regexp.MustCompile(`^total [\d.]+[KMG]?$`), "total <blocks>"} })
 )
 
-func program(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s;&|(/])(` + pattern + `)\s`) })
-}
+func program(names string) func() *regexp.Regexp { return pattern(`(^|[\s;&|(/])(` + names + `)\s`) }
 
 // noise says which differences between two runs are none.
 type noise struct {
 	workspaces []string
+	ignore     []*regexp.Regexp // the user's
 	blurs      []blur
 	anyOrder   bool // of lines
 }
 
 func newNoise(ignore []*regexp.Regexp, workspaces ...string) noise {
-	n := noise{workspaces: slices.DeleteFunc(workspaces, func(path string) bool { return len(path) < 2 })}
-	for _, pattern := range ignore {
-		n.blurs = append(n.blurs, blur{pattern, "<ignored>"})
-	}
-	n.blurs = append(n.blurs, usualBlurs()...)
-	return n
+	workspaces = slices.DeleteFunc(workspaces, func(path string) bool { return len(path) < 2 })
+	return noise{workspaces: workspaces, ignore: ignore, blurs: usualBlurs()}
 }
 
 // of returns the noise in the output of a command.
@@ -87,9 +82,30 @@ func (n noise) of(command string) noise {
 	return n
 }
 
+// certain returns the noise that is no guess.
+func (n noise) certain() noise {
+	n.blurs = nil
+	return n
+}
+
+// pieces returns what in a text looks like noise, and is not known to be.
+func (n noise) pieces(text string) (pieces []string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		line = n.certain().line(line)
+		for _, b := range n.blurs {
+			pieces = append(pieces, b.pattern.FindAllString(line, -1)...)
+			line = b.pattern.ReplaceAllString(line, b.with)
+		}
+	}
+	return pieces
+}
+
 func (n noise) line(text string) string {
 	for _, workspace := range n.workspaces {
 		text = strings.ReplaceAll(text, workspace, "<workspace>")
+	}
+	for _, ignored := range n.ignore {
+		text = ignored.ReplaceAllString(text, "<ignored>")
 	}
 	for _, b := range n.blurs {
 		text = b.pattern.ReplaceAllString(text, b.with)

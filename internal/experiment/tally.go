@@ -7,10 +7,11 @@ import (
 	"retake/recordings"
 )
 
-// A Tally counts outcomes. Only passes and failures enter its rate: an error
-// or an interruption says nothing of the work.
+// A Tally counts outcomes. An error or an interruption says nothing of the
+// work, and does not enter the rate. A doubted pass does, and is no pass.
 type Tally struct {
 	Passed     int `json:"passed"`
+	Doubted    int `json:"doubted"`
 	Failed     int `json:"failed"` // those that a limit or a guard stopped too
 	Errors     int `json:"errors"`
 	Unfinished int `json:"unfinished"` // interrupted, or never started
@@ -21,6 +22,8 @@ func (t *Tally) Count(status recordings.Status) {
 	switch status {
 	case recordings.Passed:
 		t.Passed++
+	case recordings.Doubted:
+		t.Doubted++
 	case recordings.Failed, recordings.Limited:
 		t.Failed++
 	case recordings.Errored:
@@ -31,7 +34,7 @@ func (t *Tally) Count(status recordings.Status) {
 }
 
 // Judged returns how many outcomes the rate rests on.
-func (t Tally) Judged() int { return t.Passed + t.Failed }
+func (t Tally) Judged() int { return t.Passed + t.Doubted + t.Failed }
 
 // Rate returns the share that passed, or 0 if none was judged.
 func (t Tally) Rate() float64 { return float64(t.Passed) / float64(max(1, t.Judged())) }

@@ -41,7 +41,9 @@ type Attempt struct {
 	Refused int               `json:"refused"` // calls that never ran
 	Outcome recordings.Status `json:"outcome"` // empty until it ends
 	Reason  string            `json:"reason"`
-	Doing   *recordings.Call  `json:"-"` // its latest call
+	// PassedAtStart says that it passed a check which needed no work.
+	PassedAtStart bool             `json:"passed_at_start"`
+	Doing         *recordings.Call `json:"-"` // its latest call
 }
 
 // Begin starts a session of the lab's workspace whose first checkpoint is at,
@@ -78,7 +80,8 @@ func (l *Lab) Try(ctx context.Context, log *recordings.Log, trial Trial) ([]Atte
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	r := &trialRun{Trial: trial, lab: l, log: log, start: prefix.State(), stop: stop}
+	r := &trialRun{Trial: trial, lab: l, log: log, prefix: prefix, stop: stop}
+	r.auditor = &Auditor{Lab: l, start: prefix.State(), began: prefix.Tip.Time}
 	for n := range trial.N {
 		r.attempts = append(r.attempts, Attempt{N: n + 1, Step: prefix.Last().N})
 	}
@@ -101,10 +104,11 @@ func (l *Lab) Try(ctx context.Context, log *recordings.Log, trial Trial) ([]Atte
 
 type trialRun struct {
 	Trial
-	lab   *Lab
-	log   *recordings.Log
-	start *recordings.Checkpoint
-	stop  context.CancelCauseFunc
+	lab     *Lab
+	log     *recordings.Log
+	prefix  *recordings.Timeline
+	auditor *Auditor
+	stop    context.CancelCauseFunc
 
 	mu       sync.Mutex
 	attempts []Attempt
@@ -113,12 +117,18 @@ type trialRun struct {
 }
 
 func (r *trialRun) attempt(ctx context.Context) (err error) {
-	scratch, err := r.lab.Scratch(ctx, r.start)
+	scratch, err := r.lab.Scratch(ctx, r.prefix.State())
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, scratch.Close()) }()
+	if err := scratch.renewInstructions(r.log.Snapshot()); err != nil {
+		return err
+	}
 	o := r.Options
+	o.Audit = func(ctx context.Context, t *recordings.Timeline, passed recordings.Outcome) recordings.Outcome {
+		return r.auditor.auditAttempt(ctx, scratch, t, passed)
+	}
 	o.Workspace, o.Unattended, o.MaxCost = scratch.Dir(), true, 0
 	o.Tools, o.Gates = slices.Clone(o.Tools), append(scratch.denial(o.Deny), o.Gates...)
 	if r.Equip != nil {
@@ -180,7 +190,9 @@ func (r *trialRun) note(i int, e *recordings.Event) {
 	case e.Gate != nil && e.Gate.Decision == recordings.Refuse && e.Gate.Call != "":
 		a.Refused++
 	case e.Outcome != nil:
-		a.Outcome, a.Reason = e.Outcome.Status, e.Outcome.Reason
+		a.Outcome, a.Reason, a.PassedAtStart = e.Outcome.Status, e.Outcome.Reason, e.Outcome.PassedAtStart
+	case e.Settings != nil && r.prefix.Settings != nil && e.Settings.System != r.prefix.Settings.System:
+		r.lab.warn("The attempts use today's prompt, which differs from the recorded one.")
 	case e.Notice != nil && e.Notice.Level != "info":
 		r.lab.warn(e.Notice.Text)
 	}

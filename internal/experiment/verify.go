@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,34 +23,52 @@ type Divergence struct {
 // Verify executes a branch's calls again from its first checkpoint, with no
 // model. It returns nil if every status, output and file is as recorded. Text
 // that matches a pattern of ignore is no difference.
-func (l *Lab) Verify(ctx context.Context, rec *recordings.Recording, branch string, ignore []*regexp.Regexp) (_ *Divergence, err error) {
-	r := read(rec, branch)
-	start, err := Start(r.Timeline)
+func (l *Lab) Verify(ctx context.Context, rec *recordings.Recording, branch string, ignore []*regexp.Regexp) (*Divergence, error) {
+	hold, err := l.checkpoints().Hold() // the first run's files outlast its copy
 	if err != nil {
 		return nil, err
+	}
+	defer hold.Close()
+	r := read(rec, branch)
+	first, d, err := l.replay(ctx, r, r.Last().N, ignore)
+	if err != nil {
+		return nil, err
+	}
+	if d == nil && len(first.outlasting) > 0 {
+		l.warn("A command still ran at the end, so files were not compared after it began.")
+	}
+	if len(first.blurred) == 0 {
+		return d, nil
+	}
+	earlier, err := l.confirmNoise(ctx, r, first)
+	return cmp.Or(earlier, d), err
+}
+
+// replay executes steps in a new copy, up to the last or the first that differs.
+func (l *Lab) replay(ctx context.Context, r recorded, last int, ignore []*regexp.Regexp) (v *verifier, _ *Divergence, err error) {
+	start, err := Start(r.Timeline)
+	if err != nil {
+		return nil, nil, err
 	}
 	run, err := l.rerun(ctx, r, start, nil, "")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() { err = errors.Join(err, run.Close()) }()
-	v := verifier{rerun: run, rec: rec, noise: newNoise(ignore, run.copy.Into, run.origin), outlasting: map[string]*recordings.Result{}}
-	for _, step := range r.Steps[1:] {
+	v = &verifier{rerun: run, rec: r.rec, noise: newNoise(ignore, run.copy.Into, run.origin), outlasting: map[string]*recordings.Result{}}
+	for _, step := range r.Steps[1 : last+1] {
 		if err := run.catchUp(ctx, step.Before, r.Steps[step.N-1]); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		again, err := run.repeat(ctx, step, r.after(step.N), 0)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if d, err := v.compare(ctx, step, again); d != nil || err != nil {
-			return d, err
+			return v, d, err
 		}
 	}
-	if len(v.outlasting) > 0 {
-		l.warn("A command still ran at the end, so files were not compared after it began.")
-	}
-	return nil, nil
+	return v, nil, nil
 }
 
 // Start returns the state in which a branch's first step began.
@@ -70,8 +89,9 @@ func Start(t *recordings.Timeline) (*recordings.Checkpoint, error) {
 
 type verifier struct {
 	*rerun
-	rec   *recordings.Recording
-	noise noise
+	rec     *recordings.Recording
+	noise   noise
+	blurred []blurred
 	// outlasting has the terminals in which, as recorded, a command outlasted its
 	// call. Each has that command's newest result in this run.
 	outlasting map[string]*recordings.Result
@@ -122,7 +142,7 @@ func (v *verifier) compare(ctx context.Context, step, again *recordings.Step) (*
 	if files == nil {
 		return nil, fmt.Errorf("step %d: no checkpoint could be taken of the scratch copy", step.N)
 	}
-	diff, err := v.filesDiff(step.Checkpoint, files)
+	diff, err := v.filesDiff(step.N, step.Checkpoint, files)
 	if diff == "" || err != nil {
 		return nil, err
 	}
