@@ -4,17 +4,34 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"strings"
 	"testing"
 
+	"retake/internal/checkpoint"
 	"retake/internal/llm"
 	"retake/internal/window"
 	"retake/recordings"
 )
 
-// sample returns a real session in format 1, whose replies were scripted.
-// It stands for users' sessions: if a test of it fails, change the code, never the sample.
-func sample(t *testing.T) *recordings.Recording {
-	rec, err := recordings.Store{Dir: "testdata/format1"}.Read("5a3b1e01")
+// format1 holds real sessions that the first release made, with scripted replies.
+// They stand for users' sessions: if a test of them fails, change the code, never a sample.
+var format1 = recordings.Store{Dir: "testdata/format1"}
+
+// The samples, by what each was made with, and how many requests its branches hold.
+var samples = map[string]struct {
+	id       string
+	requests int
+}{
+	"every type of event":   {"5a3b1e01", 11},
+	"the anthropic preset":  {"313fdb31", 24},
+	"Responses":             {"7a646179", 24},
+	"cache marks":           {"21a9c290", 24},
+	"signed calls":          {"10157a94", 9},
+	"calls written as text": {"99da47a9", 9},
+}
+
+func read(t *testing.T, id string) *recordings.Recording {
+	rec, err := format1.Read(id)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -23,6 +40,8 @@ func sample(t *testing.T) *recordings.Recording {
 	}
 	return rec
 }
+
+func sample(t *testing.T) *recordings.Recording { return read(t, "5a3b1e01") }
 
 func TestTheSampleHasEveryType(t *testing.T) {
 	read := map[recordings.Type]bool{}
@@ -76,13 +95,32 @@ func TestTheSampleOpensWhole(t *testing.T) {
 	}
 }
 
-func TestTheSampleRebuildsItsRequests(t *testing.T) {
-	rec := sample(t)
-	for _, branch := range rec.Branches() {
-		for e, w := range new(window.Window).Walk(rec, rec.Tip(branch)) {
-			if body := new(llm.Encoder).Encode(w.Request()); e.Author == recordings.Model && llm.Hash(body) != e.Step.RequestHash {
-				t.Errorf("event %d was not asked for with:\n%s", e.ID, body)
+func TestTheSamplesRebuildTheirRequests(t *testing.T) {
+	for name, want := range samples {
+		rec, rebuilt := read(t, want.id), 0
+		for _, branch := range rec.Branches() {
+			for e, w := range new(window.Window).Walk(rec, rec.Tip(branch)) {
+				if e.Author != recordings.Model {
+					continue
+				}
+				rebuilt++
+				if body := new(llm.Encoder).Encode(w.Request()); llm.Hash(body) != e.Step.RequestHash {
+					t.Errorf("%s: event %d was not asked for with:\n%s", name, e.ID, body)
+				}
 			}
+		}
+		if rebuilt != want.requests {
+			t.Errorf("%s: rebuilt %d requests, want %d", name, rebuilt, want.requests)
+		}
+	}
+}
+
+func TestTheSamplesKeepTheirFiles(t *testing.T) {
+	files, timeline := checkpoint.Store{Dir: format1.Dir}, read(t, "7a646179").Timeline("")
+	for step, want := range map[int]string{0: "days=28", 4: "days=28", 5: "days=29", 17: "days=29"} {
+		text, err := files.ReadFile(timeline.Steps[step].Checkpoint, "due.sh")
+		if err != nil || !strings.HasPrefix(string(text), want) {
+			t.Errorf("after step %d, due.sh holds %q (%v), want %s", step, text, err, want)
 		}
 	}
 }
