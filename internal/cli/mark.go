@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"retake/internal/connect/socket"
 	"retake/recordings"
 )
 
@@ -45,7 +46,7 @@ func (a *app) mark(name, branch string, status recordings.Status, verb string) (
 	if err != nil {
 		return err
 	}
-	log, err := a.store.Resume(id)
+	log, err := socket.Join(a.store, id)
 	if err != nil {
 		return err
 	}

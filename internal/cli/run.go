@@ -29,7 +29,7 @@ func (a *app) runCommand() *cobra.Command {
 A TASK of - is read from stdin. Nobody can approve a call, so one that would
 ask is refused: use --allow or --mode auto.
 
-Exit status: 0 done; 1 the check failed or a limit was reached; 2 bad usage;
+Exit status: 0 done; 1 the check failed or is in doubt, or a limit was reached; 2 bad usage;
 3 the provider or the machine failed; 130 interrupted.`,
 		Example: `  retake run "fix the failing test" --mode auto --check "go test ./..."
   git diff | retake run - --json

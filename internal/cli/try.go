@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"retake/internal/checkpoint"
+	"retake/internal/connect/socket"
 	"retake/internal/experiment"
 	"retake/internal/textfile"
 	"retake/recordings"
@@ -94,7 +95,7 @@ func (a *app) try(ctx context.Context, task string, flags tryFlags) (err error) 
 	}
 	var log *recordings.Log
 	if rec != nil {
-		log, err = a.store.Resume(rec.ID)
+		log, err = socket.Join(a.store, rec.ID)
 	} else if log, err = lab.Begin(ctx, release(), nil); errors.Is(err, checkpoint.ErrTooLarge) {
 		err = usage(err)
 	}
