@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"retake/internal/atif"
 	"retake/internal/llm"
@@ -59,48 +58,6 @@ func personDid(step *recordings.Step, decision recordings.Decision) bool {
 
 func gated(step *recordings.Step, match func(*recordings.Event) bool) bool {
 	return slices.ContainsFunc(step.Actions, func(a *recordings.Action) bool { return slices.ContainsFunc(a.Gates, match) })
-}
-
-// replaced returns the events that were corrected, less those that the person went back to.
-func replaced(rec *recordings.Recording) map[recordings.ID]bool {
-	ids := map[recordings.ID]bool{}
-	for _, e := range rec.Events {
-		ids[e.Replaces] = true
-	}
-	for _, e := range rec.Path(rec.Tip(rec.Head())) {
-		delete(ids, e.ID)
-	}
-	return ids
-}
-
-// exemplary reports whether nothing in a step itself says that it was wrong.
-func exemplary(step *recordings.Step) bool {
-	broken := slices.ContainsFunc(step.Actions, func(a *recordings.Action) bool { return a.Call.Broken != "" })
-	cut := step.Event.Author != recordings.Human && (step.Reply.Finish == "interrupted" || step.Reply.Finish == "length")
-	empty := step.Reply.Text == "" && len(step.Actions) == 0
-	return !step.Mistake && !broken && !cut && !empty && !personDid(step, recordings.Refuse) &&
-		!slices.ContainsFunc(step.Actions, withheld)
-}
-
-// withheld reports whether a call lacks what a person typed, such as a password.
-func withheld(a *recordings.Action) bool {
-	return a.Result != nil && strings.Contains(a.Result.Remark, "was not recorded")
-}
-
-// lessons returns the steps of a branch to learn from, each only once in an export.
-func (s *session) lessons(t *recordings.Timeline) map[int]bool {
-	lessons, wrong := map[int]bool{}, replaced(s.rec)
-	for i, past := range pasts(t) {
-		step := t.Steps[i+1]
-		id := step.Event.ID
-		if exemplary(step) && !wrong[id] && s.wrote(step) && !s.written[id] && !s.seen[past] {
-			lessons[step.N], s.written[id] = true, true
-			if s.Dedupe {
-				s.seen[past] = true
-			}
-		}
-	}
-	return lessons
 }
 
 // pasts returns what each step from 1 on did, with all that led to it. Duplicates have the same.

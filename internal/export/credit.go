@@ -16,10 +16,10 @@ type credit struct {
 }
 
 // reward returns a branch's reward, and whether it has one. An error or an
-// interruption says nothing of the work.
+// interruption says nothing of the work, and a doubt waits for a person.
 func reward(t *recordings.Timeline) (float64, bool) {
 	switch o := t.Outcome; {
-	case o == nil || o.Status == recordings.Errored:
+	case o == nil || o.Status == recordings.Errored || o.Status == recordings.Doubted:
 	case o.Reward != nil:
 		return *o.Reward, true
 	case o.Status == recordings.Passed:

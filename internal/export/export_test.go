@@ -40,6 +40,9 @@ func leaky(t *testing.T) *story {
 	s.show(key[:9])
 	s.show(key[9:] + "\r\n")
 	s.files(step, "token.txt", key+"\n")
+	old = s.run("false", "")
+	s.branchBefore(old, "edit")
+	s.step(recordings.Event{Author: recordings.Human, Replaces: old.ID, Step: reply("true")}, "") // a step fit to teach
 	s.answer("It is "+key, recordings.Passed)
 	return s
 }

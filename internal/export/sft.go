@@ -12,16 +12,19 @@ import (
 
 func init() {
 	register(Format{
-		Name: "sft", About: "conversations for supervised training, with a weight on each turn",
+		Name: "sft", About: "the runs that went well, as prompts and completions for supervised training",
 		extension: ".jsonl", scope: episodes, joins: true, write: each(writeSFT),
 	})
 }
 
+// An sftLine has all that is not taught in its prompt. That is the one way to
+// keep loss from a turn in TRL, which does not read weights.
 type sftLine struct {
-	Messages []message             `json:"messages"`
-	Tools    []atif.ToolDefinition `json:"tools"`
+	Prompt     []message             `json:"prompt"`
+	Completion []message             `json:"completion"`
+	Tools      []atif.ToolDefinition `json:"tools"`
 	origin
-	Steps []sftStep `json:"steps"` // one for each turn of weight 1
+	Steps []sftStep `json:"steps"` // one for each of the completion's turns
 }
 
 type sftStep struct {
@@ -29,11 +32,11 @@ type sftStep struct {
 	writer
 }
 
-// writeSFT writes a sample for each stretch of steps in which the context
-// only grew, so that each turn follows just what its writer saw.
+// writeSFT writes a sample for each unbroken stretch of lessons in which the
+// context only grew, so that each turn follows just what its writer saw.
 func writeSFT(w io.Writer, s *session) error {
 	for _, t := range s.timelines {
-		lessons := s.lessons(t)
+		lessons := s.lessons(t, wentWell)
 		stretches := stretches(t, lessons)
 		for step, context := range s.contexts(t) {
 			if taught := stretches[step.N]; taught != nil {
@@ -52,7 +55,7 @@ func stretches(t *recordings.Timeline, lessons map[int]bool) map[int][]int {
 	groups := map[int][]int{}
 	var group []int
 	for _, step := range t.Steps[1:] {
-		if rewritten(t.Steps[step.N-1], step) {
+		if !lessons[step.N] || len(step.Messages()) > 0 || rewritten(t.Steps[step.N-1], step) {
 			group = nil
 		}
 		if lessons[step.N] {
@@ -77,24 +80,25 @@ func rewritten(previous, step *recordings.Step) bool {
 // sample ends with the last of the taught steps, whose window is context.
 func (s *session) sample(t *recordings.Timeline, taught []int, context *window.Window) sftLine {
 	last := t.Steps[taught[len(taught)-1]]
-	line := sftLine{Messages: conversation(last.Settings, context), Tools: toolDefinitions(last.Settings), origin: s.origin(t)}
+	line := sftLine{Tools: toolDefinitions(last.Settings), origin: s.origin(t)}
 	lesson := func(step *recordings.Step) message {
 		line.Steps = append(line.Steps, sftStep{step.N, writerOf(step)})
-		m := turn(step)
+		m := s.lesson(step)
 		m.Weight = new(1)
 		return m
 	}
-	entries := line.Messages[len(line.Messages)-len(context.Entries):]
+	messages := conversation(last.Settings, context)
+	preamble, start := len(messages)-len(context.Entries), len(messages)
 	for i, e := range context.Entries {
 		if e.Kind != window.KindReply {
 			continue
 		}
-		if _, ok := slices.BinarySearch(taught, e.Step); ok {
-			entries[i] = lesson(t.Steps[e.Step])
+		if e.Step >= taught[0] {
+			messages[preamble+i], start = lesson(t.Steps[e.Step]), min(start, preamble+i)
 		} else {
-			entries[i].Weight = new(0)
+			messages[preamble+i].Weight = new(0)
 		}
 	}
-	line.Messages = append(line.Messages, lesson(last))
+	line.Prompt, line.Completion = messages[:start], append(messages[start:], lesson(last))
 	return line
 }

@@ -28,14 +28,14 @@ type stepLine struct {
 func writeSteps(w io.Writer, s *session) error {
 	credits := s.assignCredit()
 	for _, t := range s.timelines {
-		lessons, ids := s.lessons(t), s.identities(t)
+		lessons, ids := s.lessons(t, undoubted), s.identities(t)
 		for step, context := range s.contexts(t) {
 			if !lessons[step.N] {
 				continue
 			}
 			s.lines++
 			if err := writeLine(w, stepLine{
-				prompt(step.Settings, context), []message{turn(step)}, toolDefinitions(step.Settings),
+				prompt(step.Settings, context), []message{s.lesson(step)}, toolDefinitions(step.Settings),
 				s.origin(t), step.N, writerOf(step), credits[ids[step.N-1]], step.Event.Time,
 			}); err != nil {
 				return err

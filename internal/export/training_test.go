@@ -2,6 +2,7 @@ package export
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ func weights(sft string) []string {
 	var samples []string
 	for _, line := range lines[sftLine](sft) {
 		var turns []string
-		for _, m := range line.Messages {
+		for _, m := range slices.Concat(line.Prompt, line.Completion) {
 			if m.Role == "assistant" {
 				turns = append(turns, fmt.Sprint(gist(m), ":", *m.Weight))
 			}
@@ -66,7 +67,7 @@ func TestWrongStepFixSummaryAndGoodStep(t *testing.T) {
 	want(t, weights(sft), "wrong:0 fix:1", "fix:0 good:1 done:1")
 	samples := lines[sftLine](sft)
 	want(t, samples[0].Steps, sftStep{2, writer{Author: recordings.Human}})
-	if second := samples[1]; second.Tools[0].Function.Name != "shell" || !strings.Contains(second.Messages[2].Content, "It broke.") {
+	if second := samples[1]; second.Tools[0].Function.Name != "shell" || !strings.Contains(second.Prompt[2].Content, "It broke.") {
 		t.Errorf("the second sample lacks the tools or the summary: %+v", second)
 	}
 
@@ -86,8 +87,9 @@ func TestMaskedContextIsAsItWasSent(t *testing.T) {
 	s.run("two", "x")
 	s.add(recordings.Event{Compaction: &recordings.Compaction{Masks: []recordings.Mask{{Step: 1, Call: 1, Part: recordings.PartResult, Text: "[aged]"}}}})
 	s.run("three", "y")
+	s.answer("done", recordings.Done)
 	samples := lines[sftLine](s.export("sft", Filter{}))
-	want(t, []string{samples[0].Messages[3].Content, samples[1].Messages[3].Content}, "long output", "[aged]")
+	want(t, []string{samples[0].Completion[1].Content, samples[1].Prompt[3].Content}, "long output", "[aged]")
 }
 
 // attempts share a first step. Three then look, and see the same; one goes astray.
@@ -156,7 +158,7 @@ func TestOtherFilesMakeAnotherState(t *testing.T) {
 func TestFiltersOnAttempts(t *testing.T) {
 	t.Parallel()
 	s := attempts(t)
-	want(t, weights(s.export("sft", Filter{Outcomes: []string{"passed", "failed"}})), "start:1 look:1 right:1 a:1", "start:0 look:1 wrong0:1")
+	want(t, weights(s.export("sft", Filter{Outcomes: []string{"passed", "failed"}})), "start:1 look:1 right:1 a:1")
 	want(t, completions(s.export("steps", Filter{Dedupe: true})), "start", "astray", "look", "right", "a", "wrong0")
 	want(t, completions(must(s.try("steps", Options{Filter: Filter{Branch: "b5", Dedupe: true}}, 2))), "start", "astray")
 	want(t, pairs(s.export("dpo", Filter{})), "outcome: look > astray after started", "outcome: right > wrong0 after seen")
