@@ -44,6 +44,9 @@ func (s *Session) perform(ctx context.Context, step *recordings.Step, n int) err
 // execute logs call n of a step, runs it, and logs its result.
 func (s *Session) execute(ctx context.Context, step *recordings.Step, n int) error {
 	call := step.Actions[n-1].Call
+	if err := s.cover(ctx, call); err != nil {
+		return err
+	}
 	if err := s.record(recordings.Event{Author: step.Event.Author, Call: &call}); err != nil {
 		return err
 	}

@@ -200,7 +200,8 @@ func (m *model) diffBuilder(e entry) func(*page) {
 	return func(p *page) {
 		var patch strings.Builder
 		if before != nil && after != nil {
-			if err := store.Patch(&patch, before, after); err != nil {
+			differences, err := store.Compare(before, after)
+			if err := cmp.Or(err, store.Patch(&patch, differences)); err != nil {
 				p.say(p.Bad, err.Error())
 			}
 		}

@@ -2,6 +2,8 @@ package bundle
 
 import (
 	"archive/tar"
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -9,7 +11,9 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -49,8 +53,13 @@ func NewWriter(w io.Writer, store recordings.Store, r *redact.Redactor) (*Writer
 	}, nil
 }
 
-// Add packs a session with all its branches.
-func (w *Writer) Add(rec *recordings.Recording) error {
+// Add packs a session with all its branches, less the files that the sieve withholds.
+func (w *Writer) Add(rec *recordings.Recording, sieve *checkpoint.Sieve) error {
+	hold, err := checkpoint.Store{Dir: w.store.Dir}.Hold()
+	if err != nil {
+		return err
+	}
+	defer hold.Close()
 	scratch, err := os.MkdirTemp("", "retake-bundle-*")
 	if err != nil {
 		return err
@@ -58,6 +67,9 @@ func (w *Writer) Add(rec *recordings.Recording) error {
 	defer os.RemoveAll(scratch)
 	c, err := scrub.NewCopy(w.store, rec, w.redactor, scratch)
 	if err != nil {
+		return err
+	}
+	if err := sift(c, sieve); err != nil {
 		return err
 	}
 	if c.Lost > 0 {
@@ -68,6 +80,37 @@ func (w *Writer) Add(rec *recordings.Recording) error {
 		return err
 	}
 	return w.addObjects(rec.ID, c)
+}
+
+// sift makes a copy's log name checkpoints that lack the withheld files, and drops those files' diffs.
+func sift(c *scrub.Copy, sieve *checkpoint.Sieve) error {
+	var swaps []string
+	for i, whole := range c.Checkpoints {
+		public, err := sieve.Sift(whole)
+		if err != nil {
+			return err
+		}
+		c.Checkpoints[i], swaps = public, append(swaps, `"`+whole.Tree+`"`, `"`+public.Tree+`"`)
+	}
+	name := filepath.Join(c.Dir, scrub.LogName)
+	log, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	var sifted bytes.Buffer
+	replacer := strings.NewReplacer(swaps...)
+	for line := range bytes.Lines(log) {
+		var e recordings.Event
+		if json.Unmarshal(line, &e) == nil && e.Result != nil && e.Result.Diff != "" && sieve.Withholds(e.Result.Path) {
+			e.Result.Diff = ""
+			if line, err = redact.Encode(e); err != nil {
+				return err
+			}
+			line = append(line, '\n')
+		}
+		sifted.WriteString(replacer.Replace(string(line)))
+	}
+	return os.WriteFile(name, sifted.Bytes(), 0o600)
 }
 
 func (w *Writer) addFolder(name string, folder fs.FS) error {

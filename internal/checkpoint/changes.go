@@ -14,7 +14,8 @@ type Difference struct {
 
 // Compare lists what differs between two checkpoints, either of which may be
 // nil. A folder is listed only if it is empty or its mode changed. A path that
-// either leaves out is not listed, since nothing is known of it.
+// either leaves out is not listed, since nothing is known of it. Nor is an
+// ignored one, which is no part of the work.
 func (s Store) Compare(from, to *recordings.Checkpoint) ([]Difference, error) {
 	a, fromErr := rootOf(from)
 	b, toErr := rootOf(to)
@@ -25,7 +26,7 @@ func (s Store) Compare(from, to *recordings.Checkpoint) ([]Difference, error) {
 	var list []Difference
 	var visit func(path string, a, b entry) error
 	visit = func(path string, a, b entry) error {
-		if a == b || a.kind.omitted() || b.kind.omitted() {
+		if a == b || a.kind.omitted() || b.kind.omitted() || a.private || b.private {
 			return nil
 		}
 		list = appendDifference(list, path, a, b)

@@ -20,7 +20,7 @@ func (f *fixture) copyOf(c *recordings.Checkpoint) (dir, warnings string) {
 
 func TestACopyHasTheIgnoredFilesOfItsTime(t *testing.T) {
 	t.Parallel()
-	f := setup(t, `printf 'deps\nbuild\ngone\nhuge\n' >.gitignore; mkdir deps locked; echo lib >deps/lib; touch gone locked/f; chmod 555 locked
+	f := setup(t, `printf 'deps\nbuild\ngone\nhuge\n' >.retakeignore; mkdir deps locked; echo lib >deps/lib; touch gone locked/f; chmod 555 locked
 		echo 1 >f; ln -s "$PWD/f" link; ln -s "$PWD/deps/lib" deps/link; dd if=/dev/null of=huge bs=1048576 seek=5120`)
 	start := f.take()
 	f.sh(`echo 2 >f; mkdir build; rm gone`)

@@ -2,6 +2,9 @@ package checkpoint
 
 import (
 	"bytes"
+	"cmp"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -27,25 +30,55 @@ type rules struct {
 	outer   *rules
 	dir     string // from the top of the repository
 	prefix  string // from there to the workspace
+	global  []byte // the user's excludes file
 	files   [len(ignoreFiles)]watchedFile
 	matcher *gitignore.Matcher
+	own     *gitignore.Matcher // without git's patterns
 }
 
 func (r *rules) ignores(path string, isFolder bool) bool {
 	return r.matcher.MatchPath(join(r.prefix, path), isFolder)
 }
 
-func (r *rules) addTo(m *gitignore.Matcher) {
+// bars reports whether a path is ignored by retake's own patterns, which name bulk.
+func (r *rules) bars(path string, isFolder bool) bool {
+	return r.own.MatchPath(join(r.prefix, path), isFolder)
+}
+
+func (r *rules) addTo(all, own *gitignore.Matcher) {
 	if r.outer == nil {
-		m.AddPatterns([]byte(alwaysIgnored), r.prefix)
+		addPatterns(all, []byte(alwaysIgnored), r.prefix)
+		addPatterns(own, []byte(alwaysIgnored), r.prefix)
+		addPatterns(all, r.global, r.dir)
 	} else {
-		r.outer.addTo(m)
+		r.outer.addTo(all, own)
 	}
-	for _, file := range r.files {
-		if len(file.data) > 0 {
-			m.AddPatterns(bytes.TrimPrefix(file.data, []byte("\xef\xbb\xbf")), r.dir)
+	for i, file := range r.files {
+		addPatterns(all, file.data, r.dir)
+		if ignoreFiles[i] == ownIgnoreFile {
+			addPatterns(own, file.data, r.dir)
 		}
 	}
+}
+
+func addPatterns(m *gitignore.Matcher, file []byte, dir string) {
+	if len(file) > 0 {
+		m.AddPatterns(bytes.TrimPrefix(file, []byte("\xef\xbb\xbf")), dir)
+	}
+}
+
+// globalExcludes returns the patterns that git, in dir, takes from the user's
+// settings. Only git can follow all the files that those include.
+func globalExcludes(dir string) []byte {
+	git := exec.Command("git", "config", "--path", "core.excludesFile")
+	if exists(dir) {
+		git.Dir = dir
+	}
+	named, _ := git.Output() // it is not set, or there is no git
+	home, _ := os.UserHomeDir()
+	usual := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
+	top, _ := findTop(dir)
+	return readWhole(resolve(top, cmp.Or(strings.TrimSuffix(string(named), "\n"), usual)))
 }
 
 // update returns r if it still holds, or else next with its files read. They
@@ -62,18 +95,18 @@ func (r *rules) update(next rules, dir int, base string, now time.Time) *rules {
 		r.files = next.files
 		return r
 	}
-	next.matcher = &gitignore.Matcher{}
-	next.addTo(next.matcher)
+	next.matcher, next.own = &gitignore.Matcher{}, &gitignore.Matcher{}
+	next.addTo(next.matcher, next.own)
 	return &next
 }
 
 // rulesOf returns the rules in force in the open folder dir.
-func (s *scan) rulesOf(dir int, path string, f *folder, outer *rules) *rules {
-	nested := f.child(".git") != nil
+func (s *scan) rulesOf(dir int, path string, f *node, outer *rules) *rules {
+	nested := f.child(".git") != nil && !f.private
 	if outer != nil && !nested && f.child(".gitignore") == nil && f.child(ownIgnoreFile) == nil {
 		return outer
 	}
-	next := rules{outer: outer, dir: path}
+	next := rules{outer: outer, dir: path, global: s.global}
 	if outer != nil {
 		next.prefix, next.dir = outer.prefix, strings.TrimSuffix(join(outer.prefix, path), "/")
 	}
@@ -101,7 +134,7 @@ func (w *Workspace) outerRules(now time.Time) *rules {
 		if last := len(known) - 1; last >= 0 {
 			old, known = known[last], known[:last]
 		}
-		outer = old.update(rules{outer: outer, dir: dir, prefix: w.git.prefix}, unix.AT_FDCWD, filepath.Join(w.git.top, dir), now)
+		outer = old.update(rules{outer: outer, dir: dir, prefix: w.git.prefix, global: w.global}, unix.AT_FDCWD, filepath.Join(w.git.top, dir), now)
 		dir = join(dir, name)
 	}
 	if outer.matcher.MatchPath(w.git.prefix, true) {

@@ -14,20 +14,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
-
-	"retake/recordings"
 )
 
 // maxShownFile is the largest file whose lines [Store.Diff] compares.
 const maxShownFile = 1 << 20
 
-// Patch writes what changed as a patch that git apply takes, binary files,
+// Patch writes differences as a patch that git apply takes, binary files,
 // links and the executable bit included. A patch cannot hold an empty folder.
-func (s Store) Patch(w io.Writer, from, to *recordings.Checkpoint) error {
-	list, err := s.Compare(from, to)
-	if err != nil {
-		return err
-	}
+func (s Store) Patch(w io.Writer, list []Difference) error {
 	return patcher{s, bufio.NewWriter(w), true}.write(list)
 }
 

@@ -24,6 +24,8 @@ func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // the command line overrides these
 	_ = flag.Set("rapid.checks", "40")
 	_ = flag.Set("rapid.nofailfile", "true")
+	_ = os.Setenv("HOME", "/nonexistent") // the developer's own git settings must not count
+	_ = os.Unsetenv("XDG_CONFIG_HOME")
 	os.Exit(m.Run())
 }
 
@@ -113,7 +115,9 @@ func TestGitAppliesEveryPatch(t *testing.T) {
 		}
 		from, to, want := step(), step(), asGitSees(f.look())
 		var patch bytes.Buffer
-		must(t, f.store.Patch(&patch, from, to))
+		differences, err := f.store.Compare(from, to)
+		must(t, err)
+		must(t, f.store.Patch(&patch, differences))
 		f.rewind(from)
 		if patch.Len() > 0 {
 			must(t, os.WriteFile(f.root+".patch", patch.Bytes(), 0o600))

@@ -32,7 +32,7 @@ func TestEverythingGoesBackAndForth(t *testing.T) {
 
 func TestTakeListsWhatChanged(t *testing.T) {
 	t.Parallel()
-	f := setup(t, `echo 1 >edited; echo 1 >gone; echo 1 >same; echo '*.o' >.gitignore`)
+	f := setup(t, `echo 1 >edited; echo 1 >gone; echo 1 >same; echo '*.o' >.retakeignore`)
 	equal(t, len(f.take().Files), 0)
 	f.sh(`echo 2 >edited; rm gone; mkdir empty full; echo 1 >full/new; touch same main.o`)
 	c := f.take()
@@ -61,9 +61,9 @@ func TestARewindWritesOnlyWhatDiffers(t *testing.T) {
 
 func TestWhatTheStoreLacksIsNeverDeleted(t *testing.T) {
 	t.Parallel()
-	f := setup(t, `touch .gitignore; echo file >spot; echo small >grows`)
+	f := setup(t, `touch .retakeignore; echo file >spot; echo small >grows`)
 	start := f.take()
-	f.sh(`echo data/ >>.gitignore; mkdir -p data new/data; echo x >data/only; echo y >new/data/only; echo z >new/held
+	f.sh(`echo data/ >>.retakeignore; mkdir -p data new/data; echo x >data/only; echo y >new/data/only; echo z >new/held
 		rm spot; mkdir -p spot/data; echo w >spot/data/only; dd if=/dev/null of=grows bs=1048576 seek=60`)
 	warnings, _ := f.rewind(start)
 	equal(t, f.sh(`cat data/only new/data/only spot/data/only; ls new; echo $(wc -c <grows)`), "x\ny\nw\ndata\n62914560")
@@ -72,11 +72,11 @@ func TestWhatTheStoreLacksIsNeverDeleted(t *testing.T) {
 
 func TestWhatTheTargetLeftOutIsNeverTouched(t *testing.T) {
 	t.Parallel()
-	f := setup(t, `echo .env >.gitignore; echo old >.env`)
+	f := setup(t, `echo .env >.retakeignore; echo old >.env`)
 	start := f.take()
-	f.sh(`: >.gitignore; echo new >.env`)
+	f.sh(`: >.retakeignore; echo new >.env`)
 	warnings, _ := f.rewind(start)
-	equal(t, f.sh(`cat .env .gitignore`), "new\n.env")
+	equal(t, f.sh(`cat .env .retakeignore`), "new\n.env")
 	contains(t, warnings, `".env" (ignored)`)
 }
 
@@ -84,7 +84,7 @@ func TestIgnoringAFileDoesNotPutItOutOfReach(t *testing.T) {
 	t.Parallel()
 	f := setup(t, `mkdir data; echo precious >data/old`)
 	start := f.take()
-	f.sh(`echo data/ >.gitignore; echo ruined >data/old; echo only >data/new`)
+	f.sh(`echo data/ >.retakeignore; echo ruined >data/old; echo only >data/new`)
 	f.rewind(start)
 	equal(t, f.sh(`cat data/old data/new`), "precious\nonly")
 }

@@ -23,9 +23,10 @@ import (
 type node struct {
 	entry
 	stamp    stamp
-	judgedBy *rules // those that gave the verdict in ignored
+	judgedBy *rules // those that gave the verdicts in ignored and secret
 	ignored  bool
-	isFolder bool // part of that verdict
+	secret   bool
+	isFolder bool // part of those verdicts
 	*folder       // nil for any other kind
 }
 
@@ -52,6 +53,8 @@ type scan struct {
 	spare    chan struct{}
 
 	entries, size atomic.Int64
+	// What private entries take of their budget: all that this scan has seen, and those new to it.
+	spent, admitted atomic.Int64
 
 	mu      sync.Mutex
 	err     error
@@ -113,6 +116,9 @@ func (s *scan) folder(dir int, path string, n *node, stat *unix.Stat_t, outer *r
 		if err != nil {
 			return err
 		}
+		if n.private && s.overrun(path, len(names)) {
+			return errOverrun
+		}
 		n.relist(tempdir.WithoutPartials(dir, names))
 		n.listed = now
 	}
@@ -120,7 +126,7 @@ func (s *scan) folder(dir int, path string, n *node, stat *unix.Stat_t, outer *r
 	if s.stopped() != nil {
 		return nil
 	}
-	n.rules = s.rulesOf(dir, path, n.folder, outer)
+	n.rules = s.rulesOf(dir, path, n, outer)
 
 	var changed atomic.Bool
 	s.spread(n.children, func(batch []*node) {
@@ -131,6 +137,9 @@ func (s *scan) folder(dir int, path string, n *node, stat *unix.Stat_t, outer *r
 				changed.Store(true)
 			}
 			size += child.size
+			if child.private {
+				s.spent.Add(cost(child.size))
+			}
 		}
 		s.size.Add(size)
 	})
@@ -206,10 +215,11 @@ func (s *scan) child(dir int, parent string, n *node, r *rules) (unsettled bool)
 		s.lose(parent, n, err)
 		return false
 	}
-	kind := s.classify(parent, n, &stat, r)
+	kind := s.classify(dir, parent, n, &stat, r)
 	if kind != n.kind {
 		n.become(kind)
 	}
+	n.private = kind.held() && n.ignored && !s.git.tracks(join(parent, n.name))
 	n.mode = permissions(kind, uint32(stat.Mode)) //nolint:unconvert // it is narrower on macOS
 	switch kind {
 	case Folder:
@@ -235,17 +245,20 @@ func (s *scan) child(dir int, parent string, n *node, r *rules) (unsettled bool)
 	return false
 }
 
-func (s *scan) classify(parent string, n *node, stat *unix.Stat_t, r *rules) Kind {
+func (s *scan) classify(dir int, parent string, n *node, stat *unix.Stat_t, r *rules) Kind {
 	kind := kindOf(stat)
 	if isFolder := kind == Folder; n.judgedBy != r || n.isFolder != isFolder {
-		n.judgedBy, n.isFolder, n.ignored = r, isFolder, r.ignores(join(parent, n.name), isFolder)
+		path := join(parent, n.name)
+		n.judgedBy, n.isFolder, n.ignored, n.secret = r, isFolder, r.ignores(path, isFolder), s.guards(path)
 	}
 	switch {
 	case isGit(n.name):
 		return repository
 	case kind == Folder && slices.Contains(s.own, idOf(stat)):
 		return ownStore
-	case kind != special && n.ignored && !s.covered(join(parent, n.name)):
+	case n.secret:
+		return secret
+	case kind != special && n.ignored && !s.holds(dir, join(parent, n.name), n, stat):
 		return ignored
 	case kind == File && stat.Size > MaxFileSize:
 		return oversized
@@ -294,6 +307,8 @@ func (n *node) lose(err error) error {
 		n.become(0)
 	case errors.Is(err, unix.EMFILE), errors.Is(err, unix.ENFILE), errors.Is(err, unix.ENOMEM):
 		return fmt.Errorf("cannot checkpoint %q: %w", n.name, err)
+	case errors.Is(err, errOverrun):
+		n.become(ignored)
 	case isGit(n.name):
 		n.become(repository)
 	default:
@@ -323,30 +338,4 @@ func (s *scan) omissions() []recordings.Omission {
 		list = append(list, recordings.Omission{Path: o.path, Reason: o.kind.reason()})
 	}
 	return list
-}
-
-// covered reports whether an ignored path is kept all the same: because git
-// tracks it, or because the previous checkpoint has it. Otherwise one line in
-// .gitignore would put a file beyond the reach of a rewind.
-func (s *scan) covered(path string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	e := s.previous
-	for name := range strings.SplitSeq(path, "/") {
-		if e.kind != Folder {
-			return s.git.tracks(path)
-		}
-		t, known := s.trees[e.hash]
-		if !known {
-			if t, known = s.Workspace.trees[e.hash]; !known {
-				t, _ = s.store.list(e) // a damaged tree covers nothing
-			}
-			if s.trees == nil {
-				s.trees = map[sum]tree{}
-			}
-			s.trees[e.hash] = t
-		}
-		e = t.find(name)
-	}
-	return e.kind.held() || s.git.tracks(path)
 }

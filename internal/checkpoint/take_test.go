@@ -20,8 +20,8 @@ import (
 // files lists the files that a checkpoint holds.
 func (f *fixture) files(c *recordings.Checkpoint) string {
 	var paths []string
-	must(f.t, f.store.Walk(c, func(path string, e Entry) error {
-		if e.Kind != Folder {
+	must(f.t, f.store.walk(c, func(path string, e entry) error {
+		if e.kind.held() && e.kind != Folder && !e.private {
 			paths = append(paths, path)
 		}
 		return nil

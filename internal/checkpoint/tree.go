@@ -31,6 +31,7 @@ const (
 	special    Kind = 'S'
 	unreadable Kind = 'U'
 	ownStore   Kind = 'R'
+	secret     Kind = 'K'
 )
 
 func (k Kind) held() bool    { return k == File || k == Folder || k == Link }
@@ -49,6 +50,8 @@ func (k Kind) reason() string {
 		return "a pipe, socket or device"
 	case ownStore:
 		return "retake's own data"
+	case secret:
+		return "may hold secrets"
 	}
 	return "unreadable"
 }
@@ -60,17 +63,22 @@ type entry struct {
 	mode uint32 // permissions
 	size int64  // of a file
 	hash sum    // of a file's bytes, a link's target or a folder's tree
+	// private marks what is ignored, and held only so that a rewind can bring it back.
+	private bool
 }
 
 // A tree is a folder's entries, sorted by name. Stored, it is treeMagic and
-// then "kind mode size hash name\0" for each entry.
+// then "kind mode size hash name\0" for each entry. A "-" follows a private one's kind.
 type tree []entry
 
 const treeMagic = "retake tree 1\n"
 
 func (e *entry) appendTo(data []byte) []byte {
-	data = append(data, byte(e.kind), ' ')
-	data = append(strconv.AppendUint(data, uint64(e.mode), 8), ' ')
+	data = append(data, byte(e.kind))
+	if e.private {
+		data = append(data, '-')
+	}
+	data = append(strconv.AppendUint(append(data, ' '), uint64(e.mode), 8), ' ')
 	data = append(strconv.AppendInt(data, e.size, 10), ' ')
 	if e.kind.held() {
 		data = hex.AppendEncode(data, e.hash[:])
@@ -101,12 +109,13 @@ func parseTree(data []byte) (tree, error) {
 
 func parseEntry(record string) (e entry, ok bool) {
 	fields := strings.SplitN(record, " ", 5)
-	if len(fields) != 5 || len(fields[0]) != 1 {
+	kind, private := strings.CutSuffix(fields[0], "-")
+	if len(fields) != 5 || len(kind) != 1 {
 		return e, false
 	}
 	mode, modeErr := strconv.ParseUint(fields[1], 8, 32)
 	size, sizeErr := strconv.ParseUint(fields[2], 10, 32)
-	e = entry{name: fields[4], kind: Kind(fields[0][0]), size: int64(size)}
+	e = entry{name: fields[4], kind: Kind(kind[0]), size: int64(size), private: private}
 	e.mode = permissions(e.kind, uint32(mode))
 	var hashErr error
 	if e.kind.held() {
@@ -310,19 +319,50 @@ func (s Store) Objects(c *recordings.Checkpoint, seen map[string]bool, visit fun
 // ReadFile returns a file of a checkpoint, or an error that wraps
 // [fs.ErrNotExist]. It follows no link.
 func (s Store) ReadFile(c *recordings.Checkpoint, path string) ([]byte, error) {
-	e, err := rootOf(c)
+	e, err := s.lookUp(c, path)
 	if err != nil {
 		return nil, err
-	}
-	for name := range strings.SplitSeq(path, "/") {
-		t, err := s.list(e)
-		if err != nil {
-			return nil, err
-		}
-		e = t.find(name)
 	}
 	if e.kind != File {
 		return nil, fmt.Errorf("the checkpoint has no file %q: %w", path, fs.ErrNotExist)
 	}
 	return s.get(e.hash)
+}
+
+// lookUp returns the entry at a path, or the mark of a folder that is left out on the way there.
+func (s Store) lookUp(c *recordings.Checkpoint, path string) (entry, error) {
+	e, err := rootOf(c)
+	for name := range strings.SplitSeq(path, "/") {
+		if err != nil || e.kind.omitted() {
+			break
+		}
+		var t tree
+		t, err = s.list(e)
+		e = t.find(name)
+	}
+	return e, err
+}
+
+// rewrite stores a folder in which change has had its say on each entry.
+func (s Store) rewrite(dir string, folder entry, change func(path string, e entry) (entry, error)) (entry, error) {
+	t, err := s.list(folder)
+	if err != nil {
+		return folder, err
+	}
+	data, same := []byte(treeMagic), true
+	for _, old := range t {
+		e, err := change(join(dir, old.name), old)
+		if err != nil {
+			return folder, err
+		}
+		data, same = e.appendTo(data), same && e == old
+	}
+	if same {
+		return folder, nil
+	}
+	hash, err := s.Put(data)
+	if err == nil {
+		folder.hash, err = parseSum(hash)
+	}
+	return folder, err
 }

@@ -31,8 +31,10 @@ func (f *fixture) object(content string) sum {
 func TestAForgedTreeIsRefused(t *testing.T) {
 	t.Parallel()
 	f := setup(t, `echo 1 >f`)
-	file := func(name string) entry { return entry{name, File, 0o644, 1, f.object("x")} }
-	folder := func(name string, h sum) entry { return entry{name, Folder, 0o755, 0, h} }
+	file := func(name string) entry {
+		return entry{name: name, kind: File, mode: 0o644, size: 1, hash: f.object("x")}
+	}
+	folder := func(name string, h sum) entry { return entry{name: name, kind: Folder, mode: 0o755, size: 0, hash: h} }
 	f.limits.entries = 5000
 	wide, deep := f.forge(), f.forge()
 	for range 3 {
@@ -52,8 +54,8 @@ func TestAForgedTreeIsRefused(t *testing.T) {
 		"dot":         f.forge(folder(".", f.forge(file("x")))).String(),
 		"empty":       f.forge(file("")).String(),
 		"git":         f.forge(folder(".GiT", f.forge(file("config")))).String(),
-		"twice":       f.forge(entry{"l", Link, 0, 0, f.object("..")}, folder("l", f.forge(file("escaped")))).String(),
-		"wrong size":  f.forge(entry{"f", File, 0o644, 0, f.object("x")}).String(),
+		"twice":       f.forge(entry{name: "l", kind: Link, mode: 0, size: 0, hash: f.object("..")}, folder("l", f.forge(file("escaped")))).String(),
+		"wrong size":  f.forge(entry{name: "f", kind: File, mode: 0o644, size: 0, hash: f.object("x")}).String(),
 		"not a tree":  f.object("x").String(),
 		"not a hash":  "../../../work/f",
 		"endless":     wide.String(),
@@ -70,8 +72,8 @@ func TestAForgedTreeIsRefused(t *testing.T) {
 func TestAForgedTreeCannotWriteThroughItsOwnLink(t *testing.T) {
 	t.Parallel()
 	f := setup(t, `mkdir -p deps; echo 1 >deps/lib`)
-	inner := f.forge(entry{"escaped", File, 0o4755, 1, f.object("x")})
-	c := &recordings.Checkpoint{Tree: f.forge(entry{"L", Link, 0, 0, f.object("..")}, entry{"l", Folder, 0o755, 0, inner}).String()}
+	inner := f.forge(entry{name: "escaped", kind: File, mode: 0o4755, size: 1, hash: f.object("x")})
+	c := &recordings.Checkpoint{Tree: f.forge(entry{name: "L", kind: Link, mode: 0, size: 0, hash: f.object("..")}, entry{name: "l", kind: Folder, mode: 0o755, size: 0, hash: inner}).String()}
 	dir := filepath.Join(f.root, "../copy")
 	_, err := Copy{Store: f.store, Into: dir}.Make(context.Background(), c)
 	if info, statErr := os.Stat(dir + "/l/escaped"); err == nil { // it fails where case does not count
@@ -95,7 +97,7 @@ func TestObjectsCarryACheckpointToAnotherStore(t *testing.T) {
 }
 
 func FuzzParseTree(f *testing.F) {
-	f.Add((&entry{"a b", File, 0o644, 3, sum{1}}).appendTo([]byte(treeMagic)))
+	f.Add((&entry{name: "a b", kind: File, mode: 0o644, size: 3, hash: sum{1}}).appendTo([]byte(treeMagic)))
 	f.Add((&entry{name: ".git", kind: repository}).appendTo([]byte(treeMagic)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		entries, _ := parseTree(data)

@@ -32,13 +32,18 @@ type Workspace struct {
 	outer   *rules       // those of the folders above
 	trees   map[sum]tree // those that the last scan looked into
 	unsaved int          // files read since the stamps were saved
+
+	global   []byte          // the user's own ignore patterns
+	personal bool            // the folder has the user's credentials in it
+	touched  map[string]bool // the paths given to Cover, and the folders above them
+	spent    int64           // what private entries took of their budget in the last scan
 }
 
 type limits struct{ entries, size int64 }
 
 // Workspace returns the workspace at an absolute path. It touches no file yet.
 func (s Store) Workspace(root string) *Workspace {
-	return &Workspace{store: s, root: filepath.Clean(root), limits: limits{MaxEntries, MaxSize}}
+	return &Workspace{store: s, root: filepath.Clean(root), limits: limits{MaxEntries, MaxSize}, touched: map[string]bool{}}
 }
 
 // Take checkpoints the workspace, and lists what changed since previous, which
@@ -93,13 +98,14 @@ func (w *Workspace) snapshot(ctx context.Context, previous *recordings.Checkpoin
 	s := w.newScan(ctx, previous)
 	if w.top == nil {
 		w.top = &node{entry: entry{kind: Folder}, folder: &folder{}}
+		w.global, w.personal = globalExcludes(w.root), isPersonal(w.root)
 		s.saved = w.loadStamps()
 	}
 	w.outer = w.outerRules(s.began)
 	if err := s.run(root, w.top, w.outer); err != nil {
 		return nil, err
 	}
-	w.trees = s.trees
+	w.trees, w.spent = s.trees, s.spent.Load()
 	if err := w.store.readFiles(ctx, root, s.unread); err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ func TestEachKindOfDivergenceIsFound(t *testing.T) {
 		"files":  {"cp dep copy", "+++ b/copy\n@@ -1 +1 @@\n-old\n+new\n"},
 	} {
 		t.Run(what, func(t *testing.T) {
-			r := newRig(t, ".gitignore", "dep\n", "dep", "old\n")
+			r := newRig(t, ".retakeignore", "dep\n", "dep", "old\n")
 			r.runs("echo fine", c.command, "echo $RANDOM")
 			r.write("dep", "new\n")
 			r.diverges(2, what, c.diff)
@@ -185,7 +185,7 @@ func TestNoise(t *testing.T) {
 }
 
 func TestListingsVerifyButForWhatTheyTellOfFiles(t *testing.T) {
-	r := newRig(t, ".gitignore", "dep\n", "dep", "1\n")
+	r := newRig(t, ".retakeignore", "dep\n", "dep", "1\n")
 	r.must(os.Chmod(r.dir, 0o755)) // a copy is private
 	r.runs("ls -la", "ls -lh")
 	r.verifies()
@@ -194,7 +194,7 @@ func TestListingsVerifyButForWhatTheyTellOfFiles(t *testing.T) {
 }
 
 func TestTheOrderInWhichFoldersAreWalkedIsNoDifference(t *testing.T) {
-	r := newRig(t, ".gitignore", "order\n", "order", "a b\n", "a", "1\n", "b", "2\n")
+	r := newRig(t, ".retakeignore", "order\n", "order", "a b\n", "a", "1\n", "b", "2\n")
 	r.runs("find $(cat order)", "grep -n -r . $(cat order)", "cat $(cat order)")
 	r.write("order", "b a\n")
 	r.diverges(3, "output")

@@ -23,9 +23,10 @@ func writeBundle(w io.Writer, sessions iter.Seq[*session]) (err error) {
 				return err
 			}
 		}
-		if err := packer.Add(s.source); err != nil {
+		if err := packer.Add(s.source, s.sieve); err != nil {
 			return err
 		}
+		s.warnOfOmissions(s.rec.ID, s.sieve.Withheld())
 	}
 	if packer == nil || j.err != nil {
 		return nil // without its end, no part of a bundle passes for the whole

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"retake/internal/checkpoint"
 	"retake/internal/termtext"
 	"retake/recordings"
 )
@@ -71,6 +72,7 @@ func (p *page) diff(step *recordings.Step, before *recordings.Checkpoint) string
 	if known {
 		files := p.session.files()
 		differences, err := files.Compare(before, step.Checkpoint)
+		differences = slices.DeleteFunc(differences, func(d checkpoint.Difference) bool { return p.session.sieve.Withholds(d.Path) })
 		known = err == nil && files.Diff(&whole, differences) == nil
 	}
 	for _, a := range step.Actions {

@@ -71,7 +71,7 @@ func (f *Format) Export(source iter.Seq2[*recordings.Recording, error], count in
 	default:
 		err = j.writeFile(o.Path, sessions)
 	}
-	if err = cmp.Or(err, j.err); err == nil && f.extension == ".jsonl" && j.lines == 0 {
+	if err = cmp.Or(err, j.err); err == nil && f.training() && j.lines == 0 {
 		j.Warn("the export is empty: nothing in these sessions makes a line of %s", f.Name)
 	}
 	return err
@@ -99,7 +99,7 @@ func (j *job) sessions(source iter.Seq2[*recordings.Recording, error]) iter.Seq[
 			}
 		}
 		// An empty file of lines is a true answer, and an empty page is not.
-		if j.taken == 0 && j.format.extension != ".jsonl" {
+		if j.taken == 0 && !j.format.training() {
 			j.err = refuse("the filters leave nothing to export")
 		}
 	}

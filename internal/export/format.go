@@ -42,6 +42,8 @@ const (
 // OneBranch reports whether the format takes only the current branch, unless others are named.
 func (f *Format) OneBranch() bool { return f.scope == oneBranch }
 
+func (f *Format) training() bool { return f.extension == ".jsonl" }
+
 var formats []*Format
 
 func register(f Format) { formats = append(formats, &f) }

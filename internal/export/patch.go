@@ -27,7 +27,10 @@ func writePatch(w io.Writer, s *session) error {
 	} else if err != nil {
 		return err
 	}
-	if len(differences) == 0 {
+	withheld := s.sieve.Differing(from, to)
+	s.warnOfOmissions(s.rec.ID, withheld)
+	differences = slices.DeleteFunc(differences, func(d checkpoint.Difference) bool { return s.sieve.Withholds(d.Path) })
+	if len(differences)+len(withheld) == 0 {
 		s.Warn("session %s changed no file", s.rec.ID)
 	}
 	found := map[string][]string{}
@@ -46,5 +49,5 @@ func writePatch(w io.Writer, s *session) error {
 		}
 	}
 	s.warnOfSecrets(found)
-	return s.files().Patch(w, from, to)
+	return s.files().Patch(w, differences)
 }

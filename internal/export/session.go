@@ -20,6 +20,8 @@ type session struct {
 	timelines []*recordings.Timeline
 	// source is not redacted, and has the blobs and frames.
 	source *recordings.Recording
+	// sieve is nil for training data, which has nothing of the files.
+	sieve *checkpoint.Sieve
 	// written holds the events that another branch has already exported.
 	written map[recordings.ID]bool
 }
@@ -33,6 +35,13 @@ func (j *job) prepare(source *recordings.Recording) ([]*session, error) {
 	if err != nil {
 		return nil, err
 	}
+	var sieve *checkpoint.Sieve
+	if !j.format.training() {
+		if sieve, err = j.sieveOf(source); err != nil {
+			return nil, err
+		}
+		rec = withoutPrivateDiffs(rec, source, sieve)
+	}
 	if j.NoTimings {
 		rec = untimed(rec)
 	}
@@ -40,7 +49,7 @@ func (j *job) prepare(source *recordings.Recording) ([]*session, error) {
 	written := map[recordings.ID]bool{}
 	for _, name := range names {
 		if len(parts) == 0 || j.format.scope == oneBranch {
-			parts = append(parts, &session{job: j, rec: rec, source: source, written: written})
+			parts = append(parts, &session{job: j, rec: rec, source: source, sieve: sieve, written: written})
 		}
 		last := parts[len(parts)-1]
 		last.timelines = append(last.timelines, rec.Timeline(name))

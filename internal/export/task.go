@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -118,17 +119,23 @@ func (s *session) moved(text string) string {
 	return experiment.MovePaths(text, original, taskRoot)
 }
 
-// layOut copies only what the checkpoint holds: ignored files are where secrets live.
-func (s *session) layOut(dir string, start *recordings.Checkpoint) error {
-	warnings, err := checkpoint.Copy{Store: s.files(), Into: dir}.Make(context.Background(), start)
+func (s *session) layOut(dir string, whole *recordings.Checkpoint) error {
+	hold, err := s.files().Hold()
+	if err != nil {
+		return err
+	}
+	defer hold.Close()
+	start, err := s.sieve.Sift(whole)
+	if err == nil {
+		_, err = checkpoint.Copy{Store: s.files(), Into: dir}.Make(context.Background(), start) // what it lacks is named below
+	}
 	if errors.Is(err, checkpoint.ErrDamaged) {
 		return refuse("the store lacks the files of session %s; if they are in a bundle, retake import it first", s.rec.ID)
 	} else if err != nil {
 		return err
 	}
-	for _, warning := range warnings {
-		s.Warn("the environment of session %s: %s", s.rec.ID, warning)
-	}
+	unnamed := slices.DeleteFunc(slices.Clone(start.Omitted), func(o recordings.Omission) bool { return s.sieve.Withholds(o.Path) })
+	s.warnOfOmissions(s.rec.ID, append(s.sieve.Differing(nil, whole), unnamed...))
 	found := map[string][]string{}
 	err = s.files().Walk(start, func(path string, e checkpoint.Entry) error {
 		content, err := s.files().Content(e)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"retake/internal/bundle"
+	"retake/internal/checkpoint"
 	"retake/internal/redact"
 	"retake/recordings"
 )
@@ -18,7 +19,7 @@ func bundleOf(t *testing.T, name string) []byte {
 	ids, _, err := Import(store, filepath.Join("testdata", name))
 	var out bytes.Buffer
 	w := must(bundle.NewWriter(&out, must(store, err), must(redact.New(redact.Options{}))))
-	must(0, w.Add(must(store.Read(ids[0]))))
+	must(0, w.Add(must(store.Read(ids[0])), &checkpoint.Sieve{}))
 	must(0, w.Close())
 	return out.Bytes()
 }
