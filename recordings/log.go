@@ -106,6 +106,9 @@ func (l *Log) store(e *Event) error {
 	if err := encoder.Encode(e); err != nil {
 		return err
 	}
+	if !json.Valid(l.line.Bytes()) {
+		return errors.New("the event nests too deep to be read back")
+	}
 	if _, err := l.file.WriteAt(l.line.Bytes(), l.size); err != nil {
 		// A full disk may have taken half the line. If this fails too, the next
 		// write covers the half, or the next writer removes it.

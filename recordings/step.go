@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"strings"
 )
 
@@ -68,8 +69,8 @@ type Call struct {
 	ID   string          `json:"id"` // ours, unique within a branch
 	Tool string          `json:"tool"`
 	Args json.RawMessage `json:"args"` // a compact JSON object
-	// Broken holds arguments that were cut off or are no JSON object. Args is
-	// then {}, and the call never runs as it is.
+	// Broken holds arguments that were cut off, nest too deep or are no JSON
+	// object. Args is then {}, and the call never runs as it is.
 	Broken string `json:"broken,omitempty"`
 	// Cut says that the reply ended before the call did, so no repair is safe.
 	Cut       bool            `json:"cut,omitempty"`
@@ -88,10 +89,35 @@ func NewCall(tool string, args any) Call {
 		call.Broken = err.Error()
 	} else if encoded := strings.TrimSpace(text.String()); encoded[0] != '{' {
 		call.Broken = encoded
+	} else if depth(encoded) > maxDepth {
+		call.Broken = fmt.Sprintf("(nested more than %d deep) %s", maxDepth, strings.ToValidUTF8(encoded, "\uFFFD"))
 	} else {
 		call.Args = json.RawMessage(strings.ToValidUTF8(encoded, "\uFFFD"))
 	}
 	return call
+}
+
+// maxDepth leaves every reader of a log, in any language, room for what surrounds a call.
+const maxDepth = 100
+
+// depth returns how deeply valid JSON nests.
+func depth(text string) (deepest int) {
+	level, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '[', c == '{':
+			level++
+			deepest = max(deepest, level)
+		case c == ']', c == '}':
+			level--
+		}
+	}
+	return deepest
 }
 
 // Arg returns the string argument called name, or "". Like a tool that decodes

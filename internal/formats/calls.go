@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
 
@@ -10,15 +9,13 @@ import (
 
 // newCall makes a call from arguments that are an object, or a string that holds one.
 func newCall(id, tool string, args json.RawMessage) recordings.Call {
-	call := recordings.Call{ID: id, Tool: tool, Args: json.RawMessage("{}")}
 	var text string
 	if len(args) > 0 && args[0] != '{' && json.Unmarshal(args, &text) == nil {
 		args = []byte(text)
 	}
-	var compact bytes.Buffer
-	if json.Compact(&compact, args) == nil && compact.Bytes()[0] == '{' {
-		call.Args = compact.Bytes()
-	} else {
+	call := recordings.NewCall(tool, args)
+	call.ID = id
+	if call.Broken != "" {
 		call.Broken = strings.TrimSpace(string(args))
 	}
 	return call

@@ -76,7 +76,8 @@ func repair(call recordings.Call, tools []recordings.Tool) (_ recordings.Call, f
 		return call, nil
 	}
 	if fixes = append(fixes, repairArguments(args, tools[slices.Index(names, name)])...); len(fixes) > 0 {
-		call.Tool, call.Args, call.Broken = name, recordings.NewCall(name, args).Args, ""
+		mended := recordings.NewCall(name, args)
+		call.Tool, call.Args, call.Broken = name, mended.Args, mended.Broken
 	}
 	return call, fixes
 }

@@ -123,7 +123,7 @@ func newCall(tool, args string, mayBeCut bool) recordings.Call {
 	args = strings.ToValidUTF8(strings.TrimSpace(args), "\uFFFD")
 	switch text := compact([]byte(args)); {
 	case strings.HasPrefix(text, "{"):
-		call.Args = json.RawMessage(text)
+		call = recordings.NewCall(tool, json.RawMessage(text))
 	case args == "" && mayBeCut:
 		call.Broken, call.Cut = "(the reply ended before the arguments)", true
 	case args != "":
