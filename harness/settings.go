@@ -16,6 +16,8 @@ import (
 
 	"retake/internal/compress"
 	"retake/internal/llm"
+	"retake/internal/project"
+	"retake/internal/realpath"
 	"retake/internal/textfile"
 	"retake/recordings"
 )
@@ -97,32 +99,41 @@ func keepLearned(settings, was *recordings.Settings) {
 	}
 }
 
+// projectInstructions joins each AGENTS.md from the project's root down to the workspace.
 func (s *Session) projectInstructions() string {
-	path := filepath.Join(s.options.Workspace, "AGENTS.md")
+	workspace, _ := realpath.Resolve(s.options.Workspace)
+	dirs := project.Folders(workspace)
+	var parts []string
+	for i, dir := range dirs {
+		name := strings.Repeat("../", len(dirs)-1-i) + "AGENTS.md"
+		if text := s.instructions(dirs[0], filepath.Join(dir, "AGENTS.md"), name); text != "" {
+			parts = append(parts, "The project's "+name+":\n\n"+text+"\n")
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+func (s *Session) instructions(root, path, name string) string {
 	text, err := textfile.Read(path)
 	if errors.Is(err, textfile.ErrNotUTF8) {
 		s.warnings, err = append(s.warnings, err.Error()), nil
 	}
-	if target, _ := filepath.EvalSymlinks(path); err == nil && !s.inWorkspace(target) {
-		err = errors.New("it links outside the workspace")
+	target, _ := filepath.EvalSymlinks(path)
+	_, inside := realpath.Within(root, target)
+	if err == nil && !inside {
+		err = errors.New("it links outside the project")
 	}
 	switch text = strings.TrimSpace(text); {
 	case errors.Is(err, fs.ErrNotExist), err == nil && text == "":
 		return ""
 	case err != nil:
-		s.warnings = append(s.warnings, fmt.Sprintf("AGENTS.md is left out: %v", err))
+		s.warnings = append(s.warnings, fmt.Sprintf("%s is left out: %v", name, err))
 		return ""
 	case len(text) > mostInstructions:
-		s.warnings = append(s.warnings, "AGENTS.md is past the limit of 32 KiB; the model gets its start")
-		text = strings.ToValidUTF8(text[:mostInstructions], "") + "\n[The rest is in AGENTS.md.]"
+		s.warnings = append(s.warnings, name+" is past the limit of 32 KiB; the model gets its start")
+		text = strings.ToValidUTF8(text[:mostInstructions], "") + "\n[The rest is in " + name + ".]"
 	}
-	return "The project's AGENTS.md:\n\n" + text + "\n"
-}
-
-func (s *Session) inWorkspace(path string) bool {
-	root, _ := filepath.EvalSymlinks(s.options.Workspace)
-	relative, err := filepath.Rel(root, path)
-	return err == nil && filepath.IsLocal(relative)
+	return text
 }
 
 // logSettings puts the wanted settings in force, if they are not.

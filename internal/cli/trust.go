@@ -9,14 +9,14 @@ func (a *app) trustCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "trust",
 		Short: "Let this project's .retake.toml set anything",
-		Long: `Until you trust it, a project's .retake.toml cannot set an address, loosen
-approval or start a command. Trust covers the file's exact text in this folder:
-after any change, you are asked again.`,
+		Long: `Until you trust it, a project's .retake.toml cannot set a model or an address,
+loosen approval or start a command. Trust covers a file's exact text in its
+folder: after any change, you are asked again.`,
 		Example: "  retake trust",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usage(a.home.Trust(a.workspace, func(text string) error {
-				a.printf("%s\n", text)
+			return usage(a.home.Trust(a.workspace, func(path, text string) error {
+				a.printf("# %s\n%s\n", path, text)
 				return a.confirm(yes, "Trust these settings?")
 			}))
 		},

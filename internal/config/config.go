@@ -6,7 +6,7 @@ package config
 // flag if it has help, and its variable. An untrusted project may set only
 // the fields tagged safe. Lists add up across the sources.
 type Config struct {
-	Model    string `toml:"model" env:"RETAKE_MODEL" safe:"" help:"the model's |NAME|; replay:SESSION plays a recording's replies"`
+	Model    string `toml:"model" env:"RETAKE_MODEL" help:"the model's |NAME|; replay:SESSION plays a recording's replies"`
 	Provider string `toml:"provider" env:"RETAKE_PROVIDER" help:"a preset's |NAME|, for its address, key variable and quirks"`
 	BaseURL  string `toml:"base-url" env:"OPENAI_BASE_URL" help:"the |URL| of an OpenAI-compatible server"`
 	API      string `toml:"api" oneof:"chat responses" help:"the wire |FORMAT|: chat or responses"`
@@ -35,7 +35,7 @@ type Config struct {
 	KeepJobs     bool   `toml:"keep-jobs" help:"leave the shell's jobs, such as a server, running at the end"`
 
 	Compress      string `toml:"compress" oneof:"auto lean off" safe:"" help:"the compression |POLICY|: auto (default), lean or off"`
-	CompressModel string `toml:"compress-model" safe:"" help:"the model |NAME| that writes summaries and condenses large output"`
+	CompressModel string `toml:"compress-model" help:"the model |NAME| that writes summaries and condenses large output"`
 	Guideline     string `toml:"guideline"` // a file
 
 	Sandbox        bool `toml:"sandbox" safe:"" help:"confine the shell and the file tools to the workspace, with bubblewrap"`
@@ -93,6 +93,8 @@ type Server struct {
 	URL     string            `toml:"url"`
 	Headers map[string]string `toml:"headers"`
 	Timeout int               `toml:"timeout"` // seconds
+
+	Up string `toml:"-"` // from the workspace to the folder in which the command runs
 }
 
 // Default returns the settings of a user who has made none.

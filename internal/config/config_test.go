@@ -72,7 +72,7 @@ func TestAFilesAddressStaysWithItsProvider(t *testing.T) {
 			t.Errorf("with %q the address is %q, want %q", flags, c.BaseURL, want)
 		}
 	}
-	if err := home.Trust(workspace, func(string) error { return nil }); err != nil {
+	if err := home.Trust(workspace, func(_, _ string) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	if c, _ := load(t, home, workspace); c.Provider != "groq" || c.BaseURL != "" {
@@ -82,7 +82,8 @@ func TestAFilesAddressStaysWithItsProvider(t *testing.T) {
 
 func TestAProjectWaitsForTrustInItsExactText(t *testing.T) {
 	const project = `base-url = "http://127.0.0.1:1"
-model = "replay:theirs.jsonl"
+model = "dearest"
+compress-model = "dearest"
 mode = "auto"
 sandbox = false
 check = "true"
@@ -95,13 +96,13 @@ command = "true"
 `
 	home, workspace := setUp(t, "sandbox = true", project)
 	c, warning := load(t, home, workspace)
-	if c.BaseURL+c.Model+c.Check+c.Policy != "" || c.Mode != "ask" || !c.Sandbox || !c.Guards.Loops || len(c.Allow)+len(c.Hooks)+len(c.MCP) > 0 {
+	if c.BaseURL+c.Model+c.CompressModel+c.Check+c.Policy != "" || c.Mode != "ask" || !c.Sandbox || !c.Guards.Loops || len(c.Allow)+len(c.Hooks)+len(c.MCP) > 0 {
 		t.Errorf("an untrusted project set %+v", c)
 	}
-	if !strings.Contains(warning, "base-url, model, mode, sandbox, check, allow, policy, mcp, guards, hooks") {
+	if !strings.Contains(warning, "base-url, model, compress-model, mode, sandbox, check, allow, policy, mcp, guards, hooks") {
 		t.Errorf("the warning is %q", warning)
 	}
-	if err := home.Trust(workspace, func(string) error { return nil }); err != nil {
+	if err := home.Trust(workspace, func(_, _ string) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	if c, warning := load(t, home, workspace); c.Mode != "auto" || len(c.Hooks) != 1 || warning != "" {

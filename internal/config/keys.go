@@ -100,7 +100,7 @@ func names(t reflect.Type) []string {
 	var all []string
 	if t.Kind() == reflect.Struct {
 		for field := range t.Fields() {
-			if field.IsExported() {
+			if field.IsExported() && field.Tag.Get("toml") != "-" {
 				all = append(append(all, field.Tag.Get("toml")), names(field.Type)...)
 			}
 		}

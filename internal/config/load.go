@@ -16,8 +16,8 @@ import (
 	"retake/internal/textfile"
 )
 
-// Load reads the user's file, the workspace's file and the variables. It
-// warns of each thing in the workspace's file that waits for the user's trust.
+// Load reads the user's file, the project's from its root down, and the
+// variables. It warns of each thing in the project's files that waits for the user's trust.
 func Load(home Home, workspace string) (c Config, warnings []string, err error) {
 	c = Default()
 	user, err := readFile(home.File())
@@ -27,19 +27,22 @@ func Load(home Home, workspace string) (c Config, warnings []string, err error) 
 	if err := user.apply(&c, user.keys); err != nil {
 		return c, nil, err
 	}
-	project, err := readFile(filepath.Join(workspace, ProjectFile))
+	files, err := projectFiles(workspace)
 	if err != nil {
 		return c, nil, err
 	}
-	keys, ignored := project.keys, []string(nil)
-	if len(keys) > 0 && !home.trusts(project) {
-		keys, ignored = project.harmless(c)
-	}
-	if len(ignored) > 0 {
-		warnings = append(warnings, fmt.Sprintf("ignoring %s in %s; read the file, then run: retake trust", strings.Join(ignored, ", "), ProjectFile))
-	}
-	if err := project.apply(&c, keys); err != nil {
-		return c, nil, err
+	for _, f := range files {
+		keys, ignored := f.keys, []string(nil)
+		if !home.trusts(f) {
+			keys, ignored = f.harmless(c)
+		}
+		if len(ignored) > 0 {
+			warnings = append(warnings, fmt.Sprintf("ignoring %s in %s; read the file, then run: retake trust",
+				strings.Join(ignored, ", "), filepath.Join(f.up, ProjectFile)))
+		}
+		if err := f.apply(&c, keys); err != nil {
+			return c, nil, err
+		}
 	}
 	for _, key := range Keys() {
 		if value := os.Getenv(key.Variable); value != "" {
@@ -54,6 +57,7 @@ func Load(home Home, workspace string) (c Config, warnings []string, err error) 
 // A file is a settings file that has been checked. A missing one is empty.
 type file struct {
 	path, text string
+	up         string // from the workspace to a project file's folder, if that lies above
 	values     Config
 	keys       []Key // those that it sets
 }
@@ -148,6 +152,9 @@ func (f *file) apply(c *Config, keys []Key) error {
 		return err
 	}
 	over.anchorPaths(filepath.Dir(f.path))
+	if f.up != "" {
+		over.rebase(f.up)
+	}
 	if slices.ContainsFunc(keys, func(k Key) bool { return k.Name == "provider" }) {
 		c.turnTo(over.Provider)
 	}

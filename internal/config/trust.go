@@ -7,11 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
-
-// ProjectFile holds a workspace's own settings.
-const ProjectFile = ".retake.toml"
 
 // harmless splits the file's keys into those that a stranger may lay over c,
 // and the names of the rest.
@@ -23,9 +19,6 @@ func (f *file) harmless(c Config) (keys []Key, ignored []string) {
 			ok = slices.Index(key.Choices, f.values.Mode) <= slices.Index(key.Choices, c.Mode)
 		case "sandbox":
 			ok = f.values.Sandbox || !c.Sandbox
-		case "model", "compress-model":
-			// A recording's replies are calls of its author's choosing.
-			ok = !strings.HasPrefix(key.in(&f.values).String(), "replay:")
 		}
 		if ok {
 			keys = append(keys, key)
@@ -47,21 +40,26 @@ func (h Home) trusts(f *file) bool {
 	return err == nil
 }
 
-// Trust shows a workspace's file to consent, and if that agrees, lets exactly
-// that text set anything.
-func (h Home) Trust(workspace string, consent func(text string) error) error {
-	f, err := readFile(filepath.Join(workspace, ProjectFile))
+// Trust shows each of the project's files to consent, and if that agrees, lets
+// exactly that text set anything.
+func (h Home) Trust(workspace string, consent func(path, text string) error) error {
+	files, err := projectFiles(workspace)
 	if err != nil {
 		return err
 	}
-	if len(f.keys) == 0 {
-		return fmt.Errorf("there are no settings to trust in %s", f.path)
+	if len(files) == 0 {
+		return fmt.Errorf("there are no settings to trust in %s", filepath.Join(workspace, ProjectFile))
 	}
-	if err := consent(f.text); err != nil {
-		return err
+	for _, f := range files {
+		if err := consent(f.path, f.text); err != nil {
+			return err
+		}
+		if err := os.MkdirAll(filepath.Dir(h.receipt(f)), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(h.receipt(f), []byte(f.path+"\n"), 0o600); err != nil {
+			return err
+		}
 	}
-	if err := os.MkdirAll(filepath.Dir(h.receipt(f)), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(h.receipt(f), []byte(f.path+"\n"), 0o600)
+	return nil
 }

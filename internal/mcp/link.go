@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -45,7 +46,7 @@ func (l *link) transport(settings config.Server, o Options) sdk.Transport {
 		}}
 	}
 	l.cmd = exec.Command(settings.Command, settings.Args...)
-	l.cmd.Dir, l.cmd.Env, l.cmd.Stderr, l.cmd.WaitDelay = o.Dir, slices.Clone(o.Env), &l.stderr, grace
+	l.cmd.Dir, l.cmd.Env, l.cmd.Stderr, l.cmd.WaitDelay = filepath.Join(o.Dir, settings.Up), slices.Clone(o.Env), &l.stderr, grace
 	for name, value := range settings.Env {
 		l.cmd.Env = append(l.cmd.Env, name+"="+value)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"retake/internal/project"
 	"retake/internal/realpath"
 	"retake/internal/textfile"
 )
@@ -23,14 +24,17 @@ const ProjectFolder = ".agents/skills"
 // A Set is the skills on offer to a model. It is also the tool that reads them.
 type Set []Skill
 
-// Find reads the skills of a workspace, and then those in the user's folders. A
-// folder is one skill, or holds many. Of two with one name, the first counts.
-// Each that cannot be used is named in a warning, and skipped.
+// Find reads the skills from a workspace up to its project's root, and then
+// those in the user's folders. A folder is one skill, or holds many. Of two with
+// one name, the first counts. Each that cannot be used is named in a warning.
 func Find(workspace string, userFolders []string) (_ Set, warnings []string) {
-	f := finder{workspace: workspace}
-	for _, name := range []string{ProjectFolder, ".claude/skills"} {
-		if folder := filepath.Join(workspace, name); !slices.Contains(userFolders, folder) {
-			f.scan(folder, true)
+	dirs := project.Folders(workspace)
+	f := finder{root: dirs[0]}
+	for _, dir := range slices.Backward(dirs) {
+		for _, name := range []string{ProjectFolder, ".claude/skills"} {
+			if folder := filepath.Join(dir, name); !slices.Contains(userFolders, folder) {
+				f.scan(folder, true)
+			}
 		}
 	}
 	for _, folder := range userFolders {
@@ -40,10 +44,10 @@ func Find(workspace string, userFolders []string) (_ Set, warnings []string) {
 }
 
 type finder struct {
-	workspace string
-	set       Set
-	warnings  []string
-	full      bool
+	root     string // the project's
+	set      Set
+	warnings []string
+	full     bool
 }
 
 func (f *finder) scan(folder string, ofProject bool) {
@@ -83,10 +87,10 @@ func (f *finder) read(dir string, ofProject bool) (Skill, error) {
 	if err != nil {
 		return Skill{}, err
 	}
-	_, fileInside := realpath.Within(f.workspace, file)
-	_, inside := realpath.Within(f.workspace, place)
+	_, fileInside := realpath.Within(f.root, file)
+	_, inside := realpath.Within(f.root, place)
 	if ofProject && (!inside || !fileInside) {
-		return Skill{}, errors.New("it links outside the workspace; to use it, add its folder to skills in your settings")
+		return Skill{}, errors.New("it links outside the project; to use it, add its folder to skills in your settings")
 	}
 	text, err := textfile.Read(file)
 	if errors.Is(err, textfile.ErrNotUTF8) {
@@ -96,7 +100,7 @@ func (f *finder) read(dir string, ofProject bool) (Skill, error) {
 	}
 	s, err := parse(text, filepath.Base(dir))
 	if s.dir, s.root = place, place; inside {
-		s.root = f.workspace
+		s.root = f.root
 	}
 	return s, err
 }
