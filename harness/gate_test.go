@@ -67,7 +67,8 @@ func TestDenyHoldsOverAnEdit(t *testing.T) {
 func TestUnattendedRefusesWhatWouldAsk(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, harness.Options{Unattended: true}, shell("echo 1 > x"), say("Done."))
-	r.does("go")
+	r.ok(r.Send("go"))
+	r.ends(recordings.Limited)
 	r.modelHeard("it needs approval")
 	r.has("x", "")
 }

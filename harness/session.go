@@ -123,7 +123,7 @@ func (s *Session) equip() {
 			s.tools[i] = o.WrapTool(tool)
 		}
 	}
-	s.gates = append(append([]Gate{denial{s}}, o.Gates...), wellFormed{s}, passwordOffer{s}, approval{s}, breakpoints{s})
+	s.gates = append(append([]Gate{denial{s}}, o.Gates...), wellFormed{s}, passwordOffer{s}, approval{s}, breakpoints{s}, allRefused{s})
 }
 
 // follow makes t the branch that the session extends.

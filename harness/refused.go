@@ -1,0 +1,59 @@
+package harness
+
+import (
+	"context"
+	"slices"
+
+	"retake/internal/approve"
+	"retake/recordings"
+)
+
+// allRefused keeps a turn from passing for done if it had nobody to ask, and
+// none of the changes that it tried was let through.
+type allRefused struct{ s *Session }
+
+func (allRefused) Name() string { return "approval" }
+
+func (g allRefused) Judge(_ context.Context, m *Moment) Verdict {
+	if m.Phase != AtFinish || !g.s.options.Unattended || g.s.Status().Mode == ModeAuto || m.Outcome.Status == recordings.Failed {
+		return Verdict{}
+	}
+	if err := g.s.settle(); err != nil {
+		return Verdict{Decision: recordings.Ask, Reason: err.Error()}
+	}
+	var refusedEdit, refusedOther, ranOther bool
+	for _, step := range lastTurn(g.s.timeline) {
+		for _, action := range step.Actions {
+			edit := action.Call.Tool == "edit" || action.Call.Tool == "write"
+			switch {
+			case g.reads(action.Call):
+			case action.Started == nil:
+				refusedEdit, refusedOther = refusedEdit || edit, refusedOther || !edit
+			case edit, step.Checkpoint != nil && len(step.Checkpoint.Files) > 0:
+				return Verdict{}
+			default:
+				ranOther = true
+			}
+		}
+	}
+	// A command that changed no file, such as a test, does not make up for a refused edit.
+	if refusedEdit || refusedOther && !ranOther {
+		return Verdict{Decision: recordings.Ask, Reason: "every change was refused; let them run with --allow or --mode auto"}
+	}
+	return Verdict{}
+}
+
+func (g allRefused) reads(call recordings.Call) bool {
+	only, _ := approve.ReadOnly(call, g.s.approveContext())
+	return only || call.Tool == "read" || g.s.tool(call.Tool) == nil
+}
+
+// lastTurn returns the steps since the last outcome.
+func lastTurn(t *recordings.Timeline) []*recordings.Step {
+	for n, step := range slices.Backward(t.Steps) {
+		if slices.ContainsFunc(step.Before, func(e *recordings.Event) bool { return e.Outcome != nil }) {
+			return t.Steps[n:]
+		}
+	}
+	return t.Steps
+}
