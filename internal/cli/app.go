@@ -3,13 +3,11 @@ package cli
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -83,28 +81,11 @@ func (a *app) warn(format string, args ...any) {
 
 // printJSON writes one line of JSON to stdout.
 func (a *app) printJSON(value any) error {
-	line, err := jsonLine(value)
+	line, err := termtext.JSONLine(value)
 	if err == nil {
 		_, err = a.stdout.Write(line)
 	}
 	return err
-}
-
-// jsonLine also escapes the controls that JSON lets through and a terminal obeys.
-func jsonLine(value any) ([]byte, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	line := make([]byte, 0, text.Len())
-	for _, r := range text.String() {
-		if r >= 0x7f && r <= 0x9f {
-			line = fmt.Appendf(line, `\u%04x`, r)
-		} else {
-			line = utf8.AppendRune(line, r)
-		}
-	}
-	return line, err
 }
 
 // confirm asks a question unless yes answers it, and fails if the person

@@ -9,6 +9,7 @@ import (
 
 	"retake/internal/compress"
 	"retake/internal/llm"
+	"retake/internal/termtext"
 	"retake/internal/window"
 	"retake/recordings"
 )
@@ -95,7 +96,7 @@ func (a *app) printRequests(ctx context.Context, requests iter.Seq2[llm.Request,
 				altered = append(altered, request.Step)
 			}
 		}
-		if _, err := a.stdout.Write(append(body[:len(body):len(body)], '\n')); err != nil {
+		if _, err := a.stdout.Write(termtext.EscapeJSON(string(body) + "\n")); err != nil {
 			return err
 		}
 		if request.Step == step {

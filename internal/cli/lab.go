@@ -131,30 +131,43 @@ func (a *app) lasting(name string) (string, error) {
 	return a.stored(name)
 }
 
-// borrow is checkpointed for a command that keeps nothing. For a file, the app
-// takes up a temporary store. The caller defers giveBack, even after an error.
+// borrow is checkpointed for a command that keeps nothing. The caller defers
+// giveBack, even after an error.
 func (a *app) borrow(name, branch string) (rec *recordings.Recording, giveBack func(), err error) {
-	giveBack = func() {}
-	if _, err := a.find(name, true); err == nil || !isPath(name) {
+	if !a.isFile(name) {
 		rec, err = a.readBranch(name, branch)
-		return rec, giveBack, err
+		return rec, func() {}, err
 	}
-	dir, err := tempdir.New()
+	id, giveBack, err := a.borrowFile(name)
 	if err != nil {
 		return nil, giveBack, err
 	}
-	a.store, giveBack = recordings.Store{Dir: dir.Path}, func() { _ = dir.Close() } // or else the next sweep does
-	ids, err := a.importAll(name)
-	if err != nil {
-		return nil, giveBack, err
-	} else if len(ids) != 1 {
-		return nil, giveBack, usagef("%s holds %d sessions; store them with retake import, and name one", name, len(ids))
-	}
-	if rec, err = a.read(ids[0]); err != nil {
+	if rec, err = a.read(id); err != nil {
 		return nil, giveBack, err
 	}
 	rec.ID = name // the id means nothing once the command ends
 	return rec, giveBack, checkBranch(rec, branch)
+}
+
+func (a *app) isFile(name string) bool {
+	_, err := a.find(name, true)
+	return err != nil && isPath(name)
+}
+
+// borrowFile imports a file into a temporary store, which the app takes up.
+func (a *app) borrowFile(name string) (id string, giveBack func(), err error) {
+	dir, err := tempdir.New()
+	if err != nil {
+		return "", func() {}, err
+	}
+	a.store, giveBack = recordings.Store{Dir: dir.Path}, func() { _ = dir.Close() } // or else the next sweep does
+	ids, err := a.importAll(name)
+	if err != nil {
+		return "", giveBack, err
+	} else if len(ids) != 1 {
+		return "", giveBack, usagef("%s holds %d sessions; store them with retake import, and name one", name, len(ids))
+	}
+	return ids[0], giveBack, nil
 }
 
 // inputFault gives the status for a bad input to the errors that a recording causes.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -26,8 +25,8 @@ type session struct {
 }
 
 // open resumes the stored session with this id, in its own workspace, or
-// starts one if the id is empty. Each adjust may change the options first.
-func (a *app) open(ctx context.Context, id string, adjust ...func(*harness.Options)) (_ *session, err error) {
+// starts one if the id is empty. Unattended says that nobody watches.
+func (a *app) open(ctx context.Context, id string, unattended bool) (_ *session, err error) {
 	s := &session{store: a.store}
 	var options harness.Options
 	if id == "" {
@@ -48,15 +47,20 @@ func (a *app) open(ctx context.Context, id string, adjust ...func(*harness.Optio
 		}
 	}()
 	if id != "" {
-		if err := a.revisit(s.log.Snapshot()); err != nil {
+		if err := a.revisit(s.log.Snapshot(), !unattended); err != nil {
 			return nil, err
 		}
 		if options, err = a.options(); err != nil {
 			return nil, err
 		}
+		if err := a.settleIn(ctx, s.log.Snapshot(), &options); err != nil {
+			return nil, err
+		}
 	}
-	for _, change := range adjust {
-		change(&options)
+	if unattended {
+		options.Unattended, options.MaxSteps = true, cmp.Or(options.MaxSteps, headlessSteps)
+	} else {
+		options.Models = models{a}
 	}
 	options.Audit = a.auditor(options).Audit
 	if s.equipment, err = a.equip(ctx, &options); err != nil {
@@ -64,30 +68,6 @@ func (a *app) open(ctx context.Context, id string, adjust ...func(*harness.Optio
 	}
 	s.Session, err = harness.Open(s.log, options)
 	return s, usage(err)
-}
-
-// revisit takes up a stored session's workspace and model, where the user has named no other.
-func (a *app) revisit(rec *recordings.Recording) error {
-	origin := rec.Session()
-	if origin.Imported != "" {
-		return nil
-	}
-	if a.directory == "" && origin.Workspace != "" && origin.Workspace != a.workspace {
-		if _, err := os.Stat(origin.Workspace); err != nil {
-			return usagef("session %s worked in %s, which is gone; name its new place with -C, or get its files with retake fork", rec.ID, origin.Workspace)
-		}
-		if err := a.enter(origin.Workspace); err != nil {
-			return err
-		}
-	}
-	if origin.Workspace != "" && origin.Workspace != a.workspace {
-		a.warnings = append(a.warnings, fmt.Sprintf("session %s worked in %s, and goes on in %s", rec.ID, origin.Workspace, a.workspace))
-	}
-	// The log holds no address, and a conversation goes only where the user says.
-	if was := rec.Info().Model; a.config.BaseURL+a.config.Provider != "" || strings.HasPrefix(was, replayPrefix) {
-		a.config.Model = cmp.Or(a.config.Model, was)
-	}
-	return nil
 }
 
 // Close ends the session, and removes it if nothing happened in it.

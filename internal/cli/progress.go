@@ -101,7 +101,7 @@ func (p *progress) line(format string, args ...any) {
 func (p *progress) take(u harness.Update) {
 	switch {
 	case p.json && u.Event != nil:
-		line, _ := jsonLine(u.Event) // the log has just encoded it
+		line, _ := termtext.JSONLine(u.Event) // the log has just encoded it
 		p.write(line)
 	case p.json:
 	case u.Event != nil:

@@ -57,6 +57,14 @@ be undone, and nothing is deleted or overwritten unless a checkpoint holds it.`,
 }
 
 func (a *app) rewind(name string, target harness.Target, yes, dryRun bool) (err error) {
+	if dryRun && a.isFile(name) {
+		id, giveBack, err := a.borrowFile(name)
+		defer giveBack()
+		if err != nil {
+			return err
+		}
+		name = id
+	}
 	id, err := a.stored(name)
 	if err != nil {
 		return err
@@ -67,7 +75,7 @@ func (a *app) rewind(name string, target harness.Target, yes, dryRun bool) (err 
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
 	rec := log.Snapshot()
-	if err := a.revisit(rec); err != nil {
+	if err := a.revisit(rec, !yes || dryRun); err != nil {
 		return err
 	}
 	s, err := harness.Open(log, harness.Options{Workspace: a.workspace, Store: a.store.Dir})

@@ -10,8 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/harness"
-	"retake/internal/textfile"
 	"retake/recordings"
 )
 
@@ -26,21 +24,25 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run TASK",
 		Short: "Do a task without the interface",
 		Long: `Run does a task and prints the answer on stdout, and its progress on stderr.
-A TASK of - is read from stdin. Nobody can approve a call, so one that would
-ask is refused: use --allow or --mode auto.
+Input on stdin joins the task; with - as the last argument, run waits for it.
+Nobody can approve a call, so one that would ask is refused: use --allow or
+--mode auto.
 
-Exit status: 0 done; 1 the check failed or is in doubt, or a limit was reached; 2 bad usage;
-3 the provider or the machine failed; 130 interrupted.`,
+Exit status: 0 done; 1 the check failed or is in doubt, a limit was reached or
+every change was refused; 2 bad usage; 3 the provider or the machine failed;
+130 interrupted.`,
 		Example: `  retake run "fix the failing test" --mode auto --check "go test ./..."
-  git diff | retake run - --json
+  git diff | retake run "review this" --json
   retake run --resume last "now add a test"`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if r.task = strings.Join(args, " "); r.task == "-" {
-				if r.task, err = textfile.From(a.stdin, "the task on stdin"); err != nil {
-					return usage(err)
-				}
+			wait := len(args) > 0 && args[len(args)-1] == "-"
+			if wait {
+				args = args[:len(args)-1]
 			}
-			if r.task = strings.TrimSpace(r.task); r.task == "" && r.resume == "" {
+			if r.task, r.late, err = a.joinInput(command.Context(), strings.TrimSpace(strings.Join(args, " ")), wait); err != nil {
+				return err
+			}
+			if r.task == "" && r.resume == "" {
 				return usagef(`there is no task; try: retake run "fix the failing test"`)
 			}
 			return a.runHeadless(command.Context(), r)
@@ -57,6 +59,7 @@ Exit status: 0 done; 1 the check failed or is in doubt, or a limit was reached; 
 type headless struct {
 	task, resume string
 	json         bool
+	late         *input // nil unless stdin is open and silent
 }
 
 func (a *app) runHeadless(ctx context.Context, r headless) (err error) {
@@ -66,9 +69,7 @@ func (a *app) runHeadless(ctx context.Context, r headless) (err error) {
 			return err
 		}
 	}
-	s, err := a.open(ctx, id, func(o *harness.Options) {
-		o.Unattended, o.MaxSteps = true, cmp.Or(o.MaxSteps, headlessSteps)
-	})
+	s, err := a.open(ctx, id, true)
 	if err != nil {
 		return err
 	}
@@ -94,9 +95,18 @@ func (a *app) runHeadless(ctx context.Context, r headless) (err error) {
 	if ctx.Err() != nil {
 		s.Interrupt()
 	}
+	arrived := true
+	if r.late != nil {
+		if arrived, err = r.late.passOn(ctx, s); err != nil {
+			return errors.Join(s.withWayBack(err), p.close())
+		}
+	}
 	outcome, err := s.Wait(context.Background())
 	if err = cmp.Or(p.close(), err); err != nil {
 		return exitError{exitMachine, s.withWayBack(err)}
+	}
+	if !arrived {
+		a.warn("stdin was still open, and is left out; to wait for it, end the command with -")
 	}
 	return a.conclude(s, outcome, r.json)
 }

@@ -108,7 +108,7 @@ func (a *app) interact(ctx context.Context, first visit) error {
 }
 
 func (a *app) visit(ctx context.Context, v visit) (next *visit, err error) {
-	s, err := a.open(ctx, v.id, func(o *harness.Options) { o.Models = models{a} })
+	s, err := a.open(ctx, v.id, false)
 	if err != nil {
 		return nil, err
 	}

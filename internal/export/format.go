@@ -4,11 +4,12 @@
 package export
 
 import (
-	"encoding/json"
 	"io"
 	"iter"
 	"slices"
 	"strings"
+
+	"retake/internal/termtext"
 )
 
 // A Format is one way to write sessions. It has either write or folder.
@@ -67,7 +68,9 @@ func each(write func(io.Writer, *session) error) func(io.Writer, iter.Seq[*sessi
 
 // writeLine writes a value as one line of JSON.
 func writeLine(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	line, err := termtext.JSONLine(value)
+	if err == nil {
+		_, err = w.Write(line)
+	}
+	return err
 }

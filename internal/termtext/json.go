@@ -1,0 +1,30 @@
+package termtext
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// JSONLine encodes a value as one line of JSON that is safe to print.
+func JSONLine(value any) ([]byte, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return EscapeJSON(text.String()), err
+}
+
+// EscapeJSON escapes the controls that JSON lets through and a terminal obeys.
+func EscapeJSON(text string) []byte {
+	escaped := make([]byte, 0, len(text))
+	for _, r := range text {
+		if r >= 0x7f && r <= 0x9f {
+			escaped = fmt.Appendf(escaped, `\u%04x`, r)
+		} else {
+			escaped = utf8.AppendRune(escaped, r)
+		}
+	}
+	return escaped
+}
