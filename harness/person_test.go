@@ -227,6 +227,16 @@ func TestAPasswordIsOfferedToThePersonAndNeverStored(t *testing.T) {
 	d.neverStored("opensesame")
 }
 
+func TestAPasswordThatEchoesIsNeverStored(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, nil, Options{}, llmtest.Shell("read -p 'Password: ' p; echo ${#p} letters in $p"), llmtest.Say("Type it."))
+	d.must(d.Send("log in"))
+	d.rests()
+	d.must(d.Takeover(""))
+	d.types("open-sesame\r", "11 letters in [REDACTED:password]")
+	d.neverStored("open-")
+}
+
 func TestADemonstration(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, nil, Options{Settings: recordings.Settings{Check: "test -s name"}})

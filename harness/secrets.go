@@ -3,13 +3,13 @@ package harness
 import (
 	"cmp"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"retake/internal/callargs"
 	"retake/internal/redact"
 	"retake/internal/textfile"
+	"retake/pty"
 	"retake/recordings"
 	"retake/tools"
 )
@@ -38,8 +38,10 @@ func (s *secrets) environment(env, keys []string) []string {
 	return env
 }
 
-// watch says which files the session's calls can reach.
-func (s *secrets) watch(files tools.Files) {
+// watch ties the secrets to the session's shell, and to the files that its calls can reach.
+func (s *secrets) watch(shell *pty.Options, files tools.Files) {
+	shell.Password = s.AddPassword
+	shell.Secret = func(value string) bool { return s.Text(value) != value } // a restore would give programs the mask
 	s.files, s.found.Root = files, files.Root
 	if files.Confine != nil {
 		s.found.Locate = func(path string) (string, error) { return files.Confine(path, false) }
@@ -55,7 +57,7 @@ func (s *secrets) learn(call recordings.Call, t *recordings.Timeline) {
 		})
 	}
 	dir := cmp.Or(s.files.Dir(), s.files.Root)
-	for content, sample := range s.found.Changed(filepath.Clean(dir), callargs.Command(call), callargs.Path(call)) {
+	for content, sample := range s.found.Changed(dir, callargs.Command(call), callargs.Path(call)) {
 		s.AddFile(content, func(secret string) bool { return strings.Contains(sample, secret) || written(secret) })
 	}
 }

@@ -112,7 +112,7 @@ func (s *Session) equip() {
 	if o.Confine != nil {
 		o.Confine(&s.shell, &s.files)
 	}
-	s.secrets.watch(s.files)
+	s.secrets.watch(&s.shell, s.files)
 	s.terminals = pty.NewTerminals(s.shell)
 	s.tools = append([]tools.Tool{
 		tools.Shell(s.terminals), tools.Keys(s.terminals),

@@ -76,12 +76,13 @@ func (c *changes) move(oldRoot, newRoot string) {
 }
 
 // split takes out the variables that look secret or hold one of these secrets.
-func (c changes) split(secrets []string) (public changes, private []string) {
+func (c changes) split(secrets []string, secret func(value string) bool) (public changes, private []string) {
 	public = c
 	public.Variables = nil
 	for _, declaration := range c.Variables {
 		name, value := splitDeclaration(declaration)
-		if redact.SecretName(name) || hasCredentials(value) || slices.ContainsFunc(secrets, func(s string) bool { return holdsSecret(value, s) }) {
+		known := secret != nil && secret(value) || slices.ContainsFunc(secrets, func(s string) bool { return holdsSecret(value, s) })
+		if known || redact.SecretName(name) || hasCredentials(value) {
 			private = append(private, declaration)
 		} else {
 			public.Variables = append(public.Variables, declaration)

@@ -61,7 +61,7 @@ func FuzzReportsBecomeStates(f *testing.F) {
 	f.Fuzz(func(t *testing.T, variables, functions string) {
 		base := parseSnapshot("\x00/\x00\x00\x00\x00umask 0022\x00")
 		if s := parseSnapshot("\x00/\x00\x00" + variables + "\x00" + functions + "\x00umask 0022\x00"); s != nil {
-			public, _ := s.since(base).split([]string{"secret"})
+			public, _ := s.since(base).split([]string{"secret"}, nil)
 			if _, err := decodeChanges(public.encode()); err != nil {
 				t.Error(err)
 			}

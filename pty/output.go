@@ -31,6 +31,7 @@ type output struct {
 
 	mu      sync.Mutex
 	screen  screen
+	veil    veil
 	total   int64
 	last    byte
 	muted   bool // the shell is starting: screens get nothing
@@ -65,6 +66,7 @@ func (o *output) write(data []byte) {
 	defer o.mu.Unlock()
 	o.total += int64(len(data))
 	o.gauge(len(data))
+	data = o.veil.cover(data)
 	if o.flood != nil {
 		data = o.addReturns(data)
 	}
@@ -272,7 +274,7 @@ func (o *output) endCommand(internal bool) {
 	defer o.mu.Unlock()
 	o.endFlood()
 	o.ended = o.ended || !internal
-	o.editing = false
+	o.editing, o.veil = false, veil{}
 	if reset := o.screen.reset(); reset != "" {
 		o.show([]byte(reset))
 		if o.screen.modesSet = false; o.screen.emulate().CursorPosition().X == 0 {
@@ -332,6 +334,12 @@ func (o *output) cursorLine() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.screen.cursorLine()
+}
+
+func (o *output) drawVeil(drawn bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.veil.drawn = drawn
 }
 
 func (o *output) recordInput(keys string) {

@@ -6,6 +6,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"retake/internal/redact"
 )
 
 // masks are what programs show in place of a secret's characters.
@@ -17,11 +19,13 @@ const masks = "*•●∙"
 type entry struct {
 	process *process
 	conceal func(secret string)
+	learn   func(password string) // optional
 
 	strokes    []string
 	lineBefore string // left of the cursor, before the first key
 	written    int64  // how much had been printed by then
 	hidden     bool   // some key was typed where passwords are
+	asked      bool   // a prompt asked for a password, so any echo is veiled
 	unechoed   bool   // some key was left to the program to show
 	byKey      bool   // the program takes keys one by one
 	fullScreen bool
@@ -40,6 +44,13 @@ func (e *entry) add(stroke string) (act Act, whole bool) {
 	e.byKey = !modes.canonical
 	e.unechoed = e.unechoed || !modes.echo
 	e.hidden = e.hidden || !modes.echo && (modes.canonical || drawing && isPasswordPrompt(line))
+
+	if len(e.strokes) == 0 {
+		e.asked = !drawing && redact.PasswordPrompt(line)
+	}
+	if e.asked && !e.hidden && !endsInput(stroke) {
+		p.output.drawVeil(true)
+	}
 
 	last := len(e.strokes) - 1
 	switch {
@@ -69,7 +80,13 @@ func (e *entry) finish(last string) Act {
 		for _, run := range append(runs, strings.Join(runs, "")) {
 			e.conceal(run)
 		}
+		if e.learn != nil && (e.asked || e.hidden) {
+			e.learn(strings.Join(runs, ""))
+		}
 		e.strokes, act.Withheld = nil, true
+	}
+	if e.asked && !e.hidden && e.unechoed && !e.soon(e.reacted) {
+		e.process.output.drawVeil(false) // there is no echo, and what comes next is none
 	}
 	if last != "" {
 		e.strokes = append(e.strokes, last)
@@ -102,7 +119,7 @@ func (e *entry) texts() []string {
 // secret is the password rule. In doubt, it says yes.
 func (e *entry) secret(runs []string) bool {
 	switch {
-	case e.hidden:
+	case e.hidden, e.asked:
 		return true
 	case !e.unechoed:
 		return false

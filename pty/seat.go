@@ -123,7 +123,7 @@ func (s *Seat) Conceal() (end func()) {
 
 // input passes keys to a running command until they make an act.
 func (s *Seat) input(ctx context.Context, p *process, j *job) (Act, error) {
-	typed := entry{process: p, conceal: s.shell.conceal}
+	typed := entry{process: p, conceal: s.shell.conceal, learn: s.shell.options.Password}
 	for !isClosed(j.done) {
 		if typed.mayEndProgram() && !s.queue.empty() && !s.awaitReader(ctx, p, j) {
 			break

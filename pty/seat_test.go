@@ -183,6 +183,9 @@ func TestThePasswordRule(t *testing.T) {
 	}{
 		"echo on":                 {command: "read -p 'Name: ' p", kept: true},
 		"a line editor":           {command: "read -ep '>>> ' p", kept: true},
+		"a password that echoes":  {command: "read -p 'Password: ' p"},
+		"a key in a line editor":  {command: "read -ep 'API key (from the portal): ' p"},
+		"a question about a key":  {command: "read -p 'File in which to save the key: ' p", kept: true},
 		"echo off":                {command: "read -sp 'Say: ' p; copy=x$p"},
 		"masked":                  {prompt: "Say: ", show: "printf '*'"},
 		"unshown, as under ssh":   {prompt: "Say: ", show: ":"},

@@ -45,6 +45,10 @@ type Options struct {
 	// sizes. Of a flood it gets samples. It may keep a frame, and must neither
 	// block nor call this package.
 	Tap func(recordings.Frame)
+	// Password, if set, is told what a person types at a password prompt, before the program is.
+	Password func(text string)
+	// Secret, if set, names more values whose variables [Terminals.State] leaves out.
+	Secret func(value string) bool
 
 	watched bool // a screen has set the size
 }
@@ -171,7 +175,7 @@ func (t *Terminals) State() []byte {
 	t.mu.Lock()
 	main, secrets := t.shells[0], t.secrets
 	t.mu.Unlock()
-	public, _ := main.changes().split(secrets)
+	public, _ := main.changes().split(secrets, t.options.Secret)
 	return public.encode()
 }
 
@@ -187,7 +191,7 @@ func (t *Terminals) Restore(state []byte, oldRoot, newRoot string) error {
 	restored.move(oldRoot, newRoot)
 	t.mu.Lock()
 	shells := t.shells
-	_, private := shells[0].changes().split(t.secrets)
+	_, private := shells[0].changes().split(t.secrets, t.options.Secret)
 	restored.Variables = append(restored.Variables, private...)
 	if !t.closed {
 		t.shells = []*Shell{t.newShell("", restored)}

@@ -100,6 +100,9 @@ func (r *Redactor) Learn(rec *recordings.Recording) {
 	if len(r.finders) == 0 {
 		return
 	}
+	if r.guesses {
+		r.answers = answers(rec)
+	}
 	r.learning = true
 	defer func() { r.learning = false }()
 	for _, e := range rec.Events {

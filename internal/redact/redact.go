@@ -28,6 +28,8 @@ type Redactor struct {
 	// are also caught where they stand alone.
 	learned  map[string]string
 	learning bool
+	answers  []string // typed at a password prompt
+	guesses  bool
 	found    map[string]string // the kind of each secret that was replaced
 }
 
@@ -49,7 +51,7 @@ const (
 
 // New returns a redactor, or an error if a pattern is not valid.
 func New(o Options) (*Redactor, error) {
-	r := &Redactor{learned: map[string]string{}, found: map[string]string{}}
+	r := &Redactor{learned: map[string]string{}, found: map[string]string{}, guesses: !o.Only}
 	for _, secret := range o.Secrets {
 		r.finders = append(r.finders, spelled(secret, "secret")...)
 	}
@@ -142,6 +144,9 @@ func (r *Redactor) search(text string, found func(span)) {
 	}
 	for secret, kind := range r.learned {
 		exact(secret, kind)(text, found)
+	}
+	for _, answer := range r.answers {
+		findAnswer(text, answer, found)
 	}
 }
 

@@ -25,7 +25,8 @@ type Files struct {
 	// Locate, if set, returns where a path that calls see is on this machine.
 	Locate func(path string) (string, error)
 
-	read map[string]fs.FileInfo // as each file was when it was last read; nil for one that is yet to be
+	folder fs.FileInfo            // where the last call ran
+	read   map[string]fs.FileInfo // as each file was when it was last read; nil for one that is yet to be
 }
 
 // Changed yields the content of each secret file that is new or has changed, with that of
@@ -41,7 +42,10 @@ func (f *Files) Changed(dir, command, path string) iter.Seq2[string, string] {
 	if searches {
 		f.search(f.Root, fullSearch)
 	}
-	f.search(dir, 1)
+	if info, err := os.Stat(f.locate(dir)); err == nil && !same(info, f.folder) {
+		f.folder = info
+		f.search(dir, 1)
+	}
 	const mostWords = 200 // the rest is a script or a file's text
 	for _, word := range append(words[:min(len(words), mostWords)], path) {
 		f.named(dir, word, searches)
@@ -49,7 +53,7 @@ func (f *Files) Changed(dir, command, path string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for name, old := range f.read {
 			info, err := os.Stat(name)
-			if err != nil || old != nil && info.Size() == old.Size() && info.ModTime().Equal(old.ModTime()) {
+			if err != nil || same(info, old) {
 				continue
 			}
 			f.read[name] = info
@@ -58,6 +62,10 @@ func (f *Files) Changed(dir, command, path string) iter.Seq2[string, string] {
 			}
 		}
 	}
+}
+
+func same(now, old fs.FileInfo) bool {
+	return old != nil && os.SameFile(now, old) && now.Size() == old.Size() && now.ModTime().Equal(old.ModTime())
 }
 
 // named notes the files that a word of a command stands for.
