@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 
 	"retake/internal/textfile"
@@ -11,7 +12,7 @@ import (
 // that out as ignored. A rewind to any earlier step then finds it there.
 func (s *Session) cover(ctx context.Context, call recordings.Call) error {
 	c := &s.snapshots
-	if c.workspace == nil || call.Tool != "write" && call.Tool != "edit" {
+	if c.workspace == nil || !changesFile(call) {
 		return nil
 	}
 	file, err := textfile.Workspace(s.files).Open(call.Arg("path"), true)
@@ -26,5 +27,31 @@ func (s *Session) cover(ctx context.Context, call recordings.Call) error {
 		return s.notify("warning", "no checkpoint holds %q, so a rewind cannot undo this change to it: %v", file.Name, err)
 	}
 	c.latest = wider
-	return s.record(recordings.Event{Change: wider})
+	return s.record(recordings.Event{Author: recordings.Harness, Change: wider})
+}
+
+func changesFile(call recordings.Call) bool { return call.Tool == "write" || call.Tool == "edit" }
+
+// covered returns the files of a place on a branch, with the ignored ones that
+// were covered only later. It has the next checkpoint hold their present state.
+func (s *Session) covered(rec *recordings.Recording, t *recordings.Timeline, to place) (state *recordings.Checkpoint, err error) {
+	c := &s.snapshots
+	if state = to.state; state == nil || c.workspace == nil {
+		return state, nil
+	}
+	for _, step := range t.Steps {
+		for _, a := range step.Actions {
+			if changesFile(a.Call) && a.Result != nil {
+				c.workspace.Touch(a.Result.Path)
+			}
+		}
+	}
+	for _, e := range rec.Events {
+		if e.Change != nil && e.Author == recordings.Harness && e.ID > cmp.Or(to.after, t.Tip.ID) {
+			if state, err = c.store.Fill(state, e.Change); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return state, nil
 }

@@ -104,6 +104,9 @@ func (s *Session) locate(target Target) (place, error) {
 		}
 		to = place{after: after, state: rec.TimelineAt(rec.Event(after)).State()}
 	}
+	if to.state, err = s.covered(rec, t, to); err != nil {
+		return place{}, err
+	}
 	if target.Scope == FilesOnly {
 		to.after, to.branch = 0, ""
 		if now := s.snapshots.latest; now != nil && to.state != nil {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -27,6 +28,16 @@ const (
 )
 
 func cost(size int64) int64 { return max(size, leastCost) }
+
+// backdate makes a private file look old. It may be a build's output that was
+// stale then, and must not pass for newer than its sources.
+func backdate(dir int, name string, e entry) error {
+	if !e.private {
+		return nil
+	}
+	longAgo := unix.NsecToTimespec(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano())
+	return unix.UtimesNanoAt(dir, name, []unix.Timespec{longAgo, longAgo}, unix.AT_SYMLINK_NOFOLLOW)
+}
 
 // isPersonal reports whether a folder holds the home folder, or is where programs keep their settings in it.
 func isPersonal(dir string) bool {
@@ -131,18 +142,20 @@ func (s *scan) recall(e entry) tree {
 	return t
 }
 
-// Cover has checkpoints hold a file that is about to be written, though it be
-// ignored and large, or in a large folder. If the latest checkpoint left it
-// out, Cover returns that one with the file added, for [Store.Fill]; or else nil.
-func (w *Workspace) Cover(ctx context.Context, latest *recordings.Checkpoint, path string) (*recordings.Checkpoint, error) {
-	if !filepath.IsLocal(path) {
-		return nil, nil
-	}
+// Touch has checkpoints hold a file of the workspace from now on, though it be
+// ignored and large, or in a large folder.
+func (w *Workspace) Touch(path string) {
 	w.mu.Lock()
-	for p := path; p != "."; p = filepath.Dir(p) {
-		w.touched[p] = true
+	defer w.mu.Unlock()
+	for ; path != "." && filepath.IsLocal(path); path = filepath.Dir(path) {
+		w.touched[path] = true
 	}
-	w.mu.Unlock()
+}
+
+// Cover touches a file that is about to be written. If the latest checkpoint left
+// it out, Cover returns that one with the file added, for [Store.Fill]; or else nil.
+func (w *Workspace) Cover(ctx context.Context, latest *recordings.Checkpoint, path string) (*recordings.Checkpoint, error) {
+	w.Touch(path)
 	if e, err := w.store.lookUp(latest, path); err != nil || e.kind != ignored {
 		return nil, err
 	}

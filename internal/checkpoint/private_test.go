@@ -20,6 +20,7 @@ func TestARewindCoversSmallIgnoredFiles(t *testing.T) {
 	warnings, _ := f.rewind(start)
 	equal(t, warnings, "")
 	f.is(before)
+	f.sh(`[ local/notes -ot .gitignore ]`)
 }
 
 func TestIgnoredBulkIsOnlyMarked(t *testing.T) {

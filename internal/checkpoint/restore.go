@@ -181,7 +181,8 @@ func (r *restorer) create(dir int, name string, e entry) error {
 		return err
 	}
 	file := os.NewFile(uintptr(fd), e.name)
-	return errors.Join(r.store.copy(file, e.hash), unix.Fchmod(fd, e.mode), file.Close())
+	err = errors.Join(r.store.copy(file, e.hash), unix.Fchmod(fd, e.mode), file.Close())
+	return errors.Join(err, backdate(dir, name, e))
 }
 
 // adopt gives name the owner of like, so that root in a container does not take

@@ -35,7 +35,7 @@ type Workspace struct {
 
 	global   []byte          // the user's own ignore patterns
 	personal bool            // the folder has the user's credentials in it
-	touched  map[string]bool // the paths given to Cover, and the folders above them
+	touched  map[string]bool // the paths given to Touch, and the folders above them
 	spent    int64           // what private entries took of their budget in the last scan
 }
 

@@ -82,7 +82,7 @@ func TestBundleCarriesEverything(t *testing.T) {
 	store := recordings.Store{Dir: filepath.Join(t.TempDir(), "new")}
 	ids := must(bundle.Import(store, strings.NewReader(packed)))
 	rec := must(store.Read(ids[1]))
-	if rec.Session().Imported == "" || len(rec.Branches()) != 2 || rec.Timeline("").Task != "use [REDACTED:github-token]" {
+	if rec.Session().Imported == "" || len(rec.Branches()) != 3 || rec.Timeline("").Task != "use [REDACTED:github-token]" {
 		t.Errorf("imported as %+v, %+v", rec.Session(), rec.Info())
 	}
 	step := rec.Timeline("").Steps[1]
