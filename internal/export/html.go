@@ -100,7 +100,7 @@ func writeHTML(w io.Writer, s *session) error {
 		return err
 	}
 	_, err = strings.NewReplacer(
-		"{{title}}", html.EscapeString(p.Title), "{{data}}", string(data), "{{style}}", pageCSS, "{{script}}", pageJS,
+		"{{title}}", html.EscapeString(p.Title), "{{data}}", string(termtext.EscapeJSON(string(data))), "{{style}}", pageCSS, "{{script}}", pageJS,
 		"{{policy}}", fmt.Sprintf("default-src 'none'; style-src %s; script-src %s", source(pageCSS), source(pageJS)),
 	).WriteString(w, pageHTML)
 	return err
