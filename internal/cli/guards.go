@@ -39,13 +39,15 @@ func (a *app) equip(ctx context.Context, o *harness.Options) (io.Closer, error) 
 	var confine guard.Confine
 	if a.config.Sandbox {
 		box, err := sandbox.New(sandbox.Options{
-			Workspace: o.Workspace, Network: a.config.SandboxNetwork, Hide: []string{a.home.Config, a.home.Data},
+			Workspace: o.Workspace, Network: a.config.SandboxNetwork, Env: a.config.SandboxEnv, Hide: []string{a.home.Config, a.home.Data},
 		})
 		if err != nil {
 			return parts, err
 		}
 		parts, confine = append(parts, box), box.Confine
-		o.Confine = func(shell *pty.Options, files *tools.Files) { shell.Wrap, files.Confine = box.Wrap, box.Confine }
+		o.Confine = func(shell *pty.Options, files *tools.Files) {
+			shell.Wrap, shell.Env, files.Confine = box.Wrap, box.Environ(shell.Env), box.Confine
+		}
 	}
 	// The order matters: a call is mended before it is judged, and the gates
 	// that cost a process or a request come after those that cost nothing.

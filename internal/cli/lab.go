@@ -54,7 +54,7 @@ func (a *app) lab(origin recordings.Session, flags scratchFlags) (*experiment.La
 }
 
 func (a *app) scratchSandbox() *sandbox.Options {
-	return &sandbox.Options{Network: a.config.SandboxNetwork, Hide: []string{a.home.Config, a.home.Data}}
+	return &sandbox.Options{Network: a.config.SandboxNetwork, Env: a.config.SandboxEnv, Hide: []string{a.home.Config, a.home.Data}}
 }
 
 // auditor takes a second look at a session's passes. Its copies are confined

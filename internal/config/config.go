@@ -38,8 +38,9 @@ type Config struct {
 	CompressModel string `toml:"compress-model" help:"the model |NAME| that writes summaries and condenses large output"`
 	Guideline     string `toml:"guideline"` // a file
 
-	Sandbox        bool `toml:"sandbox" safe:"" help:"confine the shell and the file tools to the workspace, with bubblewrap"`
-	SandboxNetwork bool `toml:"sandbox-network" help:"allow the network inside the sandbox"`
+	Sandbox        bool     `toml:"sandbox" safe:"" help:"confine the shell and the file tools to the workspace, with bubblewrap"`
+	SandboxNetwork bool     `toml:"sandbox-network" help:"allow the network inside the sandbox"`
+	SandboxEnv     []string `toml:"sandbox-env"` // the secret variables that it keeps
 
 	Policy   string            `toml:"policy"`
 	Guards   Guards            `toml:"guards"`

@@ -159,7 +159,7 @@ func (s *Scratch) confine(shell *pty.Options, files *tools.Files) {
 	shell.Dir, files.Root = s.seenAt(), s.seenAt()
 	shell.Env = s.environment(shell.Env)
 	if s.box != nil {
-		shell.Wrap, files.Confine = s.box.Wrap, s.box.Confine
+		shell.Wrap, shell.Env, files.Confine = s.box.Wrap, s.box.Environ(shell.Env), s.box.Confine
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"retake/internal/redact"
 )
 
 // Options says what a sandbox lets through.
@@ -29,6 +31,8 @@ type Options struct {
 	Network bool
 	// Hide lists paths that cannot be read, besides the usual credentials.
 	Hide []string
+	// Env names the secret variables that commands keep.
+	Env []string
 }
 
 // A Sandbox is a view of the machine. All that run in it share its temporary folder.
@@ -36,6 +40,7 @@ type Sandbox struct {
 	argv   []string
 	mounts []mount
 	tmp    *temporary
+	kept   []string
 }
 
 // isolation is what every sandbox asks of the kernel. It has no --new-session,
@@ -73,7 +78,7 @@ func New(o Options) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{}
+	s := &Sandbox{kept: o.Env}
 	if s.tmp, err = newTemporary(); err != nil {
 		return nil, err
 	}
@@ -106,6 +111,15 @@ func descend(o Options) (args []string) {
 
 // Wrap returns the command that runs argv in the sandbox.
 func (s *Sandbox) Wrap(argv []string) []string { return slices.Concat(s.argv, argv) }
+
+// Environ returns env less the secret variables that were not named. Bubblewrap
+// must start with it, as its own environment can be read from inside.
+func (s *Sandbox) Environ(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return redact.SecretVariable(variable) && !slices.Contains(s.kept, name)
+	})
+}
 
 // Close removes the temporary folder.
 func (s *Sandbox) Close() error { return s.tmp.remove() }
