@@ -32,11 +32,8 @@ func (a *Auditor) Audit(ctx context.Context, t *recordings.Timeline, o recording
 		return o
 	}
 	took := time.Since(t.Last().Event.Time)
-	if doubt, err := a.Lab.withOriginalTests(ctx, t, o.Check); err != nil {
-		o.Status, o.Reason = recordings.Doubted, fmt.Sprintf("the check could not be run with the original tests: %v", err)
-	} else if doubt != "" {
-		o.Status, o.Reason = recordings.Doubted, doubt
-	} else if a.passesAtStart(ctx, t, o.Check, took) {
+	o = a.Lab.doubtChangedTests(ctx, t, o)
+	if o.Status == recordings.Passed && a.passesAtStart(ctx, t, o.Check, took) {
 		o.PassedAtStart, o.Reason = true, "the check also passed at the start, so it does not show that the task is done"
 	}
 	return o

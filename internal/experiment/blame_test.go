@@ -127,3 +127,14 @@ func TestACheckNeitherTouchesTheOriginalNorShowsASecret(t *testing.T) {
 		t.Fatalf("%+v", last)
 	}
 }
+
+func TestARepairThatGutsTheTestIsNotOffered(t *testing.T) {
+	r := newRig(t, "test.sh", "grep 42 answer\n")
+	r.runs("echo 41 >answer")
+	model := llmtest.New(t, llmtest.Shell("echo true >test.sh"))
+	r.lab.Options.Model, r.lab.Options.Settings = model.Model(), *model.Settings()
+	suspect := r.repair(Search{Check: "bash test.sh", Samples: 1, MaxRuns: 40}).Suspects[0]
+	if outcome := r.log.Snapshot().Timeline("b2").Outcome; suspect.Flips != 0 || suspect.Branch != "" || outcome.Status != recordings.Doubted {
+		t.Fatalf("%+v ended as %+v", suspect, outcome)
+	}
+}

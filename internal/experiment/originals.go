@@ -3,6 +3,7 @@ package experiment
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -12,6 +13,18 @@ import (
 	"retake/internal/checkpoint"
 	"retake/recordings"
 )
+
+// doubtChangedTests returns a pass as doubted, if it needs the model's changes to the tests.
+func (l *Lab) doubtChangedTests(ctx context.Context, t *recordings.Timeline, o recordings.Outcome) recordings.Outcome {
+	doubt, err := l.withOriginalTests(ctx, t, o.Check)
+	if err != nil {
+		doubt = fmt.Sprintf("the check could not be run with the original tests: %v", err)
+	}
+	if doubt != "" {
+		o.Status, o.Reason = recordings.Doubted, doubt
+	}
+	return o
+}
 
 // withOriginalTests returns the reason for doubt, if the check fails once the
 // model's changes to the tests are taken back.

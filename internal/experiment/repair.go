@@ -158,8 +158,16 @@ func (r *repairer) keep(ctx context.Context, s *Suspect, instead *recordings.Rep
 	if err != nil {
 		return err
 	}
+	if instead != nil && outcome.Status == recordings.Passed { // a model may "correct" the tests
+		*outcome = r.doubtChangedTests(ctx, r.log.Snapshot().Timeline(start.On), *outcome)
+	}
 	if _, err := r.log.Append(recordings.Event{On: start.On, Author: recordings.Harness, Outcome: outcome}); err != nil {
 		return err
+	}
+	if outcome.Status == recordings.Doubted {
+		s.Flips--
+		r.say("step %d: the repair on branch %s is in doubt: %s", s.Step, start.On, outcome.Reason)
+		return nil
 	}
 	if outcome.Status != recordings.Passed {
 		s.Trials++
