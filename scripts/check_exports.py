@@ -6,8 +6,10 @@
 
 The atif package validates the trajectories, asciinema plays the cast, and TRL
 trains a small chat model for a few steps on each format for training. The
+labels that TRL makes must cover each taught turn, and nothing before it. The
 model is downloaded on the first run. The default session is a model-written
-sample with a refusal, an edit, a repair, a summary and a person's step.
+sample with a refusal, edits, a repair, a summary, a person's step, a marked
+mistake, a password and a failed branch.
 """
 
 import argparse
@@ -26,6 +28,11 @@ from typing import Any
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STEPS = 2
 CHECKS = ["atif", "cast", "sft", "steps", "dpo"]
+SAMPLE = str(Path(__file__).with_name("export_sample.jsonl"))
+# In the sample: a mistake, a refusal, a secret, an edited call and its reason.
+UNTAUGHT = ["cat leap.go", "rm leap_test.go", "REDACTED", "--force", "Forcing"]
+FAILED_BRANCH = ["y != 1900", "Fixed.<|im_end|>"]
+NO_LOSS = -100
 
 
 @dataclass(frozen=True)
@@ -116,6 +123,13 @@ def check_training(exporter: Exporter, kind: str) -> str:
             prepared.get("input_ids") or prepared["prompt_ids"] + prepared["chosen_ids"]
         )
         require_whole(row, tokenizer.decode(ids))
+        if name == "SFT":
+            labels = trainer.data_collator([prepared])["labels"][0].tolist()
+            taught = tokenizer.decode([token for token in labels if token != NO_LOSS])
+            require_taught(row, taught)
+            if exporter.sessions == [SAMPLE]:
+                for text in UNTAUGHT + (FAILED_BRANCH if kind == "sft" else []):
+                    require(text not in taught, f"{text!r} carries loss in {kind}")
     loss = trainer.train().training_loss
     require(math.isfinite(loss) and loss > 0, f"the loss on {kind} is {loss}")
     return f"{len(rows)} lines, {STEPS} steps of {name}, mean loss {loss:.3f}"
@@ -125,7 +139,7 @@ def require_whole(row: dict[str, Any], text: str) -> None:
     """Check that the tools and each call's arguments reached the model's input."""
     for tool in row["tools"]:
         require(f'"{tool["function"]["name"]}"' in text, "a tool was lost")
-    for key in ("messages", "prompt", "completion", "chosen"):
+    for key in ("prompt", "completion", "chosen"):
         for message in row.get(key, []):
             for call in message.get("tool_calls", []):
                 arguments = json.dumps(
@@ -134,12 +148,24 @@ def require_whole(row: dict[str, Any], text: str) -> None:
                 require(arguments in text, f"the arguments {arguments} were altered")
 
 
+def require_taught(row: dict[str, Any], taught: str) -> None:
+    """Check that the tokens with loss are the completion's turns, and no others."""
+    turns = [m for m in row["completion"] if m["role"] == "assistant"]
+    for turn in turns:
+        require(turn.get("weight", 1) == 1, "a turn of weight 0 is in a completion")
+        require(turn["content"].strip() in taught, "a taught turn carries no loss")
+    calls = sum(len(turn.get("tool_calls", [])) for turn in turns)
+    require(taught.count("<tool_call>") == calls, "other calls carry loss")
+    # The first turn's opening is the prompt's last words.
+    openings = taught.count("<|im_start|>assistant")
+    require(openings == len(turns) - 1, "other turns carry loss")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    sample = Path(__file__).with_name("export_sample.jsonl")
-    parser.add_argument("sessions", nargs="*", default=[str(sample)], metavar="SESSION")
+    parser.add_argument("sessions", nargs="*", default=[SAMPLE], metavar="SESSION")
     parser.add_argument("--retake", default="retake", help="the binary to check")
     parser.add_argument("--only", action="append", choices=CHECKS)
     args = parser.parse_args()
