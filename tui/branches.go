@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	tea "charm.land/bubbletea/v2"
-
 	"retake/harness"
 	"retake/internal/paint"
 	"retake/recordings"
@@ -32,14 +30,17 @@ func growTree(rec *recordings.Recording) (roots []*branch) {
 		b := byName[e.On]
 		if b == nil {
 			b = &branch{name: e.On, from: stepsAt[e.Parent], steps: stepsAt[e.Parent]}
-			if parent := rec.Event(e.Parent); parent != nil && byName[parent.On] != nil {
-				// Tries at one step are siblings, whichever of them the person was on.
-				if b.parent = byName[parent.On]; b.parent.parent != nil && b.parent.from == b.from {
-					b.parent = b.parent.parent
-				}
-				b.parent.children = append(b.parent.children, b)
-			} else {
+			if parent := rec.Event(e.Parent); parent != nil {
+				b.parent = byName[parent.On]
+			}
+			// Tries at one step are siblings, whichever of them the person was on.
+			if b.parent != nil && b.parent.parent != nil && b.parent.from == b.from {
+				b.parent = b.parent.parent
+			}
+			if b.parent == nil {
 				roots = append(roots, b)
+			} else {
+				b.parent.children = append(b.parent.children, b)
 			}
 			byName[e.On] = b
 		}
@@ -58,44 +59,42 @@ func growTree(rec *recordings.Recording) (roots []*branch) {
 	return roots
 }
 
-func (m *model) showBranches(string) tea.Cmd {
-	p := &picker{title: "Branches"}
-	var add func(b *branch, stem, fork string)
-	add = func(b *branch, stem, fork string) {
-		mark := m.Faint.Render("○")
-		if b.name == m.timeline.Branch {
-			mark, p.cursor = m.Accent.Render("●"), len(p.choices)
+func (r *rewinder) showBranches() {
+	p := r.pick("Branches")
+	// The stem stands before a branch's row, and the trunk before those of its children.
+	var add func(b *branch, stem, trunk string)
+	add = func(b *branch, stem, trunk string) {
+		mark := r.Faint.Render("○")
+		if b.name == r.timeline.Branch {
+			mark, p.cursor = r.Accent.Render("●"), len(p.choices)
 		}
-		p.choices = append(p.choices, choice{
-			label:  m.Faint.Render(stem+fork) + mark + " " + m.describeBranch(b),
-			detail: m.branchGist(b),
-			run:    func() tea.Cmd { return m.takeBranch(b.name) },
-		})
-		stem += map[string]string{"├─": "│ ", "╰─": "  "}[fork]
+		p.add(r.Faint.Render(stem)+mark+" "+b.describe(r.painter), b.gist(r.painter), func() { r.takeBranch(b.name) })
 		for i, child := range b.children {
-			add(child, stem, map[bool]string{false: "├─", true: "╰─"}[i == len(b.children)-1])
+			if i < len(b.children)-1 {
+				add(child, trunk+"├─", trunk+"│ ")
+			} else {
+				add(child, trunk+"╰─", trunk+"  ")
+			}
 		}
 	}
-	for _, root := range growTree(m.recording) {
+	for _, root := range growTree(r.session.Recording) {
 		add(root, "", "")
 	}
-	m.sheet = p
-	return nil
 }
 
-func (m *model) describeBranch(b *branch) string {
+func (b *branch) describe(p painter) string {
 	var origin, outcome string
 	if b.reason != "" {
-		origin = m.Muted.Render(fmt.Sprintf("%s after step %d", paint.OneLine(b.reason), b.from))
+		origin = p.Muted.Render(fmt.Sprintf("%s after step %d", paint.OneLine(b.reason), b.from))
 	}
 	if b.outcome != nil {
-		ink, glyph := m.outcomeStyle(b.outcome.Status)
+		ink, glyph := p.outcomeStyle(b.outcome.Status)
 		outcome = ink.Render(glyph + " " + paint.OneLine(string(b.outcome.Status)))
 	}
-	return m.Join(paint.Bold.Render(paint.OneLine(b.name)), origin, paint.Plural(b.steps, "step"), outcome)
+	return p.Join(paint.Bold.Render(paint.OneLine(b.name)), origin, paint.Plural(b.steps, "step"), outcome)
 }
 
-func (m *model) branchGist(b *branch) string {
+func (b *branch) gist(p painter) string {
 	switch {
 	case b.first == nil:
 		return ""
@@ -104,30 +103,17 @@ func (m *model) branchGist(b *branch) string {
 	case b.first.Result != nil:
 		return paint.OneLine(b.first.Result.Sent)
 	}
-	return m.replyGist(b.first.Step)
+	return p.replyGist(b.first.Step)
 }
 
-// replyGist says on one line what a reply does.
-func (m *model) replyGist(reply *recordings.Reply) string {
-	if len(reply.Calls) == 0 {
-		return paint.OneLine(reply.Text)
-	}
-	var calls []string
-	for _, call := range reply.Calls {
-		calls = append(calls, paint.Bold.Render(paint.OneLine(call.Tool))+" "+m.callGist(call))
-	}
-	return m.Join(calls...)
-}
-
-func (m *model) takeBranch(name string) tea.Cmd {
+func (r *rewinder) takeBranch(name string) {
 	switch {
-	case name == m.timeline.Branch:
-		return nil
-	case m.live == nil:
-		m.showBranch(name)
-		m.terminals.clear()
-		return m.startReplay(false)
+	case name == r.timeline.Branch:
+	case r.session.live:
+		number := slices.Index(r.session.Branches(), name) + 1
+		r.propose(rewind{title: fmt.Sprint("Return to branch ", number), target: harness.Target{Branch: name, Step: harness.Tip}})
+	default:
+		r.timeline.open(name)
+		r.player.open(false)
 	}
-	number := slices.Index(m.recording.Branches(), name) + 1
-	return m.rewindTo(fmt.Sprint("Return to branch ", number), harness.Target{Branch: name, Step: harness.Tip}, "")
 }

@@ -1,8 +1,11 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +14,7 @@ import (
 
 	"retake/internal/analysis"
 	"retake/internal/paint"
+	"retake/internal/report"
 	"retake/recordings"
 )
 
@@ -18,9 +22,10 @@ import (
 // and delete them. It returns the id of one that the person wants to resume, or
 // "" if they just left.
 func Browse(ctx context.Context, o Options, filter string) (resume string, err error) {
-	b, err := newBrowser(o, filter)
+	b, err := newBrowser(newDisplay(ctx, o), filter)
 	for err == nil {
-		if err = show(ctx, b); err != nil || b.replay == nil {
+		err = b.show(b)
+		if err != nil || b.replay == nil {
 			break
 		}
 		o.Recording, o.Notices = b.replay, b.replay.Warnings
@@ -30,274 +35,174 @@ func Browse(ctx context.Context, o Options, filter string) (resume string, err e
 	return b.resume, err
 }
 
-// browserManners are the options that every screen heeds.
-type browserManners struct{ options Options }
-
-func (m browserManners) theme() string { return m.options.Theme }
-
-func (m browserManners) dress(view *tea.View) {
-	if !m.options.Mouse {
-		view.MouseMode = tea.MouseModeNone
-	}
-}
-
-// A browserPrompt is what the browser's last line is asking for.
-type browserPrompt int
-
-const (
-	browserIdle browserPrompt = iota
-	browserFiltering
-	browserTagging
-	browserDeleting
-)
-
+// A browser is the screen that lists a store's sessions.
 type browser struct {
-	look
-	browserManners
-	store recordings.Store
-	now   time.Time
-
-	all, shown  []recordings.Info
-	chosen, top int
-	filter, tag string
-	prompt      browserPrompt
-	remark      string // about the last action
-	marked      string // the id of one side of a comparison
-	peek        bool   // a narrow screen shows the preview, not the list
-
-	preview browserPreview
-	loading bool
-	compare *compare // on top, while it is open
+	*display
+	list
+	store      recordings.Store
+	all, shown []recordings.Info
+	filter     string
+	prompt     *linePrompt // nil unless the last line asks for something
+	marked     string      // the id of one side of a comparison
+	peek       bool        // a narrow screen shows the preview, not the list
+	preview    preview
+	loading    bool
 
 	// One of these says why the screen was left, if it was for a session.
 	replay *recordings.Recording
 	resume string
 }
 
-// These messages bring back the work of a browser's commands.
-type (
-	browserPreview struct {
-		id       string
-		stats    analysis.Stats
-		timeline *recordings.Timeline
-		err      error
-	}
-	browserChanged struct {
-		all    []recordings.Info
-		remark string
-		err    error
-	}
-	browserCompare struct{ *compare } // nil closes it
-)
+// A linePrompt asks for a line, which it edits in place.
+type linePrompt struct {
+	label, hints string // styled
+	line         *string
+	accept       func(line string)
+}
 
-func newBrowser(o Options, filter string) (*browser, error) {
-	all, err := o.Store.List()
-	b := &browser{browserManners: browserManners{o}, store: o.Store, now: time.Now(), all: all, filter: filter}
+// A preview is what the browser has read of one session.
+type preview struct {
+	id    string
+	stats analysis.Stats
+	steps []*recordings.Step
+	err   error
+}
+
+func newBrowser(d *display, filter string) (*browser, error) {
+	all, err := d.options.Store.List()
+	b := &browser{display: d, store: d.options.Store, all: all, filter: filter}
 	b.sift()
 	return b, err
 }
 
-func (b *browser) update(msg tea.Msg) tea.Cmd {
-	var cmd tea.Cmd
-	switch msg := msg.(type) {
-	case look:
-		b.look = msg
-	case *recordings.Recording:
-		b.replay = msg
-		return tea.Quit
-	case browserPreview:
-		b.preview, b.loading = msg, false
-	case browserChanged:
-		if b.remark = msg.remark; msg.err != nil {
-			b.remark = b.Bad.Render(paint.OneLine(msg.err.Error()))
-		} else {
-			b.all = msg.all
-			b.sift()
-		}
-	case browserCompare:
-		if b.compare = msg.compare; b.compare != nil {
-			return b.compare.update(b.look)
-		}
-	case tea.PasteMsg:
-		b.write(paint.OneLine(msg.Content))
-	case tea.MouseWheelMsg:
-		if b.compare == nil && b.prompt <= browserFiltering {
-			b.move(browserWheel(msg))
-		}
-	case tea.KeyPressMsg:
-		if b.compare == nil {
-			cmd = b.press(msg)
-		}
+func (b *browser) update(msg tea.Msg) {
+	key := keyName(msg)
+	if key != "" {
+		b.hint, b.problem = "", ""
 	}
-	if b.compare != nil {
-		return b.compare.update(msg)
+	switch {
+	case key == "ctrl+c":
+		b.quit()
+	case b.prompt != nil:
+		b.answer(msg)
+	case motion(msg) != 0:
+		b.move(motion(msg), len(b.shown))
+	case key == "/":
+		b.prompt = &linePrompt{b.Accent.Render("/ "), b.Hints("enter", "keep", "esc", "clear"), &b.filter, func(string) {}}
+	case key == "tab":
+		b.peek = !b.peek
+	case key == "q" || key == "esc" && b.filter == "" && b.marked == "" && !b.peek:
+		b.quit()
+	case key == "esc":
+		b.filter, b.marked, b.peek = "", "", false
+		b.sift()
+	case len(b.shown) > 0:
+		b.act(key, b.current())
 	}
-	return tea.Batch(cmd, b.load())
+	b.loadPreview()
 }
 
 func (b *browser) current() recordings.Info {
 	if len(b.shown) == 0 {
 		return recordings.Info{}
 	}
-	return b.shown[b.chosen]
+	return b.shown[b.cursor]
 }
 
-func (b *browser) press(key tea.KeyPressMsg) tea.Cmd {
-	b.remark = ""
-	if key.String() == "ctrl+c" {
-		return tea.Quit
-	}
-	if b.prompt != browserIdle {
-		return b.answer(key)
-	}
-	if by, ok := browserMotion(key.String(), b.height/2); ok {
-		b.move(by)
-		return nil
-	}
-	switch key.String() {
-	case "/":
-		b.prompt = browserFiltering
-	case "tab":
-		b.peek = !b.peek
-	case "q":
-		return tea.Quit
-	case "esc":
-		if b.filter == "" && b.marked == "" && !b.peek {
-			return tea.Quit
-		}
-		b.filter, b.marked, b.peek = "", "", false
-		b.sift()
-	default:
-		if id := b.current().ID; id != "" {
-			return b.act(key.String(), id)
-		}
-	}
-	return nil
-}
-
-func (b *browser) act(key, id string) tea.Cmd {
+func (b *browser) act(key string, s recordings.Info) {
 	switch key {
 	case "enter":
-		return func() tea.Msg {
-			rec, err := b.store.Read(id)
-			if err != nil {
-				return browserChanged{err: err}
-			}
-			return rec
-		}
+		b.work(func() done {
+			rec, err := b.store.Read(s.ID)
+			return b.unless(err, func() {
+				b.replay = rec
+				b.quit()
+			})
+		})
 	case "r":
-		b.resume = id
-		return tea.Quit
+		b.resume = s.ID
+		b.quit()
 	case "t":
-		b.prompt, b.tag = browserTagging, ""
+		b.prompt = &linePrompt{b.Accent.Render("tag # "), b.Hints("enter", "add, or remove", "esc", "cancel"), new(""), func(tag string) { b.tag(s, tag) }}
 	case "x", "delete":
-		b.prompt, b.tag = browserDeleting, ""
+		b.prompt = &linePrompt{b.Warn.Render("Delete " + s.ID + " for good? "), b.Hints("y enter", "delete", "esc", "keep"), new(""), func(line string) {
+			if parseVerdict(line) == verdictYes {
+				b.change("deleted "+s.ID, func() error { return b.store.Remove(s.ID) })
+			}
+		}}
 	case "d":
-		first := b.marked
-		if b.marked = ""; first == "" {
-			b.marked = id
-		} else if first != id {
-			return b.openCompare(first, id)
-		}
+		b.mark(s.ID)
 	}
-	return nil
 }
 
-// answer takes a key while the last line is asking for something.
-func (b *browser) answer(key tea.KeyPressMsg) tea.Cmd {
-	prompt, name, session := b.prompt, key.String(), b.current()
-	switch {
-	case name == "enter":
-		b.prompt = browserIdle
-		if prompt == browserDeleting && parseVerdict(b.tag) == verdictYes {
-			return b.change("deleted "+session.ID, func() error { return b.store.Remove(session.ID) })
-		}
-		if tag := strings.TrimSpace(b.tag); prompt == browserTagging && tag != "" {
-			return b.toggleTag(session, tag)
-		}
-	case name == "esc":
-		b.edit(func(string) string { return "" })
-		b.prompt = browserIdle
-	case name == "ctrl+u":
-		b.edit(func(string) string { return "" })
-	case name == "backspace":
-		b.edit(func(text string) string { return string([]rune(text)[:max(0, len([]rune(text))-1)]) })
-	case key.Text != "":
-		b.write(key.Text)
-	case prompt == browserFiltering:
-		by, _ := browserMotion(name, b.height/2)
-		b.move(by)
+// answer takes a message while the last line is asking for something.
+func (b *browser) answer(msg tea.Msg) {
+	p, before := b.prompt, b.filter
+	switch keyName(msg) {
+	case "enter":
+		b.prompt = nil
+		p.accept(*p.line)
+	case "esc":
+		b.prompt, *p.line = nil, ""
+	default:
+		*p.line = editLine(*p.line, msg)
 	}
-	return nil
-}
-
-func (b *browser) write(more string) { b.edit(func(text string) string { return text + more }) }
-
-func (b *browser) edit(change func(string) string) {
-	switch b.prompt {
-	case browserTagging, browserDeleting:
-		b.tag = change(b.tag)
-	case browserFiltering:
-		b.filter = change(b.filter)
+	if b.filter != before {
 		b.sift()
+	} else if p.line == &b.filter {
+		b.move(arrows[keyName(msg)]+wheel(msg), len(b.shown))
 	}
 }
-
-func (b *browser) move(by int) { b.chosen = max(0, min(b.chosen+by, len(b.shown)-1)) }
 
 // sift shows the sessions that have every word of the filter, and stays on the
 // chosen one if it is among them.
 func (b *browser) sift() {
-	id, words := b.current().ID, strings.Fields(strings.ToLower(b.filter))
+	id := b.current().ID
 	b.shown = slices.DeleteFunc(slices.Clone(b.all), func(s recordings.Info) bool {
-		if len(words) == 0 {
-			return false
-		}
-		about := strings.ToLower(strings.Join([]string{s.ID, s.Task, s.Model, s.Workspace, string(s.Outcome), browserTags(s)}, " "))
-		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(about, word) })
+		return !hasWords(strings.Join([]string{s.ID, s.Task, s.Model, s.Workspace, string(s.Outcome), tagList(s)}, " "), b.filter)
 	})
 	if i := slices.IndexFunc(b.shown, func(s recordings.Info) bool { return s.ID == id }); i >= 0 {
-		b.chosen = i
+		b.cursor = i
 	}
-	b.move(0)
+	b.move(0, len(b.shown))
 }
 
-// load reads the chosen session for the preview. Only one read runs at a time,
-// so a held key does not read every session that it passes.
-func (b *browser) load() tea.Cmd {
-	id := b.current().ID
-	if b.loading || id == "" || id == b.preview.id {
-		return nil
+// loadPreview runs one read at a time, so a held key does not read every session that it passes.
+func (b *browser) loadPreview() {
+	p := preview{id: b.current().ID}
+	if b.loading || p.id == "" || p.id == b.preview.id {
+		return
 	}
 	b.loading = true
-	return func() tea.Msg {
-		rec, err := b.store.Read(id)
-		if err != nil {
-			return browserPreview{id: id, err: err}
+	b.work(func() done {
+		var rec *recordings.Recording
+		if rec, p.err = b.store.Read(p.id); p.err == nil {
+			p.stats, p.steps = analysis.Measure(rec, ""), rec.Timeline("").Steps[1:]
 		}
-		return browserPreview{id: id, stats: analysis.Measure(rec, ""), timeline: rec.Timeline("")}
-	}
+		return func() { b.preview, b.loading = p, false }
+	})
 }
 
 // change does something to the store, and lists it again.
-func (b *browser) change(remark string, do func() error) tea.Cmd {
-	return func() tea.Msg {
-		if err := do(); err != nil {
-			return browserChanged{err: err}
-		}
+func (b *browser) change(remark string, do func() error) {
+	b.work(func() done {
+		failure := do()
 		all, err := b.store.List()
-		return browserChanged{all, remark, err}
-	}
+		return b.unless(cmp.Or(failure, err), func() {
+			b.all, b.hint = all, remark
+			b.sift()
+		})
+	})
 }
 
-func (b *browser) toggleTag(session recordings.Info, tag string) tea.Cmd {
-	tag = strings.TrimPrefix(tag, "#")
-	note, remark := recordings.Note{Tag: tag}, "tagged #"
-	if slices.Contains(session.Tags, tag) {
-		note, remark = recordings.Note{Untag: tag}, "removed #"
+func (b *browser) tag(s recordings.Info, tag string) {
+	tag = strings.TrimPrefix(strings.TrimSpace(tag), "#")
+	if tag == "" {
+		return
 	}
-	return b.change(remark+tag, func() error {
-		log, err := b.store.Resume(session.ID)
+	note, remark := toggleTag(s.Tags, tag)
+	b.change(remark, func() error {
+		log, err := b.store.Resume(s.ID)
 		if err != nil {
 			return err
 		}
@@ -306,36 +211,135 @@ func (b *browser) toggleTag(session recordings.Info, tag string) tea.Cmd {
 	})
 }
 
-func (b *browser) openCompare(first, second string) tea.Cmd {
-	return func() tea.Msg {
-		var sides [2]analysis.Side
-		for i, id := range [...]string{first, second} {
-			var err error
-			if sides[i].Recording, err = b.store.Read(id); err != nil {
-				return browserChanged{err: err}
+// mark chooses one side of a comparison. With the second, it opens.
+func (b *browser) mark(id string) {
+	first := b.marked
+	b.marked = ""
+	if first == "" {
+		b.marked = id
+	} else if first != id {
+		b.work(func() done {
+			one, err := b.store.Read(first)
+			other, otherErr := b.store.Read(id)
+			if err := cmp.Or(err, otherErr); err != nil {
+				return b.unless(err, nil)
 			}
-		}
-		return browserCompare{newCompare(b.options, sides[0], sides[1], func() tea.Msg { return browserCompare{} })}
+			c := newCompare(b.display, analysis.Side{Recording: one}, analysis.Side{Recording: other}, func() { b.screen = b })
+			return func() { b.screen = c }
+		})
 	}
 }
 
-// browserMotion returns how many rows a key moves in a list.
-func browserMotion(key string, page int) (int, bool) {
-	const far = 1 << 30
-	by, ok := map[string]int{
-		"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -page, "pgdown": page, "home": -far, "g": -far, "end": far, "G": far,
-	}[key]
-	return by, ok
+func (b *browser) view() ([]string, *tea.Cursor) {
+	const twoPanes = 100
+	height := max(1, b.height-4)
+	var body []string
+	switch {
+	case b.width >= twoPanes && len(b.shown) > 0:
+		left := b.width / 2
+		body = paint.Beside(b.viewList(left, height), " "+b.Faint.Render("│")+" ", b.viewPreview(b.width-left-4, height))
+	case b.peek && len(b.shown) > 0:
+		body = paint.Indent(b.viewPreview(b.width-2, height), " ", " ")
+	default:
+		body = b.viewList(b.width, height)
+	}
+	count := paint.Plural(len(b.all), "session")
+	if b.filter != "" {
+		count = fmt.Sprintf("%d of %s match %q", len(b.shown), count, paint.OneLine(b.filter))
+	}
+	return slices.Concat([]string{b.drawHeading(count), ""}, body, []string{b.Rule("", b.width), " " + b.lastLine(b.width < twoPanes)}), nil
 }
 
-func browserWheel(msg tea.MouseWheelMsg) int {
-	return map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[msg.Button]
+func (b *browser) lastLine(narrow bool) string {
+	switch {
+	case b.prompt != nil:
+		return paint.Spread(b.prompt.label+paint.Plain(*b.prompt.line)+paint.Reverse.Render(" "), b.prompt.hints, b.width-2)
+	case b.problem != "":
+		return b.Bad.Render(paint.OneLine(b.problem))
+	case b.hint != "":
+		return paint.OneLine(b.hint)
+	case b.marked != "":
+		return b.Hints("d", "compare this one with "+b.marked, "esc", "cancel")
+	case narrow:
+		return b.Hints("enter", "replay", "r", "resume", "/", "filter", "tab", "view", "t", "tag", "d", "diff", "x", "delete")
+	}
+	return b.Hints("enter", "replay", "r", "resume", "/", "filter", "t", "tag", "d", "diff", "x", "delete", "q", "quit")
 }
 
-// browserScroll returns a list's first visible row, moved as little as keeps
-// the chosen row and its neighbours in sight.
-func browserScroll(top, chosen, rows, height int) int {
-	margin := min(2, (height-1)/2)
-	top = max(min(top, chosen-margin), chosen+margin+1-height)
-	return max(0, min(top, rows-height))
+func (b *browser) viewList(width, height int) []string {
+	if len(b.all) == 0 {
+		return paint.Block([]string{b.Muted.Render("  No sessions yet. Try retake demo, or retake import FILE.")}, width, height)
+	} else if len(b.shown) == 0 {
+		return paint.Block([]string{b.Muted.Render("  No session matches. To search within sessions, use retake grep.")}, width, height)
+	}
+	page := report.Page{Theme: b.Theme}
+	return paint.Block(b.rows(b.Theme, len(b.shown), width, height, func(i int) string {
+		s := b.shown[i]
+		title := cmp.Or(paint.OneLine(s.Task), b.Muted.Render("(no task)"))
+		if s.ID == b.marked {
+			title = b.Accent.Render("A ") + title
+		}
+		steps := fmt.Sprint(s.Steps)
+		if onlyTried(s) {
+			steps = "-"
+		}
+		facts := b.Accent.Render(paint.Cut(tagList(s), width/5)) + b.Muted.Render(fmt.Sprintf(" %4s  %6s", steps, age(s.Updated)))
+		return paint.Spread(page.Badge(s.Outcome)+" "+title, facts, width-3)
+	}), width, height)
+}
+
+// viewPreview draws the task, the figures, and the last steps that fit.
+func (b *browser) viewPreview(width, height int) []string {
+	const taskLines = 3
+	s, page := b.current(), report.Page{Theme: b.Theme, Width: width}
+	var branches string
+	if s.Branches > 1 {
+		branches = fmt.Sprintf("%d branches", s.Branches)
+	}
+	lines := append(paint.Bold.Lines(excerpt(s.Task, width, taskLines)),
+		b.Join(s.ID, s.Started.Local().Format("2 Jan 2006 15:04"), branches, b.Accent.Render(tagList(s))))
+	if s.Workspace != "" {
+		lines = append(lines, b.Muted.Render(paint.OneLine(s.Workspace)))
+	}
+	lines = append(lines, "")
+	switch {
+	case b.preview.id != s.ID:
+	case b.preview.err != nil:
+		lines = append(lines, b.Bad.Lines(paint.Wrap(b.preview.err.Error(), width))...)
+	case onlyTried(s):
+		for _, status := range slices.Sorted(maps.Keys(s.Attempts)) {
+			lines = append(lines, b.Join(page.Outcome(status), paint.Plural(s.Attempts[status], "attempt")))
+		}
+	default:
+		lines = append(append(lines, page.Stats(b.preview.stats)...), "")
+		steps := b.preview.steps
+		for _, step := range steps[len(steps)-clamp(height-len(lines), len(steps)):] {
+			lines = append(lines, b.Muted.Render(fmt.Sprintf("%4d ", step.N))+page.Headline(step))
+		}
+	}
+	return paint.Block(lines, width, height)
+}
+
+// onlyTried reports whether a session's attempts speak for it, as none has been taken.
+func onlyTried(s recordings.Info) bool { return s.Steps == 0 && len(s.Attempts) > 0 }
+
+func tagList(s recordings.Info) string {
+	if len(s.Tags) == 0 {
+		return ""
+	}
+	return paint.OneLine("#" + strings.Join(s.Tags, " #"))
+}
+
+func age(then time.Time) string {
+	switch age := time.Since(then); {
+	case age < time.Minute:
+		return "now"
+	case age < time.Hour:
+		return fmt.Sprintf("%d min", int(age.Minutes()))
+	case age < 24*time.Hour:
+		return fmt.Sprintf("%d h", int(age.Hours()))
+	case age < 300*24*time.Hour:
+		return then.Local().Format("2 Jan")
+	}
+	return then.Local().Format("2006")
 }

@@ -1,14 +1,10 @@
 package tui
 
 import (
-	"context"
-	"io"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	tea "charm.land/bubbletea/v2"
 
 	"retake/recordings"
 )
@@ -17,7 +13,7 @@ import (
 // commands, the newest last. It returns their ids too.
 func browserStory(t *testing.T, sessions ...[]string) (*story, *browser, []string) {
 	t.Parallel()
-	s := &story{T: t, store: recordings.Store{Dir: t.TempDir()}, ended: make(chan struct{}), changed: make(chan struct{}, 1)}
+	s := &story{T: t, store: recordings.Store{Dir: t.TempDir()}}
 	var ids []string
 	for i, words := range sessions {
 		log, err := s.store.Create(recordings.Session{})
@@ -38,20 +34,9 @@ func browserStory(t *testing.T, sessions ...[]string) (*story, *browser, []strin
 		s.must(log.Close())
 		ids = append(ids, log.ID())
 	}
-	b, err := newBrowser(Options{Store: s.store}, "")
+	b, err := newBrowser(newDisplay(t.Context(), Options{Store: s.store}), "")
 	s.must(err)
-	s.frame = newFrame(b)
-	s.program = tea.NewProgram(watched{s}, tea.WithContext(context.Background()), tea.WithInput(nil), tea.WithOutput(io.Discard),
-		tea.WithWindowSize(120, 32), tea.WithoutSignalHandler())
-	go func() {
-		defer close(s.ended)
-		_, s.err = s.program.Run()
-	}()
-	t.Cleanup(func() {
-		s.program.Quit()
-		<-s.ended
-	})
-	return s.Sees("retake"), b, ids
+	return s.show(b.display, b), b, ids
 }
 
 func TestBrowserFiltersPreviewsAndResumes(t *testing.T) {

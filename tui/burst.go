@@ -15,17 +15,22 @@ const (
 	afterPaste  = 100 * time.Millisecond // a long paste comes in pieces
 )
 
+// A typist is where keys go once it is known that they were typed, or pasted.
+type typist interface {
+	press(tea.KeyPressMsg)
+	paste(tea.PasteMsg)
+	// writes reports whether a key would only add to some text.
+	writes(tea.KeyPressMsg) bool
+}
+
 // A burst is keys that came close together. Some terminals send a paste that
 // way, so a key that would do more than write waits to see what follows it.
 type burst struct {
+	*display
+	typist
 	keys    []tea.KeyPressMsg
 	pressed int // how many have had their effect: the first, if it is harmless
-}
-
-// burstTimer says how many keys a burst had when a wait began.
-type burstTimer struct {
-	burst *burst
-	keys  int
+	ended   int // counts the bursts, so that a stale timer is ignored
 }
 
 // written is what a key stands for in a paste, if anything.
@@ -39,57 +44,37 @@ func written(key tea.KeyPressMsg) string {
 	return key.Text
 }
 
-// joinBurst reports whether a key has been added to an open burst.
-func (m *model) joinBurst(msg tea.Msg) bool {
-	key, ok := msg.(tea.KeyPressMsg)
-	if !ok || m.burst == nil || written(key) == "" {
-		return false
-	}
-	m.burst.keys = append(m.burst.keys, key)
-	return true
-}
-
-// takeKey takes a key that joins no burst, and so may start one.
-func (m *model) takeKey(key tea.KeyPressMsg) tea.Cmd {
-	if m.live == nil || m.focus == onShell || written(key) == "" {
-		return tea.Batch(m.endBurst(), m.press(key))
-	}
-	m.burst = &burst{keys: []tea.KeyPressMsg{key}}
-	if m.writes(key) || m.sheet == nil && (key.Text == "j" || key.Text == "k") {
-		m.burst.pressed = 1
-		return tea.Batch(m.press(key), m.burst.wait(afterLetter))
-	}
-	return m.burst.wait(afterKey)
-}
-
-// writes reports whether a key would only add to some text.
-func (m *model) writes(key tea.KeyPressMsg) bool {
-	switch m.sheet.(type) {
-	case *prompt, *picker:
-		return key.Text != ""
-	case nil:
-		return key.Text != "" && m.focus == onInput && m.actionFor(key.String()) == nil
-	}
-	return false
-}
-
-func (b *burst) wait(d time.Duration) tea.Cmd {
-	timer := burstTimer{b, len(b.keys)}
-	return tea.Tick(d, func(time.Time) tea.Msg { return timer })
-}
-
-func (msg burstTimer) apply(m *model) tea.Cmd {
-	b := m.burst
-	m.idle = b != msg.burst || len(b.keys) > msg.keys || len(b.keys) == b.pressed
+func (b *burst) take(key tea.KeyPressMsg, mayWait bool) {
 	switch {
-	case b != msg.burst:
-		return nil
-	case len(b.keys) == msg.keys:
-		return m.endBurst()
-	case pasted(b.keys):
-		return b.wait(afterPaste)
+	case !mayWait || written(key) == "":
+		b.end()
+		b.press(key)
+	case len(b.keys) > 0:
+		b.keys, b.unchanged = append(b.keys, key), true
+	case b.writes(key) || b.sheet == nil && (key.Text == "j" || key.Text == "k"):
+		b.keys, b.pressed = append(b.keys, key), 1
+		b.press(key)
+		b.wait(afterLetter)
+	default:
+		b.keys = append(b.keys, key)
+		b.wait(afterKey)
 	}
-	return b.wait(afterKey)
+}
+
+func (b *burst) wait(d time.Duration) {
+	ended, keys := b.ended, len(b.keys)
+	b.after(d, func() {
+		b.unchanged = b.ended != ended || len(b.keys) > keys || len(b.keys) == b.pressed
+		switch {
+		case b.ended != ended:
+		case len(b.keys) == keys:
+			b.end()
+		case pasted(b.keys):
+			b.wait(afterPaste)
+		default:
+			b.wait(afterKey)
+		}
+	})
 }
 
 func burstText(keys []tea.KeyPressMsg) string {
@@ -107,28 +92,25 @@ func pasted(keys []tea.KeyPressMsg) bool {
 	return strings.Contains(strings.TrimRight(burstText(keys), "\n"), "\n")
 }
 
-// endBurst lets the waiting keys have their effect.
-func (m *model) endBurst() tea.Cmd {
-	b := m.burst
-	if m.burst = nil; b == nil {
-		return nil
-	}
-	text := burstText(b.keys)
-	if pasted(b.keys) {
-		if b.pressed > 0 && m.writes(b.keys[0]) {
-			m.press(tea.KeyPressMsg{Code: tea.KeyBackspace}) // the paste has it too
+// end lets the waiting keys have their effect.
+func (b *burst) end() {
+	keys, pressed := b.keys, b.pressed
+	b.keys, b.pressed, b.ended = nil, 0, b.ended+1
+	if pasted(keys) {
+		if pressed > 0 && b.writes(keys[0]) {
+			b.press(tea.KeyPressMsg{Code: tea.KeyBackspace}) // the paste has it too
 		}
-		return m.paste(tea.PasteMsg{Content: text})
+		b.paste(tea.PasteMsg{Content: burstText(keys)})
+		return
 	}
-	var cmds []tea.Cmd
-	for rest := b.keys[b.pressed:]; len(rest) > 0; {
+	for rest := keys[pressed:]; len(rest) > 0; {
 		if len(rest) <= foldBytes || written(rest[0]) == "\n" {
-			cmds, rest = append(cmds, m.press(rest[0])), rest[1:]
+			b.press(rest[0])
+			rest = rest[1:]
 			continue
 		}
 		line, _, _ := strings.Cut(burstText(rest), "\n")
-		cmds = append(cmds, m.paste(tea.PasteMsg{Content: line}))
+		b.paste(tea.PasteMsg{Content: line})
 		rest = slices.DeleteFunc(rest, func(key tea.KeyPressMsg) bool { return written(key) != "\n" })
 	}
-	return tea.Batch(cmds...)
 }

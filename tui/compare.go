@@ -18,81 +18,57 @@ import (
 // person leaves. An empty branch is the current one. Their checkpoints, if they
 // have any, are in o.Store.
 func Compare(ctx context.Context, o Options, a *recordings.Recording, branchA string, b *recordings.Recording, branchB string) error {
-	return show(ctx, newCompare(o, analysis.Side{Recording: a, Branch: branchA}, analysis.Side{Recording: b, Branch: branchB}, tea.Quit))
+	d := newDisplay(ctx, o)
+	return d.show(newCompare(d, analysis.Side{Recording: a, Branch: branchA}, analysis.Side{Recording: b, Branch: branchB}, d.quit))
 }
 
 // A compare is the screen of two aligned branches: the pairs above, and the
 // chosen pair's steps, or the two sides' figures, below.
 type compare struct {
-	look
-	browserManners
+	*display
 	*analysis.Comparison
-	leave tea.Cmd
+	list
+	leave func()
 
-	chosen, top int
-	scroll      int      // of the lower part
-	detail      []string // the chosen pair at this width; nil until drawn
-	whole       bool     // the lower part fills the screen
-	totals      bool
+	scroll int      // of the lower part
+	detail []string // the chosen pair at this width; nil until drawn
+	whole  bool     // the lower part fills the screen
+	totals bool
 }
 
-func newCompare(o Options, a, b analysis.Side, leave tea.Cmd) *compare {
-	c := analysis.Compare(a, b, checkpoint.Store{Dir: o.Store.Dir}.Changes)
-	return &compare{browserManners: browserManners{o}, Comparison: c, leave: leave, chosen: max(0, c.Divergence)}
+func newCompare(d *display, a, b analysis.Side, leave func()) *compare {
+	c := analysis.Compare(a, b, checkpoint.Store{Dir: d.options.Store.Dir}.Changes)
+	return &compare{display: d, Comparison: c, list: list{cursor: max(0, c.Divergence)}, leave: leave}
 }
 
-func (c *compare) update(msg tea.Msg) tea.Cmd {
-	switch msg := msg.(type) {
-	case look:
-		c.look, c.detail = msg, nil
-	case tea.MouseWheelMsg:
-		c.move(browserWheel(msg))
-	case tea.KeyPressMsg:
-		return c.press(msg.String())
-	}
-	return nil
-}
-
-func (c *compare) press(key string) tea.Cmd {
-	if by, ok := browserMotion(key, c.height/2); ok {
-		c.move(by)
-		return nil
-	}
-	switch key {
-	case "n":
-		c.seek(1)
-	case "N", "p":
-		c.seek(-1)
-	case "enter":
-		c.whole = !c.whole
-	case "tab":
-		c.totals, c.detail = !c.totals, nil
-	case "esc":
-		if !c.whole {
-			return c.leave
-		}
-		c.whole = false
-	case "q":
-		return c.leave
-	case "ctrl+c":
-		return tea.Quit
-	}
-	return nil
-}
-
-func (c *compare) move(by int) {
-	if c.whole {
+func (c *compare) update(msg tea.Msg) {
+	_, restyle := msg.(restyled)
+	switch key, by := keyName(msg), motion(msg); {
+	case by != 0 && c.whole:
 		c.scroll = max(0, c.scroll+by)
-		return
+	case by != 0 || restyle:
+		c.move(by, len(c.Pairs))
+		c.detail = nil
+	case key == "n":
+		c.seek(1)
+	case key == "N" || key == "p":
+		c.seek(-1)
+	case key == "enter" || key == "esc" && c.whole:
+		c.whole = !c.whole
+	case key == "tab":
+		c.totals, c.detail = !c.totals, nil
+	case key == "esc" || key == "q":
+		c.leave()
+	case key == "ctrl+c":
+		c.quit()
 	}
-	c.chosen, c.detail = max(0, min(c.chosen+by, len(c.Pairs)-1)), nil
 }
 
 // seek goes to the nearest pair in a direction that is not the same.
 func (c *compare) seek(direction int) {
-	for i := c.chosen + direction; i >= 0 && i < len(c.Pairs); i += direction {
+	for i := c.cursor + direction; i >= 0 && i < len(c.Pairs); i += direction {
 		if c.Pairs[i].Relation != analysis.Same {
-			c.chosen, c.detail = i, nil
+			c.cursor, c.detail = i, nil
 			return
 		}
 	}
@@ -101,10 +77,10 @@ func (c *compare) seek(direction int) {
 // half is the width of one side, which a mark precedes and a sign parts from the other.
 func (c *compare) half() int { return max(1, (c.width-6)/2) }
 
-func (c *compare) view() []string {
+func (c *compare) view() ([]string, *tea.Cursor) {
 	page := report.Page{Theme: c.Theme, Width: c.width - 3}
 	head := []string{
-		" " + c.Join((paint.Bold+c.Accent).Render("retake"), "diff", report.Verdict(c.Comparison)),
+		c.drawHeading("diff", report.Verdict(c.Comparison)),
 		"",
 		"  " + c.heading(page, "A", c.A) + "   " + c.heading(page, "B", c.B),
 	}
@@ -116,7 +92,7 @@ func (c *compare) view() []string {
 		pairs = c.pairs(page, max(1, min(len(c.Pairs), (c.height-6)/2)))
 	}
 	title, lower := c.lower(page, max(0, c.height-len(head)-len(pairs)-3))
-	return slices.Concat(head, pairs, []string{c.Rule(title, c.width)}, lower, []string{c.Rule("", c.width), " " + hints})
+	return slices.Concat(head, pairs, []string{c.Rule(title, c.width)}, lower, []string{c.Rule("", c.width), " " + hints}), nil
 }
 
 func (c *compare) heading(page report.Page, letter string, s analysis.Stats) string {
@@ -125,23 +101,20 @@ func (c *compare) heading(page report.Page, letter string, s analysis.Stats) str
 }
 
 func (c *compare) pairs(page report.Page, height int) []string {
-	c.top = browserScroll(c.top, c.chosen, len(c.Pairs), height)
 	cell := func(step *recordings.Step) string {
 		if step == nil {
 			return paint.Fit("", c.half())
 		}
 		return paint.Fit(c.Muted.Render(fmt.Sprintf("%3d ", step.N))+page.Headline(step), c.half())
 	}
-	var lines []string
-	for i := c.top; i < min(c.top+height, len(c.Pairs)); i++ {
+	return paint.Block(c.rows(c.Theme, len(c.Pairs), c.width, height, func(i int) string {
 		pair := c.Pairs[i]
 		sign := page.Sign(pair.Relation)
 		if pair.Relation == analysis.Same {
 			sign = c.Faint.Render("│")
 		}
-		lines = append(lines, c.Row(cell(pair.A)+" "+sign+" "+cell(pair.B), c.width, i == c.chosen))
-	}
-	return paint.Block(lines, c.width, height)
+		return cell(pair.A) + " " + sign + " " + cell(pair.B)
+	}), c.width, height)
 }
 
 func (c *compare) lower(page report.Page, height int) (title string, lines []string) {
@@ -152,16 +125,18 @@ func (c *compare) lower(page report.Page, height int) (title string, lines []str
 		c.detail, c.scroll = paint.Indent(page.Balance(c.Comparison), "  ", "  "), 0
 	default:
 		var first int
-		c.detail, first = page.Beside(c.Pairs[c.chosen], c.half())
-		if c.scroll = 0; first >= height-2 {
+		c.detail, first = page.Beside(c.Pairs[c.cursor], c.half())
+		c.scroll = 0
+		if first >= height-2 {
 			c.scroll = first - height/3
 		}
 		paint.Indent(c.detail, "  ", "  ")
 	}
-	if title = "totals"; !totals {
-		title = report.Meaning(c.Pairs[c.chosen].Relation)
+	title = "totals"
+	if !totals {
+		title = report.Meaning(c.Pairs[c.cursor].Relation)
 	}
-	c.scroll = max(0, min(c.scroll, len(c.detail)-height))
+	c.scroll = clamp(c.scroll, len(c.detail)-height)
 	if len(c.detail) > height {
 		title += fmt.Sprintf(" · lines %d-%d of %d", c.scroll+1, c.scroll+height, len(c.detail))
 	}

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -71,7 +72,8 @@ func (e *emulator) close() {
 	go func() {
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		if e.closed = true; e.vt != nil {
+		e.closed = true
+		if e.vt != nil {
 			_ = e.vt.Close()
 		}
 	}()
@@ -106,6 +108,21 @@ func (e *emulator) encode(msg tea.Msg) []byte {
 	return e.typed
 }
 
+// terminalMouse is a mouse event at a cell of the terminal, for encode.
+func terminalMouse(msg tea.MouseMsg, x, y int) vt.Mouse {
+	at := uv.Mouse(msg.Mouse())
+	at.X, at.Y = x, y
+	switch msg.(type) {
+	case tea.MouseClickMsg:
+		return uv.MouseClickEvent(at)
+	case tea.MouseReleaseMsg:
+		return uv.MouseReleaseEvent(at)
+	case tea.MouseWheelMsg:
+		return uv.MouseWheelEvent(at)
+	}
+	return uv.MouseMotionEvent(at)
+}
+
 func (e *emulator) feed(frames []recordings.Frame) (shot snapshot) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -137,16 +154,28 @@ func (e *emulator) feed(frames []recordings.Frame) (shot snapshot) {
 	return e.snapshot()
 }
 
-// remember puts lines before all that the terminal has shown.
-func (e *emulator) remember(lines []string) {
+// remember puts what some frames leave on a terminal, and a rule, before all that
+// this one has shown. They are drawn apart, so none of their modes last.
+func (e *emulator) remember(frames []recordings.Frame, rule string) {
+	var apart emulator
+	defer apart.close()
+	shot := apart.feed(frames)
+	lines := slices.Concat(shot.history, shot.screen)
+	for len(lines) > 0 && lines[len(lines)-1] == "" {
+		lines = lines[:len(lines)-1]
+	}
+	if len(lines) == 0 {
+		return
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.history = slices.Concat(lines, e.history)
+	e.history = slices.Concat(lines, []string{rule}, e.history)
 }
 
 // resize first scrolls the cursor's line into the rows that will remain.
 func (e *emulator) resize(cols, rows int) {
-	if over := e.vt.CursorPosition().Y + 1 - rows; over > 0 && !e.vt.IsAltScreen() {
+	over := e.vt.CursorPosition().Y + 1 - rows
+	if over > 0 && !e.vt.IsAltScreen() {
 		_, _ = e.vt.WriteString(ansi.ScrollUp(over) + ansi.CursorUp(over))
 	}
 	e.vt.Resize(cols, rows)
@@ -162,9 +191,7 @@ func (e *emulator) snapshot() snapshot {
 	line := make(uv.Line, e.vt.Width())
 	for y := range e.vt.Height() {
 		for x := range line {
-			if line[x] = uv.EmptyCell; e.vt.CellAt(x, y) != nil {
-				line[x] = *e.vt.CellAt(x, y)
-			}
+			line[x] = *cmp.Or(e.vt.CellAt(x, y), &uv.EmptyCell)
 		}
 		s.screen = append(s.screen, renderCells(line))
 	}

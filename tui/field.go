@@ -28,9 +28,9 @@ type field struct {
 	pastes []string // pairs of a mark and its text
 }
 
-func newField(placeholder string) *field {
+func newField() *field {
 	area := textarea.New()
-	area.Prompt, area.Placeholder, area.ShowLineNumbers = "", placeholder, false
+	area.Prompt, area.ShowLineNumbers = "", false
 	area.DynamicHeight, area.MaxContentHeight = true, 1<<20
 	area.KeyMap.InsertNewline = key.NewBinding(key.WithKeys("ctrl+j", "shift+enter", "alt+enter"))
 	area.KeyMap.Paste.SetEnabled(false)
@@ -99,29 +99,53 @@ func (f *field) view(prompt string) ([]string, *tea.Cursor) {
 }
 
 // openEditor hands the field's text to the person's own editor.
-func (f *field) openEditor() tea.Cmd {
-	text := f.text()
-	return func() tea.Msg {
+func (f *field) openEditor(d *display) {
+	text, editor := f.text(), cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+	d.start(func() tea.Msg {
 		file, err := os.CreateTemp("", "retake-*.md")
 		if err != nil {
-			return failure(err)
+			return d.unless(err, nil)
 		}
 		_, err = file.WriteString(text)
-		if err = cmp.Or(err, file.Close()); err != nil {
+		if err := cmp.Or(err, file.Close()); err != nil {
 			_ = os.Remove(file.Name())
-			return failure(err)
+			return d.unless(err, nil)
 		}
-		editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
 		return tea.ExecProcess(exec.Command("sh", "-c", editor+` "$1"`, "sh", file.Name()), func(err error) tea.Msg {
 			defer os.Remove(file.Name())
 			edited, readErr := os.ReadFile(file.Name())
-			if err = cmp.Or(err, readErr); err != nil {
-				return failure(fmt.Errorf("the editor %s failed: %w; set EDITOR to another", editor, err))
+			if err := cmp.Or(err, readErr); err != nil {
+				return d.unless(fmt.Errorf("the editor %s failed: %w; set EDITOR to another", editor, err), nil)
 			}
 			if !strings.HasSuffix(text, "\n") {
 				edited = []byte(strings.TrimSuffix(string(edited), "\n"))
 			}
-			return then(func(*model) tea.Cmd { f.set(string(edited)); return nil })
+			return done(func() { f.set(string(edited)) })
 		})()
+	})
+}
+
+// keyName returns the name of a key press, or "" for any other message.
+func keyName(msg tea.Msg) string {
+	if press, ok := msg.(tea.KeyPressMsg); ok {
+		return press.String()
 	}
+	return ""
+}
+
+// editLine applies a key or a paste to a line that needs no field: its cursor is always at its end.
+func editLine(line string, msg tea.Msg) string {
+	switch msg := msg.(type) {
+	case tea.PasteMsg:
+		return line + paint.OneLine(msg.Content)
+	case tea.KeyPressMsg:
+		switch runes := []rune(line); msg.String() {
+		case "backspace":
+			return string(runes[:max(0, len(runes)-1)])
+		case "ctrl+u", "ctrl+w":
+			return ""
+		}
+		return line + paint.Plain(msg.Text)
+	}
+	return line
 }

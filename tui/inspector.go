@@ -3,11 +3,12 @@ package tui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
-	"retake/internal/checkpoint"
 	"retake/internal/paint"
 	"retake/recordings"
 )
@@ -26,274 +27,247 @@ const (
 
 var tabNames = [...]string{"Terminal", "Step", "Sent", "Raw", "Diff", "Context"}
 
-// pairWidth is the least width at which sent text stands beside raw.
-const pairWidth = 110
-
 // The inspector pane shows a terminal, or pages about the selected entry.
 type inspector struct {
-	tab      tab
-	terminal int // which one, on the terminal tab
+	*layout
+	timeline  *timeline
+	terminals terminals
+	tab       tab
+	terminal  *terminal // that the terminal tab shows
 
 	pages   []*page // one, or sent and raw
-	tops    [2]scroller
 	shown   pageKey
 	loading bool
 }
 
-// A pageKey changes whenever the pages must be built again.
-type pageKey struct {
-	tab   tab
-	entry entry
-	pair  bool
-	theme *paint.Theme
-	stamp [3]any // what the pages are made of
+func newInspector(t *timeline) *inspector {
+	in := &inspector{layout: t.layout, timeline: t}
+	in.terminal = in.terminals.named("")
+	return in
 }
 
-type pagesBuilt struct {
-	key   pageKey
-	pages []*page
-}
-
-func (msg pagesBuilt) apply(m *model) tea.Cmd {
-	in := &m.inspector
-	if msg.key.tab != in.shown.tab || msg.key.entry != in.shown.entry || msg.key.pair != in.shown.pair {
-		for i, p := range msg.pages {
-			in.tops[i] = scroller{block: p.first}
-		}
-	}
-	in.pages, in.shown, in.loading = msg.pages, msg.key, false
-	m.scrollInspector(0)
-	return nil
-}
-
-// refreshInspector builds the pages if they are out of date, one build at a time.
-func (m *model) refreshInspector() tea.Cmd {
-	in, area := &m.inspector, m.layout().inspector
-	if in.tab == tabTerminal || in.loading || area.hidden {
-		return nil
-	}
-	key := m.pageKey(area)
-	if key == in.shown {
-		return nil
-	}
-	in.loading = true
-	tabs := []tab{key.tab}
-	if key.pair {
-		tabs = []tab{tabSent, tabRaw}
-	}
-	var pages []*page
-	var builds []func(*page)
-	for _, tab := range tabs {
-		pages = append(pages, &page{Theme: m.Theme, heading: m.entryName(key.entry)})
-		builds = append(builds, m.pageBuilder(tab, key.entry))
-	}
-	return func() tea.Msg {
-		for i, build := range builds {
-			build(pages[i])
-		}
-		return pagesBuilt{key, pages}
+func (in *inspector) actions() []action {
+	return []action{
+		{"inspect", "enter", onTimeline, do(in.inspect), "look inside the selected step"},
+		{"terminal", "1", onPanes, with(in.showTab, tabTerminal), "show the terminal"},
+		{"details", "2", onPanes, with(in.showTab, tabStep), "show a step's whole thought, calls and cost"},
+		{"sent", "3", onPanes, with(in.showTab, tabSent), "show the output as the model got it"},
+		{"raw", "4", onPanes, with(in.showTab, tabRaw), "show all the output, dim where it was never sent"},
+		{"diff", "5", onPanes, with(in.showTab, tabDiff), "show what a step did to the files"},
+		{"context", "6", onPanes, with(in.showTab, tabContext), "show the request, and what fills it"},
 	}
 }
 
-func (m *model) pageKey(area rect) pageKey {
-	t := &m.timeline
-	key := pageKey{tab: m.inspector.tab, entry: t.subject(), theme: m.Theme}
-	key.stamp[0] = t.Timeline
-	if action := t.action(key.entry); action != nil {
-		key.stamp[1] = action.Result
+func (in *inspector) area() rect {
+	_, area := in.areas()
+	return area
+}
+
+// showTab opens a tab, and brings the inspector forward if it is hidden.
+func (in *inspector) showTab(t tab) {
+	in.tab = t
+	if in.area().hidden {
+		in.focus = onInspector
 	}
-	switch step := t.step(key.entry); key.tab {
-	case tabRaw, tabSent:
-		key.pair, key.stamp[2] = area.width >= pairWidth, len(t.Compactions)
-	case tabContext:
-		if key.stamp[2] = m.notes; t.follow {
-			key.entry, key.stamp[1] = entry{n: len(t.Steps)}, t.Tip
-		}
-	case tabDiff:
-		if step != nil {
-			key.stamp[2] = [2]any{step.Checkpoint, m.proposedDiff(t.action(key.entry))}
-		}
+}
+
+// inspect opens the selected entry on the tab that says most about it.
+func (in *inspector) inspect() {
+	in.timeline.playing, in.focus = false, onInspector
+	e := in.timeline.subject()
+	switch action := in.timeline.action(e); {
+	case in.tab != tabTerminal:
+	case e.event != nil && e.event.Change != nil, action != nil && writesFile(action.Call):
+		in.tab = tabDiff
+	case action == nil || action.Result == nil:
+		in.tab = tabStep
 	default:
-		key.stamp[2] = m.notes
-	}
-	return key
-}
-
-func (m *model) entryName(e entry) string {
-	switch {
-	case e.event != nil:
-		return string(e.event.Type)
-	case e.n == 0 || e.n >= len(m.timeline.Steps):
-		return ""
-	case len(m.timeline.Steps[e.n].Actions) > 1:
-		return fmt.Sprintf("step %d, call %d", e.n, e.call+1)
-	}
-	return fmt.Sprint("step ", e.n)
-}
-
-// pageBuilder copies what a page needs, so that a command can build it.
-func (m *model) pageBuilder(tab tab, e entry) func(*page) {
-	t := &m.timeline
-	switch tab {
-	case tabContext:
-		return m.contextBuilder(e)
-	case tabDiff:
-		return m.diffBuilder(e)
-	}
-	step, action := t.step(e), t.action(e)
-	switch {
-	case e.event != nil:
-		return func(p *page) { p.source = eventText(e.event); p.say("", p.source) }
-	case step == nil:
-		return remark("Nothing has happened yet.")
-	case tab == tabStep:
-		var calls []recordings.Call
-		for _, action := range step.Actions {
-			calls = append(calls, action.Call)
-		}
-		copied := *step
-		return func(p *page) { p.step(copied, calls) }
-	case action == nil:
-		return remark("This step made no call.")
-	case action.Result == nil:
-		return remark("This call has no result yet.")
-	}
-	result, open := action.Result, m.recording.Open
-	if tab == tabRaw {
-		return func(p *page) { p.raw(result, open) }
-	}
-	var mask string
-	if len(t.Compactions) > 0 {
-		m.window.Update(t.Timeline)
-		mask, _ = m.window.Mask(e.n, e.call+1, recordings.PartResult)
-	}
-	return func(p *page) { p.sent(result, mask) }
-}
-
-func remark(text string) func(*page) { return func(p *page) { p.say(p.Muted, text) } }
-
-func (m *model) contextBuilder(e entry) func(*page) {
-	path, pinned := m.recording.Path(m.timeline.Tip), map[int]bool{}
-	for _, step := range m.timeline.Steps {
-		if step.Pinned {
-			pinned[step.N] = true
-		}
-	}
-	return func(p *page) { p.context(rebuildRequest(path, max(1, e.n)), pinned) }
-}
-
-func (m *model) diffBuilder(e entry) func(*page) {
-	t := &m.timeline
-	var after *recordings.Checkpoint
-	recorded := m.proposedDiff(t.action(e)) // all that there is without checkpoints
-	if step := t.step(e); step != nil {
-		after = step.Checkpoint
-		for _, action := range step.Actions {
-			if action.Result != nil {
-				recorded += action.Result.Diff
-			}
-		}
-	} else if e.event != nil {
-		after = e.event.Change
-	}
-	before, store := t.checkpointBefore(e), checkpoint.Store{Dir: m.options.Store.Dir}
-	return func(p *page) {
-		var patch strings.Builder
-		if before != nil && after != nil {
-			differences, err := store.Compare(before, after)
-			if err := cmp.Or(err, store.Patch(&patch, differences)); err != nil {
-				p.say(p.Bad, err.Error())
-			}
-		}
-		p.diff(cmp.Or(patch.String(), recorded))
+		in.tab = tabSent
 	}
 }
 
-// pageWidth is the room for each page.
-func (m *model) pageWidth() int {
-	if width := m.layout().inspector.width; len(m.inspector.pages) < 2 {
-		return width
+// facesQuestion reports whether the open question is in sight, here or in the timeline.
+func (in *inspector) facesQuestion() bool {
+	t := in.timeline
+	if t.session.question == nil || t.area().hidden && in.tab != tabDiff && in.tab != tabStep {
+		return false
 	}
-	return (m.layout().inspector.width - 3) / 2
+	return t.follow || t.session.asksAbout(t.action(t.selected()))
 }
 
-func (m *model) scrollInspector(delta int) {
-	in := &m.inspector
-	if in.tab == tabTerminal {
-		m.terminal().scroll(delta)
+// watch puts a shell on the terminal tab, or the main one if there is no such shell.
+func (in *inspector) watch(name string) { in.terminal = in.terminals[max(0, in.terminals.index(name))] }
+
+// addFrame takes a live session's output. A new shell comes to the front, unless the person is looking around.
+func (in *inspector) addFrame(f recordings.Frame) {
+	isNew := in.terminals.index(f.Terminal) < 0
+	in.terminals.add(f)
+	if isNew && in.focus == onInput {
+		in.watch(f.Terminal)
+	}
+}
+
+// refresh draws the terminals, and builds the pages if they are out of date, one build at a time.
+func (in *inspector) refresh() {
+	for _, t := range in.terminals {
+		t.draw(in.display)
+	}
+	if in.tab == tabTerminal || in.loading || in.area().hidden {
 		return
 	}
-	for i, p := range in.pages {
-		in.tops[i].by(p.blocks(m.pageWidth()), delta, m.layout().inspector.height-2)
+	key := in.timeline.pageKey(in.tab, in.area().width)
+	if key == in.shown {
+		return
+	}
+	builds := []func(*page){in.timeline.pageBuilder(key.tab, key.entry)}
+	if key.pair {
+		builds = []func(*page){in.timeline.pageBuilder(tabSent, key.entry), in.timeline.pageBuilder(tabRaw, key.entry)}
+	}
+	in.loading = true
+	blank := page{painter: in.painter, heading: in.timeline.entryName(key.entry)}
+	in.work(func() done {
+		var pages []*page
+		for i, build := range builds {
+			pages = append(pages, new(blank))
+			build(pages[i])
+		}
+		return func() { in.showPages(key, pages) }
+	})
+}
+
+func (in *inspector) showPages(key pageKey, pages []*page) {
+	if key.subject == in.shown.subject {
+		for i, p := range pages {
+			p.top = in.pages[i].top
+		}
+	}
+	in.pages, in.shown, in.loading = pages, key, false
+	in.move(0)
+}
+
+func (in *inspector) showsPages() bool { return in.tab != tabTerminal && len(in.pages) > 0 }
+
+// pageWidth is the room for each page.
+func (in *inspector) pageWidth() int {
+	if len(in.pages) < 2 {
+		return in.area().width
+	}
+	return (in.area().width - 3) / 2
+}
+
+func (in *inspector) move(lines int) {
+	if in.tab == tabTerminal {
+		in.terminal.scroll(lines)
+		return
+	}
+	for _, p := range in.pages {
+		p.top.by(p.blocks(in.pageWidth()), lines, in.area().height-2)
 	}
 }
 
-// terminal returns the terminal that the first tab shows.
-func (m *model) terminal() *terminal { return m.terminals[m.inspector.terminal] }
+func (in *inspector) turnPage(by int) { in.move(by * max(1, in.area().height-3)) }
+
+func (in *inspector) selection() string {
+	switch {
+	case !in.showsPages():
+		return ansi.Strip(strings.Join(in.terminal.shot.screen, "\n"))
+	case in.tab == tabRaw:
+		return in.pages[len(in.pages)-1].source
+	}
+	return in.pages[0].source
+}
+
+func (in *inspector) searchable() searchable {
+	p := in.pages[len(in.pages)-1]
+	rows := p.blocks(in.pageWidth())
+	matches := func(i int) bool { return in.matches(ansi.Strip(strings.Join(rows.at(i), "\n"))) }
+	return searchable{p.top.block, rows.n, matches, func(i int) { p.top = scroller{block: i} }}
+}
 
 // tabLabels names each terminal, and then each kind of page.
-func (m *model) tabLabels() (labels []string, current int) {
-	for _, t := range m.terminals {
+func (in *inspector) tabLabels() (labels []string, current int) {
+	for _, t := range in.terminals {
 		labels = append(labels, cmp.Or(paint.Cut(paint.OneLine(t.name), 12), tabNames[tabTerminal]))
 	}
-	if current = m.inspector.terminal; m.inspector.tab != tabTerminal {
-		current = len(labels) + int(m.inspector.tab) - 1
+	current = slices.Index(in.terminals, in.terminal)
+	if in.tab != tabTerminal {
+		current = len(labels) + int(in.tab) - 1
 	}
 	return append(labels, tabNames[1:]...), current
 }
 
 // openTab takes an index of tabLabels, and wraps around.
-func (m *model) openTab(i int) {
-	labels, _ := m.tabLabels()
-	if i = (i + len(labels)) % len(labels); i < len(m.terminals) {
-		m.inspector.tab, m.inspector.terminal = tabTerminal, i
-	} else {
-		m.inspector.tab = tab(i - len(m.terminals) + 1)
+func (in *inspector) openTab(i int) {
+	labels, _ := in.tabLabels()
+	i = (i + len(labels)) % len(labels)
+	in.tab = tab(max(0, i-len(in.terminals)+1))
+	if in.tab == tabTerminal {
+		in.terminal = in.terminals[i]
 	}
 }
 
-func (m *model) viewTabs() string {
-	labels, current := m.tabLabels()
+func (in *inspector) click(x, y int) {
+	if y > 0 && in.focus != onInput {
+		in.focus = onInspector
+	}
+	labels, _ := in.tabLabels()
 	for i, label := range labels {
-		switch {
-		case i != current:
-			labels[i] = m.Muted.Render(label)
-		case m.focus == onInspector || m.focus == onShell:
-			labels[i] = (paint.Bold + paint.Under + m.Accent).Render(label)
-		default:
-			labels[i] = paint.Bold.Render(label)
+		if y == 0 && 0 <= x && x < paint.Width(label)+2 {
+			in.openTab(i)
+		}
+		x -= paint.Width(label) + 2
+	}
+}
+
+func (in *inspector) view() []string {
+	area, tabs, t := in.area(), in.viewTabs(), in.terminal
+	var body []string
+	switch {
+	case in.tab != tabTerminal:
+		body = in.viewPages(area.height - 1)
+	case t.shot.blank() && in.focus != onShell:
+		body = []string{"", in.Faint.Render("Commands show here as they run.")}
+	default:
+		body = t.view(area.width, area.height-1, in.focus == onShell)
+		if t.back > 0 {
+			tabs = paint.Spread(tabs, in.Accent.Render(fmt.Sprint("↓ ", t.back)), area.width)
 		}
 	}
+	return paint.Block(append([]string{tabs}, body...), area.width, area.height)
+}
+
+func (in *inspector) viewTabs() string {
+	labels, current := in.tabLabels()
+	ink := paint.Bold
+	if in.focus == onInspector || in.focus == onShell {
+		ink += paint.Under + in.Accent
+	}
+	chosen := ink.Render(labels[current])
+	in.Muted.Lines(labels)[current] = chosen
 	return strings.Join(labels, "  ")
 }
 
-func (m *model) viewInspector(area rect) []string {
-	in := &m.inspector
-	if in.tab == tabTerminal {
-		return m.viewTerminal(area)
-	}
-	var body []string
+func (in *inspector) viewPages(height int) (body []string) {
 	for i, p := range in.pages {
-		lines, _, _ := in.tops[i].visible(p.blocks(m.pageWidth()), area.height-2)
+		lines, _, _ := p.top.visible(p.blocks(in.pageWidth()), height-1)
 		for n, line := range lines {
-			lines[n] = m.markMatches(line)
+			lines[n] = in.markMatch(line)
 		}
-		column := paint.Block(append([]string{p.heading}, lines...), m.pageWidth(), area.height-1)
+		column := paint.Block(append([]string{p.heading}, lines...), in.pageWidth(), height)
 		if i > 0 {
-			column = paint.Beside(body, m.Line.Render(" │ "), column)
+			column = paint.Beside(body, in.Line.Render(" │ "), column)
 		}
 		body = column
 	}
-	return append([]string{m.viewTabs()}, body...)
+	return body
 }
 
-func (m *model) viewTerminal(area rect) []string {
-	t, tabs := m.terminal(), m.viewTabs()
-	if t.back > 0 {
-		tabs = paint.Spread(tabs, m.Accent.Render(fmt.Sprint("↓ ", t.back)), area.width)
+// cursor returns the terminal's, on the screen, if it shows.
+func (in *inspector) cursor() *tea.Cursor {
+	if in.terminal.shot.hidden || in.terminal.back > 0 {
+		return nil
 	}
-	if t.shot.blank() && m.focus != onShell {
-		return []string{tabs, "", m.Faint.Render("Commands show here as they run.")}
-	}
-	return append([]string{tabs}, t.view(area.width, area.height-1, m.focus == onShell)...)
+	area, cursor := in.area(), in.terminal.shot.cursor
+	cursor.X, cursor.Y = area.x+cursor.X, area.y+1+min(cursor.Y, area.height-2)
+	return &cursor
 }

@@ -47,7 +47,8 @@ func TestTheHistoryEndsWithTheTwentiethSession(t *testing.T) {
 	}
 	m := settled(t, &recordings.Recording{})
 	m.options.Store = store
-	if finish(m, m.browseEarlier()); len(m.input.history) != 20 || m.input.history[0] != "task 1" {
+	deliver(m.display, done(m.input.browseEarlier))
+	if len(m.input.history) != 20 || m.input.history[0] != "task 1" {
 		t.Errorf("the history is %q", m.input.history)
 	}
 }

@@ -179,12 +179,14 @@ func TestEscAnswersInAFlood(t *testing.T) {
 func TestNothingTicksWhenIdle(t *testing.T) {
 	t.Parallel()
 	m := settled(t, longSession(t, 3))
-	m.player, m.live = nil, &live{status: harness.Status{Activity: harness.Idle}}
-	if m.tick() != nil {
+	m.session.live, m.session.status.Activity = true, harness.Idle
+	m.status.tick()
+	if len(m.cmds) > 0 {
 		t.Error("an idle session started a timer")
 	}
 	m = settled(t, longSession(t, 3))
-	if m.update(keyPress("x")) != nil || m.play() != nil {
+	m.player.play()
+	if _, cmd := m.Update(keyPress("x")); cmd != nil {
 		t.Error("a paused replay has work to do")
 	}
 }

@@ -1,276 +1,237 @@
 package tui
 
 import (
-	"context"
-	"time"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"retake/harness"
-	"retake/internal/guard"
-	"retake/internal/llm"
-	"retake/internal/window"
-	"retake/recordings"
+	"retake/internal/paint"
 )
 
-// A place is where the keys go. Places combine into sets.
-type place int
+// panes are the parts of a session's screen, which commands act on.
+type panes struct {
+	*layout
+	session   *session
+	timeline  *timeline
+	inspector *inspector
+	input     *input
+	player    *player
+}
 
-const (
-	onInput place = 1 << iota
-	onTimeline
-	onInspector
-	onShell // the person has taken over
+func newPanes(d *display, s *session) panes {
+	p := panes{layout: &layout{display: d, focus: onTimeline}, session: s}
+	p.timeline = newTimeline(p.layout, s)
+	p.inspector = newInspector(p.timeline)
+	p.input = newInput(p.layout, s, messages(p.timeline.Timeline))
+	p.player = &player{display: d, timeline: p.timeline, terminals: &p.inspector.terminals}
+	return p
+}
 
-	onPanes  = onTimeline | onInspector
-	anywhere = onInput | onPanes
-)
-
-// The model is the state of the interface.
+// The model is a session's screen. It passes keys and updates on to the panes, and sets them side by side.
 type model struct {
-	look
-	ctx     context.Context
-	options Options
-	actions []action
+	panes
+	status   *statusBar
+	takeover *takeover
+	rewinder *rewinder
+	burst    burst
 
-	recording *recordings.Recording
-	window    window.Window // brought up to date by whoever reads it
-	notes     int           // how many have arrived, since a note changes its step
-	tab       guard.Tab     // what the model says the task requires
-	totals    totals
-	live      *live   // nil in a replay
-	player    *player // nil in a live session
-
-	timeline  timeline
-	inspector inspector
-	terminals terminals
-	input     input
-	sheet     sheet
-	burst     *burst    // nil while no keys wait
-	early     []tea.Msg // typed before the start, which decides where keys go
-
-	focus    place
-	foot     int    // the lines below the panes
-	zoomed   bool   // the focused pane has the whole width
-	query    string // the last search, in lower case
-	hint     string // stands in the status line until the next key
-	problem  string // stands above the input until the next key
-	quitting bool   // the last key was ctrl+c
-	away     bool   // another window has the keys
 	started  bool
-	idle     bool // the last message changed nothing on screen
+	early    []tea.Msg // typed before the start, which decides where keys go
+	quitting bool      // the last key was ctrl+c
 }
 
-// totals sums up a branch for the status line.
-type totals struct {
-	raw, sent int // tokens of observations
-	cost      float64
-	keepsTab  bool
-}
-
-func (t *totals) add(e *recordings.Event) {
-	t.keepsTab = t.keepsTab || e.Call != nil && e.Call.Tool == "tab"
-	if r := e.Result; r != nil && r.RawTokens > 0 {
-		t.raw, t.sent = t.raw+r.RawTokens, t.sent+min(r.RawTokens, llm.Tokens(len(r.Sent)))
+func newModel(d *display) (*model, error) {
+	s, err := openSession(d)
+	if err != nil {
+		return nil, err
 	}
-	if usage := e.Usage(); usage != nil && usage.Cost != nil {
-		t.cost += *usage.Cost
-	}
-}
-
-// News is a message from one of the interface's own commands.
-type news interface{ apply(*model) tea.Cmd }
-
-// then is news that needs no type of its own.
-type then func(*model) tea.Cmd
-
-func (f then) apply(m *model) tea.Cmd { return f(m) }
-
-// failure is news of an error, or no message at all for nil.
-func failure(err error) tea.Msg {
-	if err == nil {
-		return nil
-	}
-	return then(func(m *model) tea.Cmd { return m.fail(err) })
-}
-
-func newModel(ctx context.Context, o Options) (*model, error) {
-	m := &model{ctx: ctx, options: o, actions: allActions(), recording: o.Recording, focus: onTimeline, input: newInput()}
-	m.terminals.named("")
-	branch := ""
-	if o.Session != nil {
-		sub, err := o.Session.Subscribe(ctx)
-		if err != nil {
-			return nil, err
-		}
-		m.live = &live{ctx: ctx, client: o.Session, updates: sub, opened: time.Now(), status: sub.Status}
-		m.recording, m.focus, branch = sub.Recording, onInput, sub.Status.Branch
-	}
-	m.showBranch(branch)
-	m.input.history = messages(m.timeline.Timeline)
+	p := newPanes(d, s)
+	m := &model{panes: p, status: &statusBar{panes: p}, takeover: &takeover{panes: p}, rewinder: &rewinder{panes: p}}
+	m.burst = burst{display: d, typist: m}
+	s.catchUp, m.input.commands = m.takeUpdates, m.actions
 	return m, nil
 }
 
-func (m *model) theme() string { return m.options.Theme }
-
-func (m *model) workspace() string {
-	if m.live != nil {
-		return m.live.status.Workspace
-	}
-	return m.recording.Session().Workspace
-}
-
-func (m *model) unchanged() bool { return m.idle }
-
-func (m *model) showBranch(branch string) {
-	m.timeline, m.totals = newTimeline(m.recording.Timeline(branch)), totals{}
-	for _, e := range m.recording.Path(m.timeline.Tip) {
-		m.totals.add(e)
-	}
-	m.tab = guard.Tab{}
-	m.followTab()
-}
-
-// followTab parses every command of the branch, so it waits for a tab to exist.
-func (m *model) followTab() {
-	if m.totals.keepsTab {
-		m.tab.Follow(m.timeline.Timeline)
-	}
-}
-
-func (m *model) start() tea.Cmd {
-	m.started = true
-	if m.live == nil {
-		return m.startReplay(true)
-	}
-	m.live.since = time.Now()
-	if m.options.Attached {
-		m.tell("attached; ctrl+d leaves the session running")
-	}
-	cmds := []tea.Cmd{m.live.listen(0), m.fitShell(), m.showEarlierOutput(), m.takeQuestion(), m.tick()}
-	switch o := m.options; {
-	case o.Record:
-		cmds = append(cmds, m.enterShell(harness.Demonstrate{Task: o.Task}))
-	case m.needsSetup():
-		m.input.set(o.Task)
-		cmds = append(cmds, m.setUp(""))
-	case o.Task != "":
-		m.input.history = append(m.input.history, o.Task)
-		cmds = append(cmds, m.send(o.Task))
-	}
-	return tea.Batch(cmds...)
-}
-
-func (m *model) update(msg tea.Msg) tea.Cmd {
-	switch msg.(type) {
-	case tea.KeyPressMsg, tea.PasteMsg:
-		if !m.started {
-			m.early = append(m.early, msg)
-			return nil
+func (m *model) update(msg tea.Msg) {
+	if !m.started {
+		m.early = append(m.early, msg)
+		if m.width > 0 {
+			m.begin()
 		}
+		return
 	}
-	if m.idle = m.joinBurst(msg); m.idle {
-		return nil
-	}
-	var cmd tea.Cmd
 	switch msg := msg.(type) {
-	case look:
-		cmd = m.restyle(msg)
-	case news:
-		cmd = msg.apply(m)
+	case restyled:
+		m.input.fit(m.Theme, m.width-4, m.height/3)
+		m.timeline.redraw()
 	case tea.KeyPressMsg:
-		cmd = m.takeKey(msg)
+		m.burst.take(msg, m.session.live && m.focus != onShell)
 	case tea.PasteMsg:
-		cmd = tea.Batch(m.endBurst(), m.paste(msg))
+		m.burst.end()
+		m.paste(msg)
 	case tea.MouseMsg:
-		cmd = tea.Batch(m.endBurst(), m.point(msg))
-	case tea.FocusMsg:
-		m.away = false
-	case tea.BlurMsg:
-		m.away = true
+		m.burst.end()
+		m.point(msg)
 	}
-	if !m.started || m.idle {
-		return cmd
+	if !m.unchanged {
+		m.settle()
 	}
-	m.seek()
-	m.followQuestion()
-	if m.question() != nil && m.input.empty() {
-		m.live.approval.seen = true
-	}
-	m.timeline.fit(m.textWidth())
-	m.fitFoot()
-	return tea.Batch(cmd, m.fitShell(), m.terminals.draw(), m.refreshInspector())
 }
 
-func (m *model) restyle(l look) tea.Cmd {
-	m.look = l
-	m.input.fit(m.Theme, m.width-4, m.height/3)
-	clear(m.timeline.drawn)
-	if m.started || m.width == 0 {
-		return nil
+// begin waits for the terminal's size.
+func (m *model) begin() {
+	m.started = true
+	m.update(restyled{})
+	if m.session.live {
+		m.goLive()
+	} else {
+		m.player.open(true)
 	}
-	cmds := []tea.Cmd{m.start()}
 	for _, msg := range m.early {
-		cmds = append(cmds, m.update(msg))
+		m.unchanged = false
+		m.update(msg)
 	}
-	m.early, m.idle = nil, false
-	return tea.Batch(cmds...)
+	m.early = nil
 }
 
-func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
+// settle brings each pane into line with what an update has changed.
+func (m *model) settle() {
+	if m.session.live {
+		m.input.area.Placeholder = m.status.invitation()
+		m.takeover.fitShell()
+		approval{m.panes}.follow()
+	} else {
+		m.player.seek()
+	}
+	m.title = paint.Cut("retake "+paint.OneLine(m.timeline.Task), 60)
+	foot, _ := m.viewFoot()
+	grew := len(foot) > m.foot
+	m.foot = len(foot)
+	m.timeline.fit()
+	if grew && m.focus == onTimeline && !m.timeline.follow {
+		m.timeline.selectEntry(m.timeline.cursor)
+	}
+	m.inspector.refresh()
+}
+
+func (m *model) press(key tea.KeyPressMsg) {
 	name := key.String()
 	m.hint, m.problem, m.options.Notices, m.quitting = "", "", nil, m.quitting && name == "ctrl+c"
+	action := m.actionFor(name)
+	// An answer, or words meant for the input, go there from any pane.
+	answers := key.Text != "" && (action == nil || parseVerdict(key.Text) != verdictWords)
 	switch {
 	case m.sheet != nil && (name == "esc" || name == "ctrl+c"):
 		m.quitting = name == "ctrl+c"
-		return m.closeSheet()
+		m.closeSheet()
 	case m.sheet != nil:
-		return m.sheet.update(m, key)
-	case m.focus == onInput && m.suggest(name):
-		return nil
+		m.sheet.update(key)
+	case m.input.suggest(key):
+	case answers && m.focus&onPanes != 0 && m.inspector.facesQuestion():
+		m.focusOn(onInput)
+		m.input.edit(key)
+	case action != nil:
+		action.run("")
+	case m.focus == onShell:
+		m.takeover.send(key)
+	case m.focus == onInput:
+		m.input.edit(key)
 	}
-	a := m.actionFor(name)
-	// An answer, or words meant for the input, go there from any pane.
-	if m.focus&onPanes != 0 && m.facingQuestion() && key.Text != "" && (a == nil || parseVerdict(key.Text) != verdictWords) {
-		m.focus, m.zoomed, a = onInput, false, nil
-	}
-	if a != nil {
-		return a.run(m, "")
-	}
-	return m.enter(key)
 }
 
-func (m *model) paste(msg tea.PasteMsg) tea.Cmd {
-	if m.sheet != nil {
-		return m.sheet.update(m, msg)
+func (m *model) paste(msg tea.PasteMsg) {
+	switch {
+	case m.sheet != nil:
+		m.sheet.update(msg)
+	case m.focus == onShell:
+		m.takeover.send(msg)
+	case m.session.live:
+		m.input.paste(msg.Content)
 	}
-	if m.live != nil && m.focus != onShell {
-		m.focus = onInput
-	}
-	return m.enter(msg)
 }
 
-// enter takes a key that is no action's, or a paste.
-func (m *model) enter(msg tea.Msg) tea.Cmd {
-	switch m.focus {
-	case onShell:
-		return m.typeInShell(msg)
-	case onInput:
-		return m.edit(msg)
+func (m *model) writes(key tea.KeyPressMsg) bool {
+	switch m.sheet.(type) {
+	case *prompt, *picker:
+		return key.Text != ""
+	case nil:
+		return key.Text != "" && m.focus == onInput && m.actionFor(key.String()) == nil
 	}
-	return nil
+	return false
 }
 
-// tell leaves a short remark in the status line.
-func (m *model) tell(hint string) tea.Cmd {
-	m.hint = hint
-	return nil
+// submit acts on the draft: a command, a line for the shell, an answer or a message.
+func (m *model) submit() {
+	text := m.input.text()
+	name, arg, isCommand := splitCommand(text)
+	switch {
+	case isCommand:
+		m.command(name, arg)
+	case strings.HasPrefix(text, "!"):
+		m.takeover.run(strings.TrimSpace(m.input.take()[1:]))
+	case m.needsSetup():
+		settings{m.panes}.setUp()
+	case m.session.question != nil:
+		approval{m.panes}.answer(text)
+	case strings.TrimSpace(text) != "" || m.timeline.unfinished():
+		m.timeline.selectEntry(far)
+		m.input.send(harness.Send{Text: m.input.take()}, text)
+	}
 }
 
-// fail shows an error, if there is one.
-func (m *model) fail(err error) tea.Cmd {
-	if err != nil {
-		m.problem = err.Error()
+func (m *model) view() ([]string, *tea.Cursor) {
+	left, right := m.areas()
+	lines := []string{m.status.viewHeader(), m.joined(m.Rule("", m.width), "┬")}[:m.headerHeight()]
+	switch {
+	case right.hidden:
+		lines = append(lines, m.timeline.view()...)
+	case left.hidden:
+		lines = append(lines, paint.Indent(m.inspector.view(), " ", " ")...)
+	default:
+		lines = append(lines, paint.Beside(m.timeline.view(), m.Line.Render("│")+" ", m.inspector.view())...)
 	}
-	return nil
+	foot, cursor := m.viewFoot()
+	if cursor != nil {
+		cursor.Y += m.height - len(foot)
+	} else if m.focus == onShell && m.sheet == nil {
+		cursor = m.inspector.cursor()
+	}
+	// Suggestions change with every key, so they cover the panes rather than move them.
+	foot = append(m.input.viewSuggestions(), foot...)
+	foot[0] = m.joined(foot[0], "┴")
+	return append(lines[:clamp(m.height-len(foot), len(lines))], foot[max(0, len(foot)-m.height):]...), cursor
+}
+
+// viewFoot draws all that lies below the panes, and places the cursor within it.
+func (m *model) viewFoot() (lines []string, cursor *tea.Cursor) {
+	rule := m.Rule("", m.width)
+	alert := func(ink paint.Ink, mark, text string) {
+		lines = append(lines, ink.Lines(paint.Indent(m.clip(paint.Wrap(text, m.width-4), 4), mark, "   "))...)
+	}
+	for _, notice := range m.options.Notices {
+		alert(m.Warn, " ! ", notice)
+	}
+	alert(m.Bad, " ✗ ", m.problem)
+	if len(lines) > 0 {
+		lines = append([]string{rule}, lines...)
+	}
+	var rest []string
+	switch {
+	case m.sheet != nil:
+		rest, cursor = m.sheet.view(m.height - 1 - len(lines))
+	case !m.session.live:
+		scrubber, _, _ := m.player.view()
+		rest = []string{rule, scrubber, m.status.view()}
+	case m.focus == onShell:
+		rest = []string{rule, m.takeover.viewHint(), m.status.view()}
+	default:
+		lines = append(lines, rule)
+		rest, cursor = m.input.view()
+		rest = append(rest, m.status.view())
+	}
+	if cursor != nil {
+		cursor.Y += len(lines)
+	}
+	return append(lines, rest...), cursor
 }

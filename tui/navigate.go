@@ -1,217 +1,179 @@
 package tui
 
 import (
-	"cmp"
-	"math"
-	"strconv"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
-	"retake/harness"
 	"retake/internal/paint"
 )
 
-// far is a move that reaches either end of anything.
-const far = math.MaxInt32
+// wheelLines is how far one notch of the wheel scrolls.
+const wheelLines = 3
 
-func (m *model) nextPane(by int) tea.Cmd {
-	panes := []place{onTimeline, onInspector, onInput}
-	if m.live == nil {
-		panes = panes[:2]
-	}
-	for i, pane := range panes {
-		if pane == m.focus {
-			m.focus = panes[(i+by+len(panes))%len(panes)]
-			break
-		}
-	}
-	m.zoomed = m.zoomed && m.focus != onInput
-	return nil
+// A pane is the timeline or the inspector, as the keys that work in both see it.
+type pane interface {
+	move(by int)
+	turnPage(by int)
+	// selection is the source of what is selected, never its wrapped lines.
+	selection() string
 }
 
-// move is the up and down keys: by entries in the timeline, by lines in the inspector.
-func (m *model) move(by int) tea.Cmd {
-	if m.focus == onInspector {
-		m.scrollInspector(by)
-		return nil
+// The navigator has the keys that lead between the panes, or work in either.
+type navigator struct{ panes }
+
+func (n navigator) actions() []action {
+	var p pane = n.timeline
+	if n.focus == onInspector {
+		p = n.inspector
 	}
-	return m.moveCursor(by)
+	return []action{
+		{"zoom", "z", onPanes, do(n.zoom), "give one pane the whole width"},
+		{"search", "/", onPanes, n.asking("Search", n.search), "search the steps, or the page"},
+		{"", "n", onPanes, do(func() { n.find(1, 1) }), "next match"},
+		{"", "N", onPanes, do(func() { n.find(-1, -1) }), "previous match"},
+		{"copy", "y ctrl+y", onPanes, with(n.copy, p), "copy the selected command, text or page"},
+		{"mouse", "", 0, do(n.toggleMouse), "release the mouse for selecting text, or take it"},
+		{"", "tab", anywhere, with(n.nextPane, 1), "next pane"},
+		{"", "shift+tab", anywhere, with(n.nextPane, -1), "previous pane"},
+		{"", "up k", onPanes, with(p.move, -1), "move up"},
+		{"", "down j", onPanes, with(p.move, 1), "move down"},
+		{"", "left h", onPanes, with(n.sideways, -1), "previous tab, or step of a replay"},
+		{"", "right l", onPanes, with(n.sideways, 1), "next tab, or step of a replay"},
+		{"", "pgup", anywhere, with(p.turnPage, -1), "page up"},
+		{"", "pgdown", anywhere, with(p.turnPage, 1), "page down"},
+		{"", "ctrl+u", onPanes, with(p.turnPage, -1), "page up"},
+		{"", "ctrl+d", onPanes, with(p.turnPage, 1), "page down"},
+		{"", "g home", onPanes, with(p.move, -far), "go to the start"},
+		{"", "G end", onPanes, with(p.move, far), "go to the end"},
+		{"interrupt", "esc", anywhere, do(n.escape), "interrupt the agent; if it is idle, go back a pane"},
+	}
 }
 
-func (m *model) moveCursor(by int) tea.Cmd {
-	m.pauseReplay()
-	m.selectEntry(m.timeline.cursor + by)
-	return nil
+func (n navigator) nextPane(by int) {
+	order := []place{onTimeline, onInspector, onInput}
+	if !n.session.live {
+		order = order[:2]
+	}
+	if i := slices.Index(order, n.focus); i >= 0 {
+		n.focus = order[(i+by+len(order))%len(order)]
+	}
+	n.zoomed = n.zoomed && n.focus != onInput
 }
 
-func (m *model) followNewest(string) tea.Cmd {
-	if m.layout().timeline.hidden {
-		m.focus = onTimeline
+func (n navigator) sideways(by int) {
+	if n.focus == onTimeline && !n.session.live {
+		n.timeline.move(by)
+		return
 	}
-	return m.moveCursor(far)
+	_, current := n.inspector.tabLabels()
+	n.inspector.openTab(current + by)
 }
 
-// sideways is the left and right keys: tabs in the inspector, and single steps in a replay.
-func (m *model) sideways(by int) tea.Cmd {
-	if m.focus == onTimeline && m.player != nil {
-		return m.moveCursor(by)
+func (n navigator) zoom() {
+	n.zoomed = !n.zoomed
+	if n.focus == onInput {
+		n.focus = onInspector
 	}
-	_, current := m.tabLabels()
-	m.openTab(current + by)
-	return nil
-}
-
-func (m *model) turnPage(by int) tea.Cmd {
-	area := m.layout().timeline
-	if by *= max(1, area.height-3); m.focus == onInspector {
-		m.scrollInspector(by)
-		return nil
-	}
-	m.pauseReplay()
-	m.scrollTimeline(by)
-	// In the timeline the cursor comes along, so that the next key does not jump back.
-	if _, owners, _ := m.timelineTop().visible(m.timelineBlocks(), area.height); m.focus == onTimeline && len(owners) > 0 {
-		m.timeline.cursor = max(0, min(max(m.timeline.cursor, owners[0]), owners[len(owners)-1], len(m.timeline.entries)-1))
-	}
-	return nil
-}
-
-// jump goes to the start or the end of the pane that has the keys.
-func (m *model) jump(by int) tea.Cmd {
-	in := &m.inspector
-	if m.focus != onInspector || in.tab == tabTerminal {
-		return m.move(by * far)
-	}
-	for i, p := range in.pages {
-		if in.tops[i] = (scroller{}); by > 0 {
-			in.tops[i] = p.blocks(m.pageWidth()).end(m.layout().inspector.height - 2)
-		}
-	}
-	return nil
-}
-
-func (m *model) goToStep(arg string) tea.Cmd {
-	return m.askUnless(arg, "Go to step", "", func(text string) tea.Cmd {
-		n, err := strconv.Atoi(strings.TrimSpace(text))
-		if last := m.timeline.Last().N; err != nil || n < 1 || n > last {
-			return m.tell("the steps are 1 to " + strconv.Itoa(last))
-		}
-		m.focus = onTimeline
-		return m.moveCursor(m.timeline.indexOf(n) - m.timeline.cursor)
-	})
-}
-
-// showTab opens a tab, and brings the inspector forward if it is hidden.
-func (m *model) showTab(t tab) tea.Cmd {
-	if m.inspector.tab = t; m.layout().inspector.hidden {
-		m.focus = onInspector
-	}
-	return nil
-}
-
-// inspect opens the selected entry on the tab that says most about it.
-func (m *model) inspect(string) tea.Cmd {
-	m.pauseReplay()
-	if m.focus = onInspector; m.inspector.tab != tabTerminal {
-		return nil
-	}
-	e := m.timeline.subject()
-	switch action := m.timeline.action(e); {
-	case e.event != nil && e.event.Change != nil, action != nil && writesFile(action.Call):
-		return m.showTab(tabDiff)
-	case action == nil || action.Result == nil:
-		return m.showTab(tabStep)
-	}
-	return m.showTab(tabSent)
-}
-
-func (m *model) zoom(string) tea.Cmd {
-	if m.zoomed = !m.zoomed; m.focus == onInput {
-		m.focus = onInspector
-	}
-	return nil
-}
-
-// copyText copies the source of what is selected, never its wrapped lines.
-func (m *model) copyText(string) tea.Cmd {
-	text, in := m.timeline.source(m.timeline.subject()), &m.inspector
-	switch shot := m.terminal().shot; {
-	case m.focus != onInspector:
-	case in.tab == tabTerminal:
-		text = ansi.Strip(strings.Join(shot.screen, "\n"))
-	case len(in.pages) > 0:
-		text = in.pages[0].source
-		if in.tab == tabRaw {
-			text = in.pages[len(in.pages)-1].source
-		}
-	}
-	if text == "" {
-		return m.tell("nothing to copy")
-	}
-	m.tell("copied " + paint.Plural(len([]rune(text)), "character"))
-	return tea.SetClipboard(text)
 }
 
 // escape interrupts the agent, or else steps back towards the input.
-func (m *model) escape(string) tea.Cmd {
+func (n navigator) escape() {
 	switch {
-	case m.busy():
-		return m.interrupt()
-	case m.query != "":
-		m.query = ""
-	case m.focus == onInspector:
-		m.focus, m.zoomed = onTimeline, false
-	case m.live != nil:
-		m.focus, m.zoomed, m.inspector.tab = onInput, false, tabTerminal
-		m.selectEntry(far)
-	}
-	return nil
-}
-
-// interrupt does not wait behind other verbs: it may be what lets them end.
-func (m *model) interrupt() tea.Cmd {
-	l := m.live
-	return func() tea.Msg {
-		_, err := l.client.Do(l.ctx, harness.Interrupt{})
-		return failure(err)
+	case n.session.busy():
+		n.session.interrupt()
+	case n.query != "":
+		n.query = ""
+	case n.focus == onInspector:
+		n.focusOn(onTimeline)
+	case n.session.live:
+		n.focusOn(onInput)
+		n.inspector.tab = tabTerminal
+		n.timeline.selectEntry(far)
 	}
 }
 
-// cancel is ctrl+c: it clears the draft or interrupts, and quits the second time.
-func (m *model) cancel(string) tea.Cmd {
-	if m.quitting {
-		return tea.Quit
+func (n navigator) copy(from pane) {
+	text := from.selection()
+	if text == "" {
+		n.tell("nothing to copy")
+		return
 	}
-	m.quitting = true
-	m.tell("ctrl+c again quits")
-	draft := m.input.take()
-	if m.options.Attached && m.live != nil {
-		return m.tell("ctrl+c again leaves the session running; esc interrupts it")
-	}
-	if draft == "" && m.busy() {
-		return m.interrupt()
-	}
-	return nil
+	n.tell("copied " + paint.Plural(len([]rune(text)), "character"))
+	n.start(tea.SetClipboard(text))
 }
 
-func (m *model) setMode(arg string) tea.Cmd {
-	set := func(mode harness.Mode) func() tea.Cmd {
-		return func() tea.Cmd { return m.do(harness.SetMode{Mode: mode}) }
+func (n navigator) search(text string) {
+	n.query = strings.ToLower(strings.TrimSpace(text))
+	if n.focus == onInput {
+		n.focus = onTimeline
 	}
-	p := &picker{title: "Mode", choices: []choice{
-		{"step", "stop before every call", set(harness.ModeStep)},
-		{"ask", "stop before calls that may change something", set(harness.ModeAsk)},
-		{"auto", "never stop", set(harness.ModeAuto)},
-	}}
-	for i, c := range p.choices {
-		if c.label == arg {
-			return c.run()
-		} else if c.label == cmp.Or(string(m.live.status.Mode), "ask") {
-			p.cursor = i
+	n.find(0, 1)
+}
+
+// searchable is rows that can be searched, and the one that a search starts from.
+type searchable struct {
+	from, rows int
+	matches    func(row int) bool
+	goTo       func(row int)
+}
+
+// find goes to the first match in a direction, from skip rows on, and wraps around.
+func (n navigator) find(skip, direction int) {
+	if n.query == "" {
+		return
+	}
+	s := n.timeline.searchable()
+	if n.focus == onInspector && n.inspector.showsPages() {
+		s = n.inspector.searchable()
+	}
+	for step := range s.rows {
+		row := (s.from + skip + direction*step + 2*s.rows) % s.rows
+		if s.matches(row) {
+			s.goTo(row)
+			return
 		}
 	}
-	m.sheet = p
-	return nil
+	n.tell("nothing matches “" + n.query + "”")
+}
+
+func (n navigator) toggleMouse() {
+	n.options.Mouse = !n.options.Mouse
+	if n.options.Mouse {
+		n.tell("the mouse scrolls and clicks again")
+	} else {
+		n.tell("the mouse is released: select text as usual")
+	}
+}
+
+// point passes on what the mouse does.
+func (m *model) point(msg tea.MouseMsg) {
+	left, right := m.areas()
+	at, lines := msg.Mouse(), wheelLines*wheel(msg)
+	_, clicked := msg.(tea.MouseClickMsg)
+	_, dragged := msg.(tea.MouseMotionMsg)
+	inInspector := right.holds(at.X, at.Y)
+	switch {
+	case m.sheet != nil && lines < 0:
+		m.sheet.update(tea.KeyPressMsg{Code: tea.KeyUp})
+	case m.sheet != nil && lines > 0:
+		m.sheet.update(tea.KeyPressMsg{Code: tea.KeyDown})
+	case m.sheet != nil:
+	case m.focus == onShell && inInspector && at.Y > right.y && (lines == 0 || m.inspector.terminal.shot.fullScreen):
+		m.takeover.send(terminalMouse(msg, at.X-right.x, at.Y-right.y-1))
+	case lines != 0 && inInspector:
+		m.inspector.move(lines)
+	case lines != 0:
+		m.timeline.scroll(lines)
+	case !m.session.live && at.Y == m.height-2 && (clicked || dragged):
+		m.player.scrubTo(at.X)
+	case !clicked || m.focus == onShell:
+	case left.holds(at.X, at.Y):
+		m.timeline.click(at.Y - left.y)
+	case inInspector:
+		m.inspector.click(at.X-right.x, at.Y-right.y)
+	case m.session.live && at.Y >= m.height-m.foot:
+		m.focus = onInput
+	}
 }

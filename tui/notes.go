@@ -4,92 +4,82 @@ import (
 	"fmt"
 	"slices"
 
-	tea "charm.land/bubbletea/v2"
-
 	"retake/harness"
-	"retake/internal/paint"
 	"retake/recordings"
 )
 
-func (m *model) note(step *recordings.Step, note recordings.Note) tea.Cmd {
-	return m.do(harness.Note{Step: step.N, Note: note})
-}
+// notes has the commands that annotate steps, and that shape the context.
+type notes struct{ panes }
 
-func (m *model) pin(string) tea.Cmd {
-	return m.withStep(func(step *recordings.Step) tea.Cmd { return m.note(step, recordings.Note{Pin: new(!step.Pinned)}) })
-}
-
-func (m *model) markMistake(string) tea.Cmd {
-	return m.withStep(func(step *recordings.Step) tea.Cmd { return m.note(step, recordings.Note{Mistake: new(!step.Mistake)}) })
-}
-
-func (m *model) noteThought(text string) tea.Cmd {
-	return m.withStep(func(step *recordings.Step) tea.Cmd {
-		set := func(text string) tea.Cmd { return m.note(step, recordings.Note{Thought: &text}) }
-		if text != "" {
-			return set(text)
-		}
-		return m.ask(fmt.Sprint("The thought of step ", step.N), "Exports use it. It changes nothing that a model was sent.", step.Thought, set)
-	})
-}
-
-func (m *model) tag(name string) tea.Cmd {
-	return m.askUnless(name, "Tag this session", "", func(name string) tea.Cmd {
-		note, did := recordings.Note{Tag: name}, "tagged "
-		if slices.Contains(m.recording.Tags(), name) {
-			note, did = recordings.Note{Untag: name}, "removed the tag "
-		}
-		m.tell(did + name)
-		return m.note(m.timeline.Steps[0], note)
-	})
-}
-
-// showRequirements lists the running tab.
-func (m *model) showRequirements(string) tea.Cmd {
-	c := &confirmation{title: "What the model says the task requires"}
-	for _, item := range m.tab.Items {
-		mark := m.Faint.Render("○ ")
-		if item.Done {
-			mark = m.Good.Render("✓ ")
-		}
-		c.body = append(c.body, mark+paint.OneLine(item.Text))
+func (n notes) actions() []action {
+	onStep := n.timeline.onStep
+	return []action{
+		{"compact", "", 0, with[harness.Verb](n.session.do, harness.Compact{}), "summarise the oldest steps now"},
+		{"summary", "", 0, do(n.editSummary), "read or edit the summary"},
+		{"expand", "u", onPanes, do(n.expand), "undo a summary, a shortening or a drop"},
+		{"pin", "p", onPanes, onStep(n.pin), "keep a step whole in the context, or unpin it"},
+		{"drop", "d", onPanes, onStep(n.drop), "take a step's output out of the context"},
+		{"thought", "#", onPanes, onStep(n.thought), "add or change a step's thought, without branching"},
+		{"mistake", "m", onPanes, onStep(n.mistake), "mark a step as a mistake, not to be trained on"},
+		{"tag", "", 0, n.asking("Tag this session", n.tag), "add or remove a tag of this session"},
 	}
-	m.sheet = c
-	return nil
 }
 
-// drop takes the selected step out of later requests.
-func (m *model) drop(string) tea.Cmd {
-	return m.withStep(func(step *recordings.Step) tea.Cmd {
-		return m.do(harness.Drop{Step: step.N})
-	})
+func (n notes) pin(step *recordings.Step, _ string) {
+	n.session.do(harness.Note{Step: step.N, Note: recordings.Note{Pin: new(!step.Pinned)}})
 }
 
-func (m *model) editSummary(string) tea.Cmd {
-	m.window.Update(m.timeline.Timeline)
-	summary := m.window.Summary()
+func (n notes) drop(step *recordings.Step, _ string) { n.session.do(harness.Drop{Step: step.N}) }
+
+func (n notes) mistake(step *recordings.Step, _ string) {
+	n.session.do(harness.Note{Step: step.N, Note: recordings.Note{Mistake: new(!step.Mistake)}})
+}
+
+func (n notes) thought(step *recordings.Step, text string) {
+	set := func(text string) { n.session.do(harness.Note{Step: step.N, Note: recordings.Note{Thought: &text}}) }
+	if text != "" {
+		set(text)
+		return
+	}
+	n.ask(fmt.Sprint("The thought of step ", step.N), "Exports use it. It changes nothing that a model was sent.", step.Thought, set)
+}
+
+func (n notes) tag(name string) {
+	note, remark := toggleTag(n.session.Tags(), name)
+	n.session.then(harness.Note{Note: note}, func(harness.Result) { n.tell(remark) })
+}
+
+// toggleTag returns the note that adds or removes a tag, and what to say once it has.
+func toggleTag(tags []string, tag string) (recordings.Note, string) {
+	if slices.Contains(tags, tag) {
+		return recordings.Note{Untag: tag}, "removed #" + tag
+	}
+	return recordings.Note{Tag: tag}, "tagged #" + tag
+}
+
+func (n notes) editSummary() {
+	summary := n.timeline.context().Summary()
 	if summary == nil {
-		return m.tell("there is no summary yet; /compact makes one")
+		n.tell("there is no summary yet; /compact makes one")
+		return
 	}
-	return m.ask(fmt.Sprintf("The summary of steps 1–%d", summary.Through), "Later requests send it as you leave it.", summary.Text, func(text string) tea.Cmd {
-		if text == summary.Text {
-			return nil
+	n.ask(fmt.Sprintf("The summary of steps 1–%d", summary.Through), "Later requests send it as you leave it.", summary.Text, func(text string) {
+		if text != summary.Text {
+			n.session.do(harness.EditSummary{Text: text})
 		}
-		return m.do(harness.EditSummary{Text: text})
 	})
 }
 
 // expand undoes the selected compaction, or else the last that still holds.
-func (m *model) expand(string) tea.Cmd {
-	selected, undone := m.timeline.selected().event, map[recordings.ID]bool{}
-	if selected != nil && selected.Compaction == nil {
-		selected = nil
-	}
-	for _, e := range slices.Backward(m.timeline.Compactions) {
+func (n notes) expand() {
+	selected, undone := n.timeline.selected().event, map[recordings.ID]bool{}
+	takesLast := selected == nil || selected.Compaction == nil || n.timeline.follow
+	for _, e := range slices.Backward(n.timeline.Compactions) {
 		undone[e.Compaction.Undo] = true
-		if e.Compaction.Undo == 0 && !undone[e.ID] && (e == selected || selected == nil || m.timeline.follow) {
-			return m.do(harness.UndoCompaction{ID: e.ID})
+		if e.Compaction.Undo == 0 && !undone[e.ID] && (e == selected || takesLast) {
+			n.session.do(harness.UndoCompaction{ID: e.ID})
+			return
 		}
 	}
-	return m.tell("there is no summary or shortening to undo")
+	n.tell("there is no summary or shortening to undo")
 }

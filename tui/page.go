@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -19,11 +20,11 @@ import (
 // A page is what one tab of the inspector shows. It is built by a command, from
 // values that never change, and its rows are drawn only when they show.
 type page struct {
-	*paint.Theme
+	painter
 	heading string
 	rows    []func(width int) []string
 	source  string // what a copy takes
-	first   int    // the row to open on
+	top     scroller
 }
 
 func (p *page) blocks(width int) blocks {
@@ -64,7 +65,8 @@ func (p *page) markdown(text string) {
 
 func (p *page) diff(unified string) {
 	lines := paint.ParseDiff(unified)
-	if p.source = unified; len(lines) == 0 {
+	p.source = unified
+	if len(lines) == 0 {
 		p.say(p.Muted, "No file changed.")
 		return
 	}
@@ -149,9 +151,9 @@ func (p *page) sent(r *recordings.Result, mask string) {
 func reducerNames(r *recordings.Result) string { return paint.OneLine(strings.Join(r.Reducers, ", ")) }
 
 // tokenFigures says what compression made of an observation.
-func (m *model) tokenFigures(r *recordings.Result) string {
+func (p painter) tokenFigures(r *recordings.Result) string {
 	figures := paint.Count(r.RawTokens) + " → " + paint.Count(llm.Tokens(len(r.Sent))) + " tokens"
-	return m.Join(m.Accent.Render(figures), m.Muted.Render(folded(r)))
+	return p.Join(p.Accent.Render(figures), p.Muted.Render(folded(r)))
 }
 
 // folded says how much the reducers left out, and of what kind.
@@ -163,9 +165,91 @@ func folded(r *recordings.Result) string {
 	switch names := reducerNames(r); {
 	case lines == 0:
 		return names
-	case names == "tests":
+	case slices.Equal(r.Reducers, []string{"tests"}):
 		return paint.Plural(lines, "passing line") + " folded"
 	default:
 		return paint.Plural(lines, "line") + " folded: " + names
 	}
+}
+
+// rawEnds is how many bytes the raw page holds of each end of a long output.
+const rawEnds = 1 << 20
+
+type rawLine struct {
+	number  int
+	text    string
+	omitted bool
+}
+
+// raw shows what the program wrote, and dims what the model never saw.
+func (p *page) raw(r *recordings.Result, open func(*recordings.Result) (io.ReadCloser, error)) {
+	if r.RawTokens > 0 {
+		p.heading = p.Join(p.heading, "raw "+paint.Count(r.RawTokens)+" tokens")
+	}
+	lines, err := readRaw(r, open)
+	var source strings.Builder
+	previous, unsent := 0, false
+	for _, line := range lines {
+		if gap := line.number - previous - 1; gap > 0 {
+			p.say(p.Warn, fmt.Sprintf("… %s; retake show --step N --raw prints all", paint.Plural(gap, "more line")))
+		}
+		// Open a little above the first line that the model got after a long gap.
+		if p.top.block == 0 && !line.omitted && unsent {
+			p.top.block = max(0, len(p.rows)-4)
+		}
+		previous, unsent = line.number, unsent || line.omitted
+		source.WriteString(line.text + "\n")
+		p.rows = append(p.rows, func(width int) []string { return p.rawLine(line, width) })
+	}
+	p.source = source.String()
+	switch {
+	case err != nil:
+		p.say(p.Bad, err.Error())
+	case len(lines) == 0:
+		p.say(p.Muted, "No output.")
+	case unsent:
+		p.heading = p.Join(p.heading, p.Faint.Render("┆ never sent"))
+	}
+}
+
+func (p *page) rawLine(line rawLine, width int) []string {
+	ink, bar := paint.Ink(""), p.Accent.Render("┃")
+	if line.omitted {
+		ink, bar = p.Faint, p.Faint.Render("┆")
+	}
+	number := fmt.Sprintf("%4d ", line.number)
+	lines := ink.Lines(paint.Fold(paint.Plain(line.text), width-len(number)-2))
+	return paint.Indent(lines, p.Faint.Render(number)+bar+" ", strings.Repeat(" ", len(number))+bar+" ")
+}
+
+// readRaw returns both ends of an output, and the lines between that were sent.
+func readRaw(r *recordings.Result, open func(*recordings.Result) (io.ReadCloser, error)) ([]rawLine, error) {
+	reader, err := open(r)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	const overhead = 8 // so that empty lines count too
+	var kept, tail []rawLine
+	var number, keptSize, tailSize int
+	omitted := r.Omitted
+	for text, err := range termtext.Lines(reader) {
+		if err != nil {
+			return append(kept, tail...), err
+		}
+		number++
+		for len(omitted) > 0 && omitted[0][1] < number {
+			omitted = omitted[1:]
+		}
+		tail = append(tail, rawLine{number, text, len(omitted) > 0 && omitted[0][0] <= number})
+		tailSize += len(text) + overhead
+		for ; tailSize > rawEnds; tail = tail[1:] {
+			size := len(tail[0].text) + overhead
+			tailSize -= size
+			if keptSize < rawEnds || !tail[0].omitted && keptSize < 2*rawEnds {
+				kept, keptSize = append(kept, tail[0]), keptSize+size
+			}
+		}
+	}
+	return append(kept, tail...), nil
 }

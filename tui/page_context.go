@@ -83,13 +83,21 @@ func (p *page) context(r request, pinned map[int]bool) {
 		largest = max(largest, e.Tokens)
 	}
 	p.section("shares")
-	p.share("", "prompt and tools", overhead, largest, total, p.standing(r.step > 1, false, false))
-	for i, e := range r.entries {
-		gist := p.Muted.Render(fmt.Sprintf("%-7s", e.Kind)) + " "
+	share := func(step string, gist func() string, tokens int, standing string) {
 		p.rows = append(p.rows, func(width int) []string {
-			standing := p.standing(i < r.cached, e.Masked, pinned[e.Step] && e.Kind != window.KindUser)
-			return p.shareLine(fmt.Sprint(e.Step), gist+paint.OneLine(messageText(e.Message)), e.Tokens, largest, total, standing, width)
+			figures := fmt.Sprintf("%5s %3d%% %s", paint.Count(tokens), 100*tokens/max(1, total), standing)
+			if width >= 56 {
+				figures = p.Bar(float64(tokens)/float64(max(1, largest)), 8, p.Accent) + " " + figures
+			}
+			return []string{paint.Spread(p.Faint.Render(fmt.Sprintf("%3s ", step))+gist(), figures, width)}
 		})
+	}
+	share("", func() string { return "prompt and tools" }, overhead, p.standing(r.step > 1, false, false))
+	for i, e := range r.entries {
+		gist := func() string {
+			return p.Muted.Render(fmt.Sprintf("%-7s", e.Kind)) + " " + paint.OneLine(messageText(e.Message))
+		}
+		share(fmt.Sprint(e.Step), gist, e.Tokens, p.standing(i < r.cached, e.Masked, pinned[e.Step] && e.Kind != window.KindUser))
 	}
 
 	p.section("system")
@@ -122,16 +130,4 @@ func (p *page) standing(cached, masked, pinned bool) string {
 		return p.Faint.Render("cached")
 	}
 	return p.Good.Render("new   ")
-}
-
-func (p *page) share(step, gist string, tokens, largest, total int, standing string) {
-	p.rows = append(p.rows, func(width int) []string { return p.shareLine(step, gist, tokens, largest, total, standing, width) })
-}
-
-func (p *page) shareLine(step, gist string, tokens, largest, total int, standing string, width int) []string {
-	figures := fmt.Sprintf("%5s %3d%% %s", paint.Count(tokens), 100*tokens/max(1, total), standing)
-	if width >= 56 {
-		figures = p.Bar(float64(tokens)/float64(max(1, largest)), 8, p.Accent) + " " + figures
-	}
-	return []string{paint.Spread(p.Faint.Render(fmt.Sprintf("%3s ", step))+gist, figures, width)}
 }

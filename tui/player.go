@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-
 	"retake/internal/callargs"
 	"retake/internal/paint"
 	"retake/recordings"
@@ -33,44 +31,52 @@ type cue struct {
 
 // A player moves through a recording. The timeline's cursor is its playhead.
 type player struct {
-	cues    []cue
-	next    int // the first cue that has not been played
-	clock   time.Duration
-	playing bool
-	speed   int // an index of speeds
-	shown   int // the entry whose end the terminals show when paused
-	ticks   int // counts the timers started, so that a stale one is ignored
+	*display
+	timeline  *timeline
+	terminals *terminals
+
+	cues  []cue
+	next  int // the first cue that has not been played
+	clock time.Duration
+	speed int // an index of speeds
+	shown int // the entry whose end the terminals show; -1 for none
+	ticks int // counts the timers started, so that a stale one is ignored
 }
 
-type cuesLoaded struct {
-	player *player
-	cues   []cue
-	err    error
-}
-
-type playerTick struct {
-	player *player
-	tick   int
-	clock  time.Duration
-}
-
-// startReplay loads the terminal recording of the branch on show. In a replay
-// nothing changes the recording, so the command can read it.
-func (m *model) startReplay(playing bool) tea.Cmd {
-	p := &player{playing: playing, speed: slices.Index(speeds, 1), shown: -1}
-	m.player, m.timeline.follow, m.timeline.cursor = p, false, 0
-	rec, t := m.recording, m.timeline
-	return func() tea.Msg {
-		cues, err := loadCues(rec, &t)
-		return cuesLoaded{p, cues, err}
+func (p *player) actions() []action {
+	return []action{
+		{"play", "space p", onPanes, do(p.toggle), "play or pause"},
+		{"faster", "+ =", onPanes, with(p.changeSpeed, 1), "play faster"},
+		{"slower", "- _", onPanes, with(p.changeSpeed, -1), "play slower"},
+		{"", "s .", onPanes, with(p.timeline.move, 1), "go on one step"},
 	}
 }
 
-func loadCues(rec *recordings.Recording, t *timeline) (cues []cue, err error) {
+// open loads the terminal recording of the branch on show. In a replay
+// nothing changes the recording, so another goroutine can read it.
+func (p *player) open(playing bool) {
+	p.cues, p.next, p.clock, p.speed = nil, 0, 0, slices.Index(speeds, 1)
+	p.timeline.playing, p.timeline.follow, p.timeline.cursor = playing, false, 0
+	p.terminals.clear()
+	branch := *p.timeline
+	p.work(func() done {
+		cues, err := loadCues(&branch)
+		return func() {
+			if branch.Timeline == p.timeline.Timeline {
+				p.cues, p.shown = cues, -1
+				p.fail(err)
+				p.play()
+			}
+		}
+	})
+}
+
+func loadCues(t *timeline) (cues []cue, err error) {
 	var frames []recordings.Frame
-	shows := rec.Shows(t.Tip)
-	for f, failure := range rec.Frames() {
-		if err = failure; err == nil && shows(f) {
+	shows := t.session.Shows(t.Tip)
+	for f, failure := range t.session.Frames() {
+		err = failure
+		if err == nil && shows(f) {
 			frames = append(frames, f)
 		}
 	}
@@ -86,8 +92,8 @@ func loadCues(rec *recordings.Recording, t *timeline) (cues []cue, err error) {
 	for i, e := range t.entries {
 		began := clock
 		add(t.began(e), i, recordings.Frame{})
-		if action := t.action(e); action != nil && !recorded {
-			add(last, i, standInFrame(action))
+		if !recorded {
+			add(last, i, standInFrame(t.action(e)))
 		}
 		for len(frames) > 0 && (i+1 == len(t.entries) || frames[0].Time.Before(t.began(t.entries[i+1]))) {
 			add(frames[0].Time, i, frames[0])
@@ -113,90 +119,70 @@ func (t *timeline) began(e entry) time.Time {
 
 // standInFrame shows a command of a session that has no terminal recording.
 func standInFrame(action *recordings.Action) recordings.Frame {
-	command := callargs.Command(action.Call)
-	if command == "" || action.Result == nil {
+	if action == nil || action.Result == nil || callargs.Command(action.Call) == "" {
 		return recordings.Frame{}
 	}
-	lines := append(paint.Bold.Lines(paint.Lines("$ "+command)), paint.Lines(action.Result.Body())...)
+	lines := append(paint.Bold.Lines(paint.Lines("$ "+callargs.Command(action.Call))), paint.Lines(action.Result.Body())...)
 	return recordings.Frame{Output: []byte(strings.Join(lines, "\r\n") + "\r\n")}
 }
 
-func (msg cuesLoaded) apply(m *model) tea.Cmd {
-	if msg.player != m.player {
-		return nil
-	}
-	m.player.cues, m.player.shown = msg.cues, -1
-	m.fail(msg.err)
-	return m.play()
-}
-
 // play sets the timer for the next cue. Nothing ticks while the replay is paused.
-func (m *model) play() tea.Cmd {
-	p := m.player
-	if p.ticks++; !p.playing || p.cues == nil {
-		return nil
+func (p *player) play() {
+	p.ticks++
+	if !p.timeline.playing || p.cues == nil {
+		return
 	}
 	if p.next == len(p.cues) {
-		p.playing, p.shown = false, m.timeline.cursor
-		return nil
+		p.timeline.playing, p.shown = false, p.timeline.cursor
+		return
 	}
-	wait := max(frameTime, time.Duration(float64(p.cues[p.next].at-p.clock)/speeds[p.speed]))
-	tick := playerTick{p, p.ticks, max(p.cues[p.next].at, p.clock+time.Duration(float64(wait)*speeds[p.speed]))}
-	return tea.Tick(wait, func(time.Time) tea.Msg { return tick })
+	tick, speed := p.ticks, speeds[p.speed]
+	wait := max(frameTime, time.Duration(float64(p.cues[p.next].at-p.clock)/speed))
+	p.shown = -1
+	p.after(wait, func() {
+		if tick != p.ticks || !p.timeline.playing {
+			return
+		}
+		p.clock = max(p.cues[p.next].at, p.clock+time.Duration(float64(wait)*speed))
+		for ; p.next < len(p.cues) && p.cues[p.next].at <= p.clock; p.next++ {
+			p.terminals.add(p.cues[p.next].frame)
+		}
+		p.timeline.selectEntry(p.cues[p.next-1].entry)
+		p.play()
+	})
 }
 
-func (msg playerTick) apply(m *model) tea.Cmd {
-	p := m.player
-	if msg.player != p || msg.tick != p.ticks || !p.playing {
-		return nil
-	}
-	for p.clock = msg.clock; p.next < len(p.cues) && p.cues[p.next].at <= p.clock; p.next++ {
-		m.terminals.add(p.cues[p.next].frame)
-	}
-	m.selectEntry(p.cues[p.next-1].entry)
-	return m.play()
-}
-
-func (m *model) togglePlay(string) tea.Cmd {
-	p := m.player
-	if p.playing = !p.playing; p.playing && p.next == len(p.cues) {
+func (p *player) toggle() {
+	p.timeline.playing, p.shown = !p.timeline.playing, p.timeline.cursor
+	if p.timeline.playing && p.next == len(p.cues) {
 		p.next, p.clock = 0, 0
-		m.terminals.clear()
+		p.terminals.clear()
 	}
-	p.shown = m.timeline.cursor
-	return m.play()
+	p.play()
 }
 
-func (m *model) changeSpeed(by int) tea.Cmd {
-	m.player.speed = max(0, min(m.player.speed+by, len(speeds)-1))
-	return m.play()
-}
-
-// pauseReplay is for a person who moves the cursor: the terminals then follow it.
-func (m *model) pauseReplay() {
-	if m.player != nil && m.player.playing {
-		m.player.playing, m.player.shown = false, -1
-	}
+func (p *player) changeSpeed(by int) {
+	p.speed = clamp(p.speed+by, len(speeds)-1)
+	p.play()
 }
 
 // seek brings the terminals of a paused replay to the end of the selected entry.
-func (m *model) seek() {
-	p := m.player
-	if p == nil || p.playing || p.cues == nil || p.shown == m.timeline.cursor {
+func (p *player) seek() {
+	if p.timeline.playing || p.cues == nil || p.shown == p.timeline.cursor {
 		return
 	}
-	p.shown = m.timeline.cursor
+	p.shown = p.timeline.cursor
 	start, end := p.firstCue(p.shown-seekEntries), p.firstCue(p.shown+1)
 	if end < p.next || p.next < start {
-		m.terminals.clear()
+		p.terminals.clear()
 		for p.next = 0; p.next < start; p.next++ {
 			if f := &p.cues[p.next].frame; f.Cols > 0 {
-				m.terminals.add(recordings.Frame{Terminal: f.Terminal, Cols: f.Cols, Rows: f.Rows})
+				p.terminals.add(recordings.Frame{Terminal: f.Terminal, Cols: f.Cols, Rows: f.Rows})
 			}
 		}
 	}
 	for ; p.next < end; p.next++ {
-		m.terminals.add(p.cues[p.next].frame)
+		p.terminals.add(p.cues[p.next].frame)
 	}
 	p.clock = p.cues[end-1].at
 }
@@ -206,31 +192,29 @@ func (p *player) firstCue(entry int) int {
 	return i
 }
 
-// scrubber returns the player's line, and the columns that its bar takes.
-func (m *model) scrubber() (line string, from, width int) {
-	p := m.player
-	state, length := m.Muted.Render(" ‖ "), time.Duration(0)
-	if p.playing {
-		state = m.Accent.Render(" ▶ ")
+// view returns the player's line, and the columns that its bar takes.
+func (p *player) view() (line string, from, width int) {
+	state, length := p.Muted.Render(" ‖ "), time.Duration(0)
+	if p.timeline.playing {
+		state = p.Accent.Render(" ▶ ")
 	}
 	if len(p.cues) > 0 {
 		length = p.cues[len(p.cues)-1].at
 	}
 	clock := func(d time.Duration) string { return fmt.Sprintf("%d:%02d", int(d.Minutes()), int(d.Seconds())%60) }
 	figures := fmt.Sprintf(" %*s / %s %4g× ", len(clock(length)), clock(min(p.clock, length)), clock(length), speeds[p.speed])
-	from, width = paint.Width(state), max(1, m.width-paint.Width(state+figures))
-	return state + m.Bar(float64(p.clock)/float64(max(1, length)), width, m.Accent) + m.Muted.Render(figures), from, width
+	from, width = paint.Width(state), max(1, p.width-paint.Width(state+figures))
+	return state + p.Bar(float64(p.clock)/float64(max(1, length)), width, p.Accent) + p.Muted.Render(figures), from, width
 }
 
-// scrubTo selects the entry under a column of the scrubber.
-func (m *model) scrubTo(x int) {
-	cues := m.player.cues
+// scrubTo selects the entry under a column of the bar.
+func (p *player) scrubTo(x int) {
+	cues := p.cues
 	if len(cues) == 0 {
 		return
 	}
-	_, from, width := m.scrubber()
+	_, from, width := p.view()
 	target := cues[len(cues)-1].at * time.Duration(x-from+1) / time.Duration(width)
 	i, _ := slices.BinarySearchFunc(cues, target, func(c cue, at time.Duration) int { return int(c.at - at) })
-	m.pauseReplay()
-	m.selectEntry(cues[min(i, len(cues)-1)].entry)
+	p.timeline.moveTo(cues[min(i, len(cues)-1)].entry)
 }

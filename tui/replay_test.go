@@ -1,9 +1,7 @@
 package tui
 
 import (
-	"context"
 	"fmt"
-	"image/color"
 	"strings"
 	"testing"
 	"time"
@@ -46,27 +44,34 @@ func longSession(tb testing.TB, steps int) *recordings.Recording {
 
 // settled returns a paused replay that has no work left, to be driven without a program.
 func settled(tb testing.TB, rec *recordings.Recording) *model {
-	m, _ := newModel(context.Background(), Options{Recording: rec})
-	tb.Cleanup(func() { m.terminals.close() })
-	cmd := m.update(look{paint.NewTheme(color.Black, true), 160, 48})
-	m.player.playing = false
-	finish(m, cmd)
+	m, _ := newModel(newDisplay(tb.Context(), Options{Recording: rec, Theme: "dark"}))
+	tb.Cleanup(m.inspector.terminals.close)
+	m.screen = m
+	_, cmd := m.Update(tea.WindowSizeMsg{Width: 160, Height: 48})
+	m.timeline.playing = false
+	finish(m.display, cmd)
 	return m
 }
 
 // finish runs a command, and those that follow from it.
-func finish(m *model, cmd tea.Cmd) {
+func finish(d *display, cmd tea.Cmd) {
 	if cmd == nil {
 		return
 	}
 	msg := cmd()
 	if batch, ok := msg.(tea.BatchMsg); ok {
 		for _, cmd := range batch {
-			finish(m, cmd)
+			finish(d, cmd)
 		}
 		return
 	}
-	finish(m, m.update(msg))
+	deliver(d, msg)
+}
+
+// deliver updates a display, and finishes all the work that it has started.
+func deliver(d *display, msg tea.Msg) {
+	_, cmd := d.Update(msg)
+	finish(d, cmd)
 }
 
 func TestGoldenScreens(t *testing.T) {
@@ -105,8 +110,9 @@ func TestOnlyVisibleStepsAreDrawn(t *testing.T) {
 	t.Parallel()
 	m := settled(t, longSession(t, 2000))
 	m.update(keyPress("G"))
-	if screen := strings.Join(m.view(), "\n"); !strings.Contains(screen, "TestLeap2000") || len(m.timeline.drawn) > m.height {
-		t.Errorf("%d entries were drawn for:\n%s", len(m.timeline.drawn), screen)
+	screen := m.View().Content
+	if !strings.Contains(screen, "TestLeap2000") || len(m.timeline.blocks) > m.height {
+		t.Errorf("%d entries were drawn for:\n%s", len(m.timeline.blocks), screen)
 	}
 }
 
@@ -114,13 +120,13 @@ func TestAnEmptySessionReplays(t *testing.T) {
 	t.Parallel()
 	for _, rec := range []*recordings.Recording{{}, longSession(t, 0)} {
 		m := settled(t, rec)
-		for _, a := range m.commands() {
-			if a.name != "play" && a.where != onInput {
-				finish(m, tea.Batch(a.run(m, ""), m.update(nil)))
-				m.view()
+		for _, a := range m.actions() {
+			if a.name != "play" {
+				deliver(m.display, done(func() { a.run("") }))
+				m.View()
 			}
 		}
-		if screen := strings.Join(m.view(), ""); !strings.Contains(screen, "replay") {
+		if screen := m.View().Content; !strings.Contains(screen, "replay") {
 			t.Errorf("the screen is lost:\n%s", screen)
 		}
 	}
@@ -133,24 +139,34 @@ func TestALongOutputKeepsItsEndsAndWhatWasSent(t *testing.T) {
 		Raw:     &recordings.Output{Text: numbered("%d "+strings.Repeat(".", 100)+"\n", lines)},
 		Omitted: [][2]int{{1, sent - 1}, {sent + 1, lines}},
 	}
-	p := &page{Theme: paint.NewTheme(nil, false)}
+	p := &page{painter: painter{paint.NewTheme(nil, false)}}
 	p.raw(result, (&recordings.Recording{}).Open)
 	if !strings.HasPrefix(p.source, "1 .") || !strings.Contains(p.source, "\n25000 .") || !strings.Contains(p.source, "\n50000 .") || len(p.source) > 2*rawEnds {
 		t.Errorf("the page holds %d bytes, and not all of the first, the sent and the last line", len(p.source))
 	}
-	if opening, _, _ := (scroller{block: p.first}).visible(p.blocks(200), 6); !strings.Contains(strings.Join(opening, ""), "more lines") {
+	if opening, _, _ := p.top.visible(p.blocks(200), 6); !strings.Contains(strings.Join(opening, ""), "more lines") {
 		t.Errorf("the page does not open at the gap before the sent line: %q", opening)
 	}
 }
 
 func TestEveryActionCanBeReached(t *testing.T) {
 	t.Parallel()
-	names := map[string]bool{}
-	for _, a := range allActions() {
-		if a.help == "" || a.name == "" && (a.keys == "" || a.where == 0) || a.name != "" && names[a.name] {
-			t.Errorf("the action %q (keys %q) has no help, no way to run it, or another's name", a.name, a.keys)
+	m := settled(t, &recordings.Recording{})
+	m.options.Record, m.options.Setup, m.options.Switch = true, &Setup{}, func(string) {}
+	for _, m.session.live = range []bool{false, true} {
+		taken := map[string]place{}
+		for _, a := range m.actions() {
+			if a.help == "" || a.name == "" && (a.keys == "" || a.where == 0) || a.name != "" && taken["command "+a.name] != 0 {
+				t.Errorf("the action %q (keys %q) has no help, no way to run it, or another's name", a.name, a.keys)
+			}
+			taken["command "+a.name] = anywhere
+			for key := range strings.FieldsSeq(a.keys) {
+				if taken[key]&a.where != 0 {
+					t.Errorf("two actions have the key %s", key)
+				}
+				taken[key] |= a.where
+			}
 		}
-		names[a.name] = true
 	}
 }
 
@@ -189,7 +205,7 @@ func FuzzTerminal(f *testing.F) {
 	f.Add([]byte("\x1b[?1049h\x1b[5;2r\x1b[99;99H修复\x1b[6n\x1b]8;;x\ay"), 3, 2)
 	f.Fuzz(func(t *testing.T, output []byte, cols, rows int) {
 		var ts terminals
-		defer func() { ts.close() }()
+		defer ts.close()
 		ts.add(recordings.Frame{Cols: 20, Rows: 6, Output: output})
 		ts.add(recordings.Frame{Cols: cols % 50, Rows: rows % 50, Output: output})
 		main := ts.named("")

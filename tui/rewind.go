@@ -7,176 +7,172 @@ import (
 	"strconv"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"retake/harness"
 	"retake/internal/paint"
-	"retake/recordings"
 )
 
-// A journey is anything that goes back, and may take the files along.
-type journey struct {
+// A rewind is anything that goes back, and may take the files along.
+type rewind struct {
 	title  string
 	target harness.Target
-	travel func(harness.Scope) harness.Verb
-	// A plain rewind always shows its preview, and may move the files alone.
-	// Edits and retries ask only if files would change.
-	plain bool
+	// verb is that of an edit or a retry, which asks only if files would change.
+	// A rewind without one always shows its preview, and may move the files alone.
+	verb  func(harness.Scope) harness.Verb
 	draft string // words to put back in the input
 }
 
-// setOut shows what a journey would do to the files, and then makes it.
-func (m *model) setOut(j journey) tea.Cmd {
-	return m.call(harness.PreviewRewind{Target: j.target}, func(r harness.Result, err error) tea.Cmd {
-		if !j.plain && err == nil && len(r.Preview.Changes) == 0 {
-			return m.travel(j, harness.Both)
+// The rewinder has the commands that move through a session's tree.
+type rewinder struct {
+	panes
+	left string // the branch that the last rewind left
+}
+
+func (r *rewinder) actions() []action {
+	return slices.Concat(
+		only(r.session.live,
+			action{"undo", "", 0, do(r.undo), "take back the last turn, files too"},
+			action{"rewind", "r", onPanes, r.rewind, "go back to a step, files too, after a preview"},
+			action{"redo", "", 0, do(r.redo), "return to the branch that you just left"},
+		),
+		[]action{{"branches", "t", onPanes, do(r.showBranches), "show the tree of branches, and move between them"}},
+		only(r.options.Fork != nil, action{"fork", "F", onPanes, r.fork, "copy the session up to a step into a new folder"}),
+	)
+}
+
+// propose shows what a rewind would do to the files, and then makes it.
+func (r *rewinder) propose(w rewind) {
+	r.session.call(r.ctx, harness.PreviewRewind{Target: w.target}, func(result harness.Result, err error) {
+		answer := func(key, detail string, scope harness.Scope) choice {
+			return choice{key, detail, func() { r.carryOut(w, scope) }}
 		}
-		m.sheet = m.confirmJourney(j, r.Preview, err)
-		return nil
+		talkOnly, changes := answer("c", "conversation only", harness.ConversationOnly), len(result.Preview.Changes) > 0
+		c := &confirmation{display: r.display, title: w.title, body: r.drawPreview(result.Preview), other: r.input.paste}
+		switch {
+		case err != nil:
+			c.body, c.answers = r.Bad.Lines(paint.Lines(err.Error())), []choice{talkOnly}
+		case w.verb != nil && !changes:
+			r.carryOut(w, harness.Both)
+			return
+		case w.verb != nil:
+			c.answers = []choice{answer("y", "go back and do it", harness.Both), talkOnly}
+		case changes:
+			c.answers = []choice{answer("y", "go back", harness.Both), talkOnly, answer("f", "files only", harness.FilesOnly)}
+		default:
+			c.answers = []choice{answer("y", "go back", harness.Both)}
+		}
+		r.sheet = c
 	})
 }
 
-func (m *model) confirmJourney(j journey, preview harness.Preview, err error) *confirmation {
-	with := func(scope harness.Scope) func() tea.Cmd { return func() tea.Cmd { return m.travel(j, scope) } }
-	talkOnly := choice{"c", "conversation only", with(harness.ConversationOnly)}
-	if err != nil {
-		return &confirmation{title: j.title, body: m.Bad.Lines(paint.Lines(err.Error())), answers: []choice{talkOnly}}
-	}
-	c := &confirmation{title: j.title, answers: []choice{{"y", "go back", with(harness.Both)}}}
-	if !j.plain {
-		c.answers[0].detail = "go back and do it"
+func (p painter) drawPreview(preview harness.Preview) (lines []string) {
+	// Warnings come before the list, which may be long.
+	for _, warning := range preview.Warnings {
+		lines = append(lines, p.Warn.Render("! "+paint.OneLine(warning)))
 	}
 	if len(preview.Changes) == 0 {
-		c.body = []string{"No file changes."}
+		lines = append(lines, "No file changes.")
 	} else {
-		c.body = []string{paint.Plural(len(preview.Changes), "file") + " will change:"}
-		if c.answers = append(c.answers, talkOnly); j.plain {
-			c.answers = append(c.answers, choice{"f", "files only", with(harness.FilesOnly)})
-		}
+		lines = append(lines, paint.Plural(len(preview.Changes), "file")+" will change:")
 	}
-	// Warnings come before the list, which may be long.
-	for _, warning := range slices.Backward(preview.Warnings) {
-		c.body = append([]string{m.Warn.Render("! " + paint.OneLine(warning))}, c.body...)
-	}
-	verbs := map[string]string{"added": m.Good.Render("bring back"), "deleted": m.Bad.Render("remove    ")}
+	verbs := map[string]string{"added": p.Good.Render("bring back"), "deleted": p.Bad.Render("remove    ")}
 	for _, change := range preview.Changes[:min(len(preview.Changes), 500)] {
-		c.body = append(c.body, "  "+cmp.Or(verbs[change.Kind], m.Warn.Render("restore   "))+"  "+paint.OneLine(change.Path))
+		lines = append(lines, "  "+cmp.Or(verbs[change.Kind], p.Warn.Render("restore   "))+"  "+paint.OneLine(change.Path))
 	}
-	c.body = append(c.body, "",
-		m.Muted.Render("This branch keeps the present, and /redo returns to it."),
-		m.Muted.Render("Running jobs stop. What was done outside the workspace stays done."))
-	return c
+	return append(lines, "",
+		p.Muted.Render("This branch keeps the present, and /redo returns to it."),
+		p.Muted.Render("Running jobs stop. What was done outside the workspace stays done."))
 }
 
-func (m *model) travel(j journey, scope harness.Scope) tea.Cmd {
-	from := m.timeline.Branch
-	// At once, or words typed during a slow restore would be the timeline's keys.
-	m.focus, m.zoomed = onInput, false
-	return m.call(j.travel(scope), func(_ harness.Result, err error) tea.Cmd {
-		if err != nil {
-			return m.fail(err)
-		}
+func (r *rewinder) carryOut(w rewind, scope harness.Scope) {
+	w.target.Scope = scope
+	var verb harness.Verb = harness.Rewind{Target: w.target}
+	if w.verb != nil {
+		verb = w.verb(scope)
+	}
+	from := r.timeline.Branch
+	r.focusOn(onInput) // at once, or words typed during a slow restore would be the timeline's keys
+	r.session.then(verb, func(harness.Result) {
 		if scope == harness.FilesOnly {
-			return m.tell("the files are back; the conversation goes on")
+			r.tell("the files are back; the conversation goes on")
+			return
 		}
-		m.live.left = from
-		if m.input.empty() {
-			m.input.set(j.draft)
+		r.left = from
+		if r.input.empty() {
+			r.input.set(w.draft)
 		}
-		return nil
 	})
 }
 
-func (m *model) rewindTo(title string, target harness.Target, draft string) tea.Cmd {
-	return m.setOut(journey{title: title, target: target, plain: true, draft: draft, travel: func(scope harness.Scope) harness.Verb {
-		target.Scope = scope
-		return harness.Rewind{Target: target}
-	}})
-}
-
-// rewind goes to just after the selected step, or to just before the selected message.
-func (m *model) rewind(arg string) tea.Cmd {
-	e := m.timeline.selected()
-	n, draft := e.n, ""
-	if e.event != nil {
-		if n--; e.event.Message != nil && e.event.Author == recordings.Human {
-			draft = e.event.Message.Text
-		}
-	}
-	switch number, err := strconv.Atoi(arg); {
-	case arg == "" && m.focus == onInput && m.timeline.follow:
-		return m.pickRewind()
+// rewind goes to just after a step, by default the selected one, or to just before the selected message.
+func (r *rewinder) rewind(arg string) {
+	t := r.timeline
+	n, err := strconv.Atoi(arg)
+	switch {
+	case arg == "" && r.focus == onInput && t.follow:
+		r.pickStep()
 	case arg == "":
-	case err != nil || number < 0 || number > m.timeline.Last().N:
-		return m.fail(fmt.Errorf("there is no step %s; rewind to one from 0 to %d", arg, m.timeline.Last().N))
+		draft, _ := t.selected().said()
+		r.toStep(t.selected().lastStep(), draft)
+	case err != nil || n < 0 || n > t.Last().N:
+		r.fail(fmt.Errorf("there is no step %s; rewind to one from 0 to %d", arg, t.Last().N))
 	default:
-		n, draft = number, ""
+		r.toStep(n, "")
 	}
-	return m.rewindTo(rewindTitle(n), harness.Target{Step: n}, draft)
 }
 
-func rewindTitle(n int) string {
+func (r *rewinder) toStep(n int, draft string) {
+	title := fmt.Sprint("Rewind to just after step ", n)
 	if n == 0 {
-		return "Rewind to the start"
+		title = "Rewind to the start"
 	}
-	return fmt.Sprint("Rewind to just after step ", n)
+	r.propose(rewind{title: title, target: harness.Target{Step: n}, draft: draft})
 }
 
-func (m *model) pickRewind() tea.Cmd {
+func (r *rewinder) pickStep() {
 	const most = 200 // /rewind N reaches any
-	p := &picker{title: "Rewind to just after"}
-	for _, step := range slices.Backward(m.timeline.Steps[max(0, len(m.timeline.Steps)-most):]) {
+	p, steps := r.pick("Rewind to just after"), r.timeline.Steps
+	for _, step := range slices.Backward(steps[max(0, len(steps)-most):]) {
 		gist := "the start"
 		if step.N > 0 {
-			gist = m.replyGist(step.Reply)
+			gist = r.replyGist(step.Reply)
 		}
-		p.choices = append(p.choices, choice{
-			label: m.Muted.Render(fmt.Sprintf("%3d  ", step.N)) + gist,
-			run:   func() tea.Cmd { return m.rewind(strconv.Itoa(step.N)) },
-		})
+		p.add(r.Muted.Render(fmt.Sprintf("%3d  ", step.N))+gist, "", func() { r.toStep(step.N, "") })
 	}
-	m.sheet = p
-	return nil
 }
 
 // undo takes back the last turn, and returns its message to the input. What the
 // person changed before sending it is no part of the turn.
-func (m *model) undo(string) tea.Cmd {
-	for _, e := range slices.Backward(m.timeline.entries) {
-		if e.event != nil && e.event.Message != nil && e.event.Author == recordings.Human {
-			return m.rewindTo("Undo the last turn", harness.Edit{Step: e.n, Part: harness.PartMessage}.Target(), e.event.Message.Text)
+func (r *rewinder) undo() {
+	for _, e := range slices.Backward(r.timeline.entries) {
+		if text, ok := e.said(); ok {
+			r.propose(rewind{title: "Undo the last turn", target: harness.Edit{Step: e.n, Part: harness.PartMessage}.Target(), draft: text})
+			return
 		}
 	}
-	return m.tell("there is no turn to undo")
+	r.tell("there is no turn to undo")
 }
 
-func (m *model) redo(string) tea.Cmd {
-	if m.live.left == "" {
-		return m.showBranches("")
+func (r *rewinder) redo() {
+	if r.left == "" {
+		r.showBranches()
+	} else {
+		r.takeBranch(r.left)
 	}
-	return m.takeBranch(m.live.left)
 }
 
-func (m *model) fork(dir string) tea.Cmd {
-	fork, branch, n := m.options.Fork, m.timeline.Branch, m.timeline.subject().n
-	if m.timeline.subject().event != nil {
-		n--
-	}
-	into := func(dir string) tea.Cmd {
-		ctx, end := m.openWait("Forking")
-		return func() tea.Msg {
+func (r *rewinder) fork(dir string) {
+	fork, branch, n := r.options.Fork, r.timeline.Branch, r.timeline.subject().lastStep()
+	into := func(dir string) {
+		ctx, end := r.openWait("Forking")
+		r.work(func() done {
 			id, err := fork(ctx, branch, n, strings.TrimSpace(dir))
-			return then(func(m *model) tea.Cmd {
-				if !end(err) {
-					return nil
-				}
-				return m.tell("forked; go on there with: retake resume " + id)
-			})
-		}
+			return func() { end(err, func() { r.tell("forked; go on there with: retake resume " + id) }) }
+		})
 	}
 	if dir != "" {
-		return into(dir)
+		into(dir)
+		return
 	}
 	const help = "Name a new folder. It gets the files of that step, and a session of its own."
-	return m.ask(fmt.Sprint("Fork after step ", n), help, m.workspace()+"-fork", into)
+	r.ask(fmt.Sprint("Fork after step ", n), help, r.session.status.Workspace+"-fork", into)
 }

@@ -8,7 +8,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"retake/harness"
 	"retake/internal/paint"
 )
 
@@ -16,256 +15,226 @@ import (
 // closes, which esc always does. The panes behind it keep their size.
 type sheet interface {
 	// update takes a key or a paste.
-	update(*model, tea.Msg) tea.Cmd
+	update(tea.Msg)
 	// view returns at most height lines, the last of them hints, and the cursor within them.
-	view(l look, height int) ([]string, *tea.Cursor)
+	view(height int) ([]string, *tea.Cursor)
 }
 
-// keyName returns the name of a key press, or "" for any other message.
-func keyName(msg tea.Msg) string {
-	if press, ok := msg.(tea.KeyPressMsg); ok {
-		return press.String()
+func (d *display) closeSheet() {
+	if w, ok := d.sheet.(*wait); ok {
+		w.cancel()
 	}
-	return ""
+	d.sheet = nil
+}
+
+func (d *display) viewTitle(title string) string { return d.Rule(paint.Bold.Render(title), d.width) }
+
+// viewLine ends a sheet with a line that is being typed, and with hints.
+func (d *display) viewLine(above []string, line, placeholder string, hints ...string) ([]string, *tea.Cursor) {
+	typed := " " + d.Accent.Render("❯") + " " + line
+	cursor := tea.NewCursor(paint.Width(typed), len(above))
+	cursor.Shape = tea.CursorBar
+	if line == "" {
+		typed += d.Faint.Render(placeholder)
+	}
+	return append(above, typed, " "+d.Hints(hints...)), cursor
 }
 
 // A prompt is a sheet that asks for text.
 type prompt struct {
+	*display
 	title, help string
 	field       *field
-	done        func(text string) tea.Cmd
+	accept      func(text string)
 }
 
-func (m *model) ask(title, help, text string, done func(string) tea.Cmd) tea.Cmd {
-	p := &prompt{title: title, help: help, field: newField(""), done: done}
-	p.field.fit(m.Theme, m.width-4, m.height/2)
+func (d *display) ask(title, help, text string, accept func(string)) {
+	p := &prompt{d, title, help, newField(), accept}
+	p.field.fit(d.Theme, d.width-4, d.height/2)
 	p.field.set(text)
-	m.sheet = p
-	return nil
+	d.sheet = p
 }
 
-// askUnless asks for the argument of a command that came without one.
-func (m *model) askUnless(arg, title, help string, done func(string) tea.Cmd) tea.Cmd {
-	if arg != "" {
-		return done(arg)
+// asking makes an action that asks for its argument if it came without one.
+func (d *display) asking(title string, run func(string)) func(string) {
+	return func(arg string) {
+		if arg == "" {
+			d.ask(title, "", "", run)
+		} else {
+			run(arg)
+		}
 	}
-	return m.ask(title, help, "", done)
 }
 
-func (p *prompt) update(m *model, msg tea.Msg) tea.Cmd {
+func (p *prompt) update(msg tea.Msg) {
 	switch name := keyName(msg); {
 	case name == "enter" || name == "ctrl+d" && p.field.empty():
-		m.sheet = nil
-		return p.done(p.field.text())
+		p.closeSheet()
+		p.accept(p.field.text())
 	case name == "ctrl+g":
-		return p.field.openEditor()
+		p.field.openEditor(p.display)
+	default:
+		p.field.update(msg)
 	}
-	p.field.update(msg)
-	return nil
 }
 
-func (p *prompt) view(l look, height int) ([]string, *tea.Cursor) {
-	lines := append([]string{l.Rule(paint.Bold.Render(p.title), l.width)}, paint.Indent(l.Muted.Lines(paint.Wrap(p.help, l.width-4)), "   ", "   ")...)
-	p.field.fit(l.Theme, l.width-4, min(l.height/2, height-len(lines)-1))
-	text, cursor := p.field.view(l.Accent.Render("❯"))
+func (p *prompt) view(height int) ([]string, *tea.Cursor) {
+	lines := append([]string{p.viewTitle(p.title)}, paint.Indent(p.Muted.Lines(paint.Wrap(p.help, p.width-4)), "   ", "   ")...)
+	p.field.fit(p.Theme, p.width-4, min(p.height/2, height-len(lines)-1))
+	text, cursor := p.field.view(p.Accent.Render("❯"))
 	cursor.Y += len(lines)
-	return append(append(lines, text...), " "+l.Hints("enter", "accept", "ctrl+j", "new line", "ctrl+g", "editor", "esc", "cancel")), cursor
+	return append(append(lines, text...), " "+p.Hints("enter", "accept", "ctrl+j", "new line", "ctrl+g", "editor", "esc", "cancel")), cursor
 }
 
 // A choice is one row of a picker, or one answer to a confirmation.
 type choice struct {
 	label, detail string // styled; in a confirmation, the key and what it does
-	run           func() tea.Cmd
+	run           func()
 }
 
 // A picker is a sheet that offers a list, which typing narrows.
 type picker struct {
+	*display
+	list
 	title   string
 	choices []choice
-	cursor  int
 	filter  string
-	// other, if set, takes a filter that matches nothing.
-	other func(string) tea.Cmd
+	other   func(string) // if set, takes a filter as it was typed
+}
+
+func (d *display) pick(title string) *picker {
+	p := &picker{display: d, title: title}
+	d.sheet = p
+	return p
+}
+
+func (p *picker) add(label, detail string, run func()) {
+	p.choices = append(p.choices, choice{label, detail, run})
+}
+
+// prefer puts the cursor on the newest choice, if it is the one to start on.
+func (p *picker) prefer(this bool) {
+	if this && strings.TrimSpace(p.filter) == "" {
+		p.cursor = len(p.choices) - 1
+	}
 }
 
 func (p *picker) matches() []choice {
-	words := strings.Fields(strings.ToLower(p.filter))
-	matches := slices.DeleteFunc(slices.Clone(p.choices), func(c choice) bool {
-		text := strings.ToLower(ansi.Strip(c.label + " " + c.detail))
-		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
-	})
-	if typed := strings.TrimSpace(p.filter); p.other != nil && typed != "" {
-		matches = append(matches, choice{label: "use “" + typed + "”", run: func() tea.Cmd { return p.other(typed) }})
+	matches := slices.DeleteFunc(slices.Clone(p.choices), func(c choice) bool { return !hasWords(ansi.Strip(c.label+" "+c.detail), p.filter) })
+	typed := strings.TrimSpace(p.filter)
+	if p.other != nil && typed != "" {
+		matches = append(matches, choice{label: "use “" + typed + "”", run: func() { p.other(typed) }})
 	}
 	return matches
 }
 
-func (p *picker) update(m *model, msg tea.Msg) tea.Cmd {
-	matches := p.matches()
-	if by, ok := listMoves[keyName(msg)]; ok {
-		p.cursor = max(0, min(p.cursor+by, len(matches)-1))
-	} else if keyName(msg) == "enter" && len(matches) > 0 {
-		m.sheet = nil
-		return matches[p.cursor].run()
-	} else if edited := editLine(p.filter, msg); edited != p.filter {
+func (p *picker) update(msg tea.Msg) {
+	matches, edited := p.matches(), editLine(p.filter, msg)
+	p.move(arrows[keyName(msg)], len(matches))
+	if keyName(msg) == "enter" && len(matches) > 0 {
+		p.closeSheet()
+		matches[p.cursor].run()
+	} else if edited != p.filter {
 		p.filter, p.cursor = edited, 0
 	}
-	return nil
 }
 
-var listMoves = map[string]int{"up": -1, "ctrl+p": -1, "down": 1, "ctrl+n": 1, "pgup": -10, "pgdown": 10}
-
-// editLine applies a key or a paste to a line whose cursor is at its end.
-func editLine(line string, msg tea.Msg) string {
-	switch msg := msg.(type) {
-	case tea.PasteMsg:
-		return line + paint.OneLine(msg.Content)
-	case tea.KeyPressMsg:
-		switch runes := []rune(line); msg.String() {
-		case "backspace":
-			return string(runes[:max(0, len(runes)-1)])
-		case "ctrl+u", "ctrl+w":
-			return ""
-		}
-		return line + paint.Plain(msg.Text)
-	}
-	return line
+func (p *picker) view(height int) ([]string, *tea.Cursor) {
+	rows := max(1, min(len(p.choices)+1, height-3, max(12, p.height*2/3)))
+	lines := append([]string{p.viewTitle(p.title)}, paint.Block(p.viewChoices(&p.list, p.matches(), rows), p.width, rows)...)
+	return p.viewLine(lines, p.filter, "type to narrow the list", "↑↓", "move", "enter", "choose", "esc", "close")
 }
 
-func (p *picker) view(l look, height int) ([]string, *tea.Cursor) {
-	rows := max(1, min(len(p.choices)+1, height-3, max(12, l.height*2/3)))
-	lines := append([]string{l.Rule(paint.Bold.Render(p.title), l.width)}, paint.Block(viewChoices(l, p.matches(), p.cursor, rows), l.width, rows)...)
-	typed := " " + l.Accent.Render("❯") + " " + p.filter
-	cursor := tea.NewCursor(paint.Width(typed), len(lines))
-	cursor.Shape = tea.CursorBar
-	if p.filter == "" {
-		typed += l.Faint.Render("type to narrow the list")
-	}
-	return append(lines, typed, " "+l.Hints("↑↓", "move", "enter", "choose", "esc", "close")), cursor
-}
-
-// viewChoices draws the rows around the cursor, with their details in a column.
-func viewChoices(l look, choices []choice, cursor, rows int) (lines []string) {
-	first := max(0, min(cursor-rows/2, len(choices)-rows))
+// viewChoices draws the rows around a list's cursor, with their details in a column.
+func (d *display) viewChoices(l *list, choices []choice, height int) []string {
 	column := 0
 	for _, c := range choices {
 		column = max(column, paint.Width(c.label))
 	}
-	for i, c := range choices[first:min(len(choices), first+rows)] {
-		if c.detail != "" {
-			c.label = paint.Fit(c.label, min(column, l.width*2/3)) + "  " + l.Muted.Render(c.detail)
+	return l.rows(d.Theme, len(choices), d.width, height, func(i int) string {
+		c := choices[i]
+		if c.detail == "" {
+			return " " + c.label
 		}
-		lines = append(lines, l.Row(" "+c.label, l.width, first+i == cursor))
-	}
-	return lines
+		return " " + paint.Fit(c.label, min(column, d.width*2/3)) + "  " + d.Muted.Render(c.detail)
+	})
 }
 
 // A confirmation is a sheet that shows what is about to happen. Its answer is a
 // letter and enter, since it may open under a person's typing.
 type confirmation struct {
+	*display
 	title   string
 	body    []string // styled
 	answers []choice
+	other   func(string) // takes a line that is no answer
 	line    string
 	top     int
 }
 
-func (c *confirmation) update(m *model, msg tea.Msg) tea.Cmd {
-	c.top += listMoves[keyName(msg)]
+func (c *confirmation) update(msg tea.Msg) {
+	c.top += arrows[keyName(msg)]
 	if len(c.answers) > 0 {
 		c.line = editLine(c.line, msg)
 	}
 	if keyName(msg) != "enter" || c.line == "" {
-		return nil
+		return
 	}
-	m.sheet = nil
+	c.closeSheet()
 	word := strings.ToLower(strings.TrimSpace(c.line))
-	for _, answer := range c.answers {
-		if answer.label == word || answer.label == "y" && word == "yes" {
-			return answer.run()
-		}
+	if parseVerdict(word) == verdictYes {
+		word = "y"
 	}
-	if parseVerdict(word) != verdictWords {
-		return nil
+	if i := slices.IndexFunc(c.answers, func(answer choice) bool { return answer.label == word }); i >= 0 {
+		c.answers[i].run()
+	} else if parseVerdict(word) == verdictWords {
+		c.other(c.line)
 	}
-	return m.paste(tea.PasteMsg{Content: c.line})
 }
 
-func (c *confirmation) view(l look, height int) ([]string, *tea.Cursor) {
+func (c *confirmation) view(height int) ([]string, *tea.Cursor) {
 	var body, hints []string
 	for _, line := range c.body {
-		body = append(body, paint.Indent(paint.Flow(line, l.width-4), "   ", "   ")...)
+		body = append(body, paint.Indent(paint.Flow(line, c.width-4), "   ", "   ")...)
 	}
 	for _, answer := range c.answers {
 		hints = append(hints, answer.label, answer.detail)
 	}
-	rows := max(0, min(len(body), height-5))
-	if c.top = max(0, min(c.top, len(body)-rows)); rows < len(body) {
+	rows := clamp(height-5, len(body))
+	c.top = clamp(c.top, len(body)-rows)
+	if rows < len(body) {
 		hints = append(hints, "↑↓", "more")
 	}
-	leave := map[bool]string{true: "close", false: "cancel"}[len(c.answers) == 0]
-	lines := append([]string{l.Rule(paint.Bold.Render(c.title), l.width), ""}, body[c.top:c.top+rows]...)
-	lines = append(lines, "")
-	var cursor *tea.Cursor
-	if len(c.answers) > 0 {
-		typed := " " + l.Accent.Render("❯") + " " + c.line
-		cursor = tea.NewCursor(paint.Width(typed), len(lines))
-		cursor.Shape = tea.CursorBar
-		if c.line == "" {
-			typed += l.Faint.Render("type a letter, then enter")
-		}
-		lines = append(lines, typed)
+	lines := slices.Concat([]string{c.viewTitle(c.title), ""}, body[c.top:c.top+rows], []string{""})
+	if len(c.answers) == 0 {
+		return append(lines, " "+c.Hints(append(hints, "esc", "close")...)), nil
 	}
-	return append(lines, " "+l.Hints(append(hints, "esc", leave)...)), cursor
+	return c.viewLine(lines, c.line, "type a letter, then enter", append(hints, "esc", "cancel")...)
 }
 
-// A wait is a sheet that stands for a slow verb. Closing it cancels that.
+// A wait is a sheet that stands for slow work. Closing it cancels that.
 type wait struct {
+	*display
 	title  string
-	cancel tea.Cmd
+	cancel func()
 }
 
-// await calls a slow verb behind a wait, and then next, if there is one.
-func (m *model) await(title string, verb harness.Verb, next func(harness.Result) tea.Cmd) tea.Cmd {
-	l := m.live
-	ctx, end := m.openWait(title)
-	return l.inTurn(func() tea.Msg {
-		return l.do(ctx, verb, func(result harness.Result, err error) tea.Cmd {
-			if !end(err) || next == nil {
-				return nil
-			}
-			return next(result)
-		})
-	})
-}
-
-// openWait shows a wait until end is called, which reports whether the work is wanted and went well.
-func (m *model) openWait(title string) (ctx context.Context, end func(error) bool) {
-	ctx, cancel := context.WithCancel(m.ctx)
-	w := &wait{title, func() tea.Msg { cancel(); return nil }}
-	m.sheet = w
-	return ctx, func(err error) bool {
+// openWait shows a wait until end is called, which goes on if the work went well and is still wanted.
+func (d *display) openWait(title string) (_ context.Context, end func(error, done)) {
+	ctx, cancel := context.WithCancel(d.ctx)
+	w := &wait{d, title, cancel}
+	d.sheet = w
+	return ctx, func(err error, next done) {
 		cancel()
-		if m.sheet != w {
-			return false
+		if d.sheet == w {
+			d.sheet = nil
+			d.unless(err, next)()
 		}
-		m.sheet = nil
-		m.fail(err)
-		return err == nil
 	}
 }
 
-func (*wait) update(*model, tea.Msg) tea.Cmd { return nil }
+func (*wait) update(tea.Msg) {}
 
-func (w *wait) view(l look, _ int) ([]string, *tea.Cursor) {
-	return []string{l.Rule("", l.width), l.Accent.Render(" ● ") + w.title, " " + l.Hints("esc", "cancel")}, nil
-}
-
-func (m *model) closeSheet() tea.Cmd {
-	w, waits := m.sheet.(*wait)
-	m.sheet = nil
-	if !waits {
-		return nil
-	}
-	return w.cancel
+func (w *wait) view(int) ([]string, *tea.Cursor) {
+	return []string{w.viewTitle(""), w.Accent.Render(" ● ") + w.title, " " + w.Hints("esc", "cancel")}, nil
 }

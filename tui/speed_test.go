@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"context"
 	"testing"
 
 	tea "charm.land/bubbletea/v2"
@@ -27,10 +26,10 @@ func BenchmarkOpen(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		m, _ := newModel(context.Background(), Options{Recording: rec})
-		f := newFrame(m)
-		f.Update(tea.WindowSizeMsg{Width: 160, Height: 48})
-		f.View()
+		m, _ := newModel(newDisplay(b.Context(), Options{Recording: rec}))
+		m.screen = m
+		m.Update(tea.WindowSizeMsg{Width: 160, Height: 48})
+		m.View()
 	}
 }
 
@@ -40,16 +39,16 @@ func BenchmarkKey(b *testing.B) {
 	for name, output := range map[string]string{"quiet": "", "flood": numbered("line %8d of a flood of output\r\n", 30_000)} {
 		b.Run(name, func(b *testing.B) {
 			m := settled(b, longSession(b, 10_000))
-			f, flood := &frame{screen: m, look: m.look}, recordings.Frame{Output: []byte(output)}
-			f.Update(keyPress("G"))
+			flood := recordings.Frame{Output: []byte(output)}
+			m.Update(keyPress("G"))
 			for b.Loop() {
-				m.terminals.add(flood)
-				clear(m.timeline.drawn)
+				m.inspector.terminals.add(flood)
+				m.timeline.redraw()
 				if m.timeline.cursor == 0 {
-					f.Update(keyPress("G"))
+					m.Update(keyPress("G"))
 				}
-				f.Update(keyPress("up"))
-				f.View()
+				m.Update(keyPress("up"))
+				m.View()
 			}
 		})
 	}

@@ -11,126 +11,171 @@ import (
 	"retake/internal/paint"
 )
 
-func (m *model) viewHeader() string {
-	var name, mode, branch string
-	if settings := m.timeline.Settings; settings != nil {
-		name = settings.Model
-	}
-	if mode = "replay"; m.live != nil {
-		name, mode = m.live.status.Model, string(m.live.status.Mode)
-	}
-	var attached string
-	if m.options.Attached && m.live != nil {
-		attached = m.Accent.Render("attached")
-	}
-	if m.options.Record {
-		branch = m.Muted.Render("demonstration")
-	}
-	if branches := m.recording.Branches(); len(branches) > 1 {
-		branch = m.Accent.Render(fmt.Sprintf("branch %d of %d", slices.Index(branches, m.timeline.Branch)+1, len(branches)))
-	}
-	modeInk := m.Muted
-	if mode == string(harness.ModeAuto) {
-		modeInk = m.Warn
-	}
-	title := cmp.Or(m.timeline.Task, m.workspace())
-	left := " " + m.Join((paint.Bold+m.Accent).Render("retake"), paint.OneLine(title))
-	right := m.Join(m.Muted.Render(paint.Cut(paint.OneLine(cmp.Or(m.options.Label, name)), m.width/2)), modeInk.Render(mode), branch, attached)
-	return paint.Spread(left, right+" ", m.width)
+// The statusBar says, in the first line and the last, what goes on and what can be done.
+type statusBar struct {
+	panes
+	since   time.Time // when the activity began
+	elapsed time.Duration
+	ticking bool
 }
 
-// viewStatus gives up its figures, the last first, to keep the state and the hints.
-func (m *model) viewStatus() string {
-	hints := m.Hints(m.statusHints()...) + " "
-	parts := append([]string{" " + m.viewState()}, m.statusFigures()...)
-	if m.hint != "" {
-		return " " + m.Accent.Render(paint.OneLine(m.hint))
+func (b *statusBar) restartClock() {
+	b.since, b.elapsed = time.Now(), 0
+	b.tick()
+}
+
+// tick counts the seconds of an activity. With none, no timer runs.
+func (b *statusBar) tick() {
+	if b.ticking || !b.session.busy() || b.session.status.Question != nil || b.focus == onShell {
+		return
 	}
-	for len(parts) > 1 && paint.Width(strings.Join(parts, "   ")+hints)+2 > m.width {
+	b.ticking = true
+	b.after(time.Second, func() {
+		b.ticking, b.elapsed = false, time.Since(b.since)
+		b.tick()
+	})
+}
+
+func (b *statusBar) viewHeader() string {
+	status := b.session.status
+	name, mode := status.Model, b.Muted.Render(cmp.Or(string(status.Mode), "replay"))
+	if !b.session.live && b.timeline.Settings != nil {
+		name = b.timeline.Settings.Model
+	}
+	if status.Mode == harness.ModeAuto {
+		mode = b.Warn.Render(string(status.Mode))
+	}
+	facts := []string{b.Muted.Render(paint.Cut(paint.OneLine(cmp.Or(b.options.Label, name)), b.width/2)), mode}
+	if branches := b.session.Branches(); len(branches) > 1 {
+		facts = append(facts, b.Accent.Render(fmt.Sprintf("branch %d of %d", slices.Index(branches, b.timeline.Branch)+1, len(branches))))
+	} else if b.options.Record {
+		facts = append(facts, b.Muted.Render("demonstration"))
+	}
+	if b.options.Attached && b.session.live {
+		facts = append(facts, b.Accent.Render("attached"))
+	}
+	return paint.Spread(b.drawHeading(paint.OneLine(cmp.Or(b.timeline.Task, status.Workspace))), b.Join(facts...)+" ", b.width)
+}
+
+// view gives up its figures, the last first, to keep the state and the hints.
+func (b *statusBar) view() string {
+	if b.hint != "" {
+		return " " + b.Accent.Render(paint.OneLine(b.hint))
+	}
+	hints := b.Hints(b.hints()...) + " "
+	parts := append([]string{" " + b.state()}, b.Muted.Lines(b.figures())...)
+	for len(parts) > 1 && paint.Width(strings.Join(parts, "   ")+hints)+2 > b.width {
 		parts = parts[:len(parts)-1]
 	}
-	return paint.Spread(strings.Join(parts, "   "), hints, m.width)
+	return paint.Spread(strings.Join(parts, "   "), hints, b.width)
 }
 
-func (m *model) viewState() string {
-	last := m.timeline.Last().N
-	if m.live == nil {
-		return fmt.Sprintf("step %d of %d", min(last, m.timeline.selected().n), last)
-	}
-	status := m.live.status
-	if state := m.personState(); state != "" {
-		return state
-	}
-	switch status.Activity {
-	case harness.Idle, "":
-		return m.Muted.Render("ready")
-	case harness.Paused:
-		return m.Warn.Render(fmt.Sprint("‖ paused at step ", last))
-	case harness.Asking:
-		return (paint.Bold + m.Warn).Render("? waiting for you")
+func (b *statusBar) state() string {
+	status, last := b.session.status, b.timeline.Last().N
+	switch {
+	case !b.session.live:
+		return fmt.Sprintf("step %d of %d", min(last, b.timeline.selected().n), last)
+	case status.Person.Paused:
+		return (paint.Bold + paint.Reverse + b.Warn).Render(" ‖ NOT RECORDING ")
+	case b.focus == onShell && b.options.Record:
+		return b.Join(b.Bad.Render("● recording"), b.Muted.Render(paint.Plural(last, "step")))
+	case b.focus == onShell:
+		return b.Accent.Render("● you have the shell")
+	case status.Person.Password:
+		return (paint.Bold + b.Warn).Render("? a password is wanted") + b.Muted.Render(" ctrl+t to type it")
+	case status.Activity == harness.Idle:
+		return b.Muted.Render("ready")
+	case status.Activity == harness.Paused:
+		return b.Warn.Render(fmt.Sprint("‖ paused at step ", last))
+	case status.Activity == harness.Asking:
+		return (paint.Bold + b.Warn).Render("? waiting for you")
 	}
 	state := string(status.Activity)
 	if status.Pausing {
 		state = "pausing"
 	}
-	if elapsed := m.live.elapsed; elapsed >= time.Second {
-		state += " " + m.Muted.Render(elapsed.Truncate(time.Second).String())
+	if b.elapsed >= time.Second {
+		state += " " + b.Muted.Render(b.elapsed.Truncate(time.Second).String())
 	}
-	return m.Accent.Render("● " + state)
+	return b.Accent.Render("● " + state)
 }
 
-func (m *model) statusFigures() (figures []string) {
-	used, limit, cost := 0, 0, m.totals.cost
-	if m.live != nil {
-		used, limit, cost = m.live.status.Tokens, m.live.status.Window, m.live.status.Cost
-	} else if step := m.timeline.step(m.timeline.selected()); step != nil && step.Reply.Usage != nil && step.Settings != nil {
-		used, limit = step.Reply.Usage.Input, step.Settings.ContextWindow
-	}
-	if items := len(m.tab.Items); items > 0 {
-		figures = append(figures, m.Muted.Render(fmt.Sprintf("tab %d/%d", items-m.tab.Open(), items)))
-	}
-	if limit > 0 {
-		share, ink := float64(used)/float64(limit), m.Accent
-		if share > 0.8 {
-			ink = m.Warn
+func (b *statusBar) figures() (figures []string) {
+	t, status := b.timeline, b.session.status
+	if !b.session.live {
+		status.Cost = t.totals.cost
+		step := t.step(t.selected())
+		if step != nil && step.Reply.Usage != nil && step.Settings != nil {
+			status.Tokens, status.Window = step.Reply.Usage.Input, step.Settings.ContextWindow
 		}
-		figures = append(figures, m.Muted.Render("context ")+m.Bar(share, 6, ink)+m.Muted.Render(" "+paint.Count(used)+"/"+paint.Count(limit)))
 	}
-	if t := m.totals; t.raw > 0 && 100*(t.raw-t.sent)/t.raw > 0 {
-		figures = append(figures, m.Muted.Render(fmt.Sprintf("saved %d%%", 100*(t.raw-t.sent)/t.raw)))
+	if items := len(t.required.Items); items > 0 {
+		figures = append(figures, fmt.Sprintf("tab %d/%d", items-t.required.Open(), items))
 	}
-	if cost >= 0.995 {
-		figures = append(figures, m.Muted.Render(fmt.Sprintf("$%.2f", cost)))
-	} else if cost > 0 {
-		figures = append(figures, m.Muted.Render(fmt.Sprintf("$%.3f", cost)))
+	if status.Window > 0 {
+		share, ink := float64(status.Tokens)/float64(status.Window), b.Accent
+		if share > 0.8 {
+			ink = b.Warn
+		}
+		figures = append(figures, "context "+b.Bar(share, 6, ink)+" "+paint.Count(status.Tokens)+"/"+paint.Count(status.Window))
 	}
-	if m.live != nil && len(m.live.status.Breakpoints) > 0 {
-		figures = append(figures, m.Muted.Render(paint.Plural(len(m.live.status.Breakpoints), "breakpoint")))
+	if saved := 100 * (t.totals.raw - t.totals.sent) / max(1, t.totals.raw); saved > 0 {
+		figures = append(figures, fmt.Sprintf("saved %d%%", saved))
+	}
+	if status.Cost >= 0.995 {
+		figures = append(figures, fmt.Sprintf("$%.2f", status.Cost))
+	} else if status.Cost > 0 {
+		figures = append(figures, fmt.Sprintf("$%.3f", status.Cost))
+	}
+	if len(status.Breakpoints) > 0 {
+		figures = append(figures, paint.Plural(len(status.Breakpoints), "breakpoint"))
 	}
 	return figures
 }
 
-// statusHints are the few keys that matter most just now.
-func (m *model) statusHints() []string {
+// hints are the few keys that matter most just now.
+func (b *statusBar) hints() []string {
+	q := b.session.question
 	switch {
-	case m.focus == onShell:
+	case b.focus == onShell:
 		return []string{"ctrl+]", "hand back"}
-	case m.live == nil && m.focus == onTimeline:
-		return []string{"space", map[bool]string{true: "pause", false: "play"}[m.player.playing], "←→", "step", "+−", "speed", "?", "help"}
-	case m.question() != nil && !m.facingQuestion():
+	case b.focus == onTimeline && b.timeline.playing:
+		return []string{"space", "pause", "←→", "step", "+−", "speed", "?", "help"}
+	case b.focus == onTimeline && !b.session.live:
+		return []string{"space", "play", "←→", "step", "+−", "speed", "?", "help"}
+	case q != nil && !b.inspector.facesQuestion():
 		return []string{"ctrl+o", "see what waits"}
-	case m.question() != nil && m.focus == onInput && !m.input.empty() && !strings.ContainsAny(m.input.text()[:1], "/!"):
-		return []string{"enter", m.enterDoes()}
-	case m.question() != nil:
+	case q != nil && b.focus == onInput && !b.input.empty() && !strings.ContainsAny(b.input.text()[:1], "/!"):
+		return []string{"enter", q.enterDoes(b.input.text())}
+	case b.options.Attached && b.focus == onInput && b.session.busy() && b.input.empty():
+		return []string{"esc", "interrupt", "ctrl+d", "leave", "?", "help"}
+	case q != nil, b.focus == onInput && b.session.busy():
 		return []string{"esc", "interrupt", "?", "help"}
-	case m.focus == onInspector:
+	case b.focus == onInspector:
 		return []string{"←→", "tabs", "z", "zoom", "?", "help"}
-	case m.focus == onTimeline:
+	case b.focus == onTimeline:
 		return []string{"e", "edit", "r", "rewind", "?", "help"}
-	case m.busy():
-		return []string{"esc", "interrupt", "?", "help"}
-	case m.unfinished() && m.input.empty() && m.live.status.Model != "":
+	case b.timeline.unfinished() && b.input.empty() && b.session.status.Model != "":
 		return []string{"enter", "go on", "?", "help"}
 	}
 	return []string{"ctrl+t", "shell", "?", "help"}
+}
+
+// invitation says what the empty input is for just now.
+func (b *statusBar) invitation() string {
+	switch {
+	case b.session.question != nil:
+		return "Answer above and press enter, or say what to do instead"
+	case b.session.busy():
+		return "A message now reaches the agent before its next step"
+	case b.options.Record && b.session.status.Model == "":
+		return "ctrl+t returns to the shell; /finish ends the demonstration"
+	case b.needsSetup():
+		return "No model is set; enter chooses one"
+	case b.timeline.unfinished():
+		return "Enter lets the agent go on, with or without a message"
+	case b.timeline.Task != "":
+		return "Say what comes next, or /rewind"
+	}
+	return "Give a task, or / for commands"
 }

@@ -3,7 +3,6 @@ package tui
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"flag"
 	"image/color"
@@ -33,7 +32,7 @@ const patience = 30 * time.Second
 type story struct {
 	*testing.T
 	program  *tea.Program
-	frame    *frame
+	display  *display
 	ended    chan struct{}
 	err      error
 	early    string // typed before the terminal has told its size
@@ -107,11 +106,16 @@ func replay(t *testing.T, rec *recordings.Recording) *story {
 }
 
 func (s *story) open(o Options) *story {
-	ctx, cancel := context.WithCancel(context.Background())
-	m, err := newModel(ctx, o)
+	m, err := newModel(newDisplay(s.Context(), o))
 	s.must(err)
-	s.frame, s.ended, s.changed = newFrame(m), make(chan struct{}), make(chan struct{}, 1)
-	s.program = tea.NewProgram(watched{s}, tea.WithContext(ctx), tea.WithInput(nil), tea.WithOutput(watched{s}),
+	s.Cleanup(m.inspector.terminals.close)
+	return s.show(m.display, m)
+}
+
+func (s *story) show(d *display, first screen) *story {
+	d.screen = first
+	s.display, s.ended, s.changed = d, make(chan struct{}), make(chan struct{}, 1)
+	s.program = tea.NewProgram(watched{s}, tea.WithInput(nil), tea.WithOutput(watched{s}),
 		tea.WithWindowSize(120, 32), tea.WithoutSignalHandler(), tea.WithColorProfile(colorprofile.TrueColor),
 		tea.WithEnvironment([]string{"TERM=xterm-256color"}))
 	go func() {
@@ -121,8 +125,6 @@ func (s *story) open(o Options) *story {
 	s.Cleanup(func() {
 		s.program.Quit()
 		<-s.ended
-		cancel()
-		m.terminals.close()
 	})
 	return s.Send(tea.BackgroundColorMsg{Color: color.Black}).Sees("retake")
 }
@@ -130,27 +132,27 @@ func (s *story) open(o Options) *story {
 // watched is the interface, and its terminal, as a story sees them.
 type watched struct{ *story }
 
-func (w watched) Init() tea.Cmd { return w.frame.Init() }
+func (w watched) Init() tea.Cmd { return w.display.Init() }
 
 func (w watched) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if _, sized := msg.(tea.WindowSizeMsg); sized && w.early != "" {
 		var cmds []tea.Cmd
 		for _, c := range strings.Split(w.early, "") {
-			_, cmd := w.frame.Update(keyPress(strings.ReplaceAll(c, "\n", "enter")))
+			_, cmd := w.display.Update(keyPress(strings.ReplaceAll(c, "\n", "enter")))
 			cmds = append(cmds, cmd)
 		}
 		w.early = ""
 		_, cmd := w.Update(msg)
 		return w, tea.Batch(append(cmds, cmd)...)
 	}
-	_, cmd := w.frame.Update(msg)
+	_, cmd := w.display.Update(msg)
 	return w, cmd
 }
 
 func (w watched) View() tea.View {
-	view := w.frame.View()
-	m, _ := w.frame.screen.(*model)
-	arriving := m != nil && m.live != nil && m.live.reply.text+m.live.reply.thought != ""
+	view := w.display.View()
+	m, _ := w.display.screen.(*model)
+	arriving := m != nil && m.session.reply.Text+m.session.reply.Thought != ""
 	w.note(func() { w.view, w.arriving, w.messages = view, arriving, w.messages+1 })
 	return view
 }
@@ -193,16 +195,15 @@ func (s *story) Type(text string) *story {
 
 // Keys sends keys with no time between them, and then lets the keyboard be quiet.
 func (s *story) Keys(keys ...tea.KeyPressMsg) *story {
-	if _, ok := s.frame.screen.(*model); !ok {
-		return s.Send(keys[0])
-	}
-	return s.Send(then(func(m *model) tea.Cmd {
-		var cmds []tea.Cmd
+	return s.Send(done(func() {
+		screen := s.display.screen
 		for _, key := range keys {
-			cmds = append(cmds, m.update(key))
+			screen.update(key)
 		}
-		m.idle = false
-		return tea.Batch(append(cmds, m.endBurst())...)
+		if m, ok := screen.(*model); ok {
+			m.burst.end()
+		}
+		s.display.unchanged = false
 	}))
 }
 

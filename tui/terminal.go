@@ -1,9 +1,8 @@
 package tui
 
 import (
+	"bytes"
 	"slices"
-
-	tea "charm.land/bubbletea/v2"
 
 	"retake/internal/paint"
 	"retake/recordings"
@@ -22,18 +21,15 @@ type terminal struct {
 	back     int // lines scrolled up from the end
 }
 
-// terminalDrawn carries a terminal's new snapshot.
-type terminalDrawn struct {
-	terminal *terminal
-	emulator *emulator
-	shot     snapshot
-}
-
 // terminals are a session's shells, the main one first.
 type terminals []*terminal
 
+func (ts *terminals) index(name string) int {
+	return slices.IndexFunc(*ts, func(t *terminal) bool { return t.name == name })
+}
+
 func (ts *terminals) named(name string) *terminal {
-	if i := slices.IndexFunc(*ts, func(t *terminal) bool { return t.name == name }); i >= 0 {
+	if i := ts.index(name); i >= 0 {
 		return (*ts)[i]
 	}
 	t := &terminal{name: name, emulator: &emulator{}}
@@ -49,16 +45,16 @@ func (ts *terminals) add(f recordings.Frame) {
 }
 
 // clear starts each terminal afresh. It shows its old snapshot until the next, so nothing flickers.
-func (ts terminals) clear() {
+func (ts *terminals) clear() {
 	ts.close()
-	for _, t := range ts {
+	for _, t := range *ts {
 		*t = terminal{name: t.name, emulator: &emulator{}, shot: t.shot}
-		t.backlog.add(recordings.Frame{})
+		t.redraw()
 	}
 }
 
-func (ts terminals) close() {
-	for _, t := range ts {
+func (ts *terminals) close() {
+	for _, t := range *ts {
 		t.emulator.close()
 	}
 }
@@ -70,29 +66,28 @@ func (t *terminal) remark(line string) {
 	}
 }
 
-// draw feeds each idle emulator its backlog.
-func (ts terminals) draw() tea.Cmd {
-	var cmds []tea.Cmd
-	for _, t := range ts {
-		if t.drawing || len(t.backlog.frames) == 0 {
-			continue
-		}
-		t.drawing = true
-		e, frames := t.emulator, t.backlog.take()
-		cmds = append(cmds, func() tea.Msg { return terminalDrawn{t, e, e.feed(frames)} })
-	}
-	return tea.Batch(cmds...)
-}
+func (t *terminal) redraw() { t.backlog.add(recordings.Frame{}) }
 
-func (msg terminalDrawn) apply(*model) tea.Cmd {
-	if t := msg.terminal; t.emulator == msg.emulator {
-		before := t.shot.length()
-		t.shot, t.drawing = msg.shot, false
-		if t.back > 0 {
-			t.scroll(before - t.shot.length())
-		}
+// draw feeds the emulator its backlog, if it is idle.
+func (t *terminal) draw(d *display) {
+	if t.drawing || len(t.backlog.frames) == 0 {
+		return
 	}
-	return nil
+	t.drawing = true
+	emulator, frames := t.emulator, t.backlog.take()
+	d.work(func() done {
+		shot := emulator.feed(frames)
+		return func() {
+			if t.emulator != emulator {
+				return
+			}
+			before := t.shot.length()
+			t.shot, t.drawing = shot, false
+			if t.back > 0 {
+				t.scroll(before - shot.length())
+			}
+		}
+	})
 }
 
 // length counts the lines up to the last that has text or the cursor.
@@ -113,7 +108,7 @@ func (s snapshot) line(i int) string {
 
 func (s snapshot) blank() bool { return s.length() == 0 || s.length() == 1 && s.line(0) == "" }
 
-func (t *terminal) scroll(delta int) { t.back = max(0, min(t.back-delta, len(t.shot.history))) }
+func (t *terminal) scroll(delta int) { t.back = clamp(t.back-delta, len(t.shot.history)) }
 
 // view draws the terminal. An exact view is cell for cell, for a person who
 // types in it. Otherwise long lines fold and history fills any spare rows,
@@ -121,11 +116,95 @@ func (t *terminal) scroll(delta int) { t.back = max(0, min(t.back-delta, len(t.s
 func (t *terminal) view(width, height int, exact bool) []string {
 	s := t.shot
 	if s.fullScreen || exact && t.back == 0 {
-		return s.screen[min(len(s.screen), max(0, s.cursor.Y+1-height)):]
+		return s.screen[clamp(s.cursor.Y+1-height, len(s.screen)):]
 	}
 	var lines []string
 	for i := s.length() - 1 - t.back; i >= 0 && len(lines) < height; i-- {
 		lines = append(paint.Fold(s.line(i), width), lines...)
 	}
 	return lines[max(0, len(lines)-height):]
+}
+
+const (
+	// floodBytes is more than a full-screen program writes to draw itself.
+	floodBytes = 256 << 10
+	// floodLines is more than a screen shows.
+	floodLines = 400
+)
+
+// A backlog holds the frames that one terminal has not drawn yet. In a flood
+// it keeps only the end, and the sizes and modes that were set before.
+type backlog struct {
+	frames []recordings.Frame
+	size   int
+}
+
+func (b *backlog) add(f recordings.Frame) {
+	b.frames, b.size = append(b.frames, f), b.size+len(f.Output)
+	if b.size > 2*floodBytes {
+		b.trim()
+	}
+}
+
+func (b *backlog) take() []recordings.Frame {
+	b.trim()
+	frames := b.frames
+	*b = backlog{}
+	return frames
+}
+
+func (b *backlog) trim() {
+	first, size, lines := len(b.frames), 0, 0
+	for first > 0 && size < floodBytes && lines < floodLines {
+		first--
+		size += len(b.frames[first].Output)
+		lines += bytes.Count(b.frames[first].Output, []byte("\n"))
+	}
+	if size < floodBytes && lines < floodLines {
+		return
+	}
+	// Cut within the first frame too, at the start of a line if it has one.
+	output := b.frames[first].Output
+	cut := max(0, size-floodBytes)
+	lines -= bytes.Count(output[:cut], []byte("\n"))
+	for ; lines >= floodLines; lines-- {
+		cut += bytes.IndexByte(output[cut:], '\n') + 1
+	}
+	var kept recordings.Frame
+	var modes [][]byte
+	for i, f := range b.frames[:first+1] {
+		if f.Cols > 0 {
+			kept.Cols, kept.Rows = f.Cols, f.Rows
+		}
+		if i == first {
+			f.Output = output[:cut]
+		}
+		modes = appendModes(modes, f.Output)
+	}
+	// CAN ends any sequence that the cut left open.
+	kept.Output = slices.Concat([]byte("\x18\x1b[m"), bytes.Join(modes, nil), []byte("\r\n"), output[cut:])
+	b.frames = append([]recordings.Frame{kept}, b.frames[first+1:]...)
+	b.size = size - len(output) + len(kept.Output)
+}
+
+// appendModes adds the sequences that set and reset private modes, such as the
+// alternate screen, and drops those that they overrule.
+func appendModes(modes [][]byte, output []byte) [][]byte {
+	const introducer, most = "\x1b[?", 64
+	for {
+		start := bytes.Index(output, []byte(introducer))
+		if start < 0 {
+			return modes
+		}
+		sequence := output[start:]
+		output = bytes.TrimLeft(sequence[len(introducer):], "0123456789;")
+		if len(output) == 0 || output[0] != 'h' && output[0] != 'l' {
+			continue
+		}
+		sequence = sequence[:len(sequence)-len(output)+1]
+		modes = slices.DeleteFunc(modes, func(old []byte) bool { return bytes.Equal(old[:len(old)-1], sequence[:len(sequence)-1]) })
+		if len(modes) < most && len(sequence) < most {
+			modes = append(modes, sequence)
+		}
+	}
 }

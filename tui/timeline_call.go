@@ -21,17 +21,17 @@ const (
 	diffLines   = 8
 )
 
-func (m *model) drawCall(step *recordings.Step, i, width int) []string {
+func (t *timeline) drawCall(step *recordings.Step, i, width int) []string {
 	action := step.Actions[i]
-	asked := m.asksAbout(action)
+	asked := t.session.asksAbout(action)
 	tool := paint.OneLine(action.Call.Tool)
 	if step.Event.Author == recordings.Human && step.Reply.Model == "" {
-		tool = m.Accent.Render("you ") + tool
+		tool = t.Accent.Render("you ") + tool
 	}
-	head := m.callMark(action, asked) + " " + paint.Bold.Render(tool) + "  "
-	gist := m.callGist(action.Call)
+	head := t.callMark(action, asked) + " " + paint.Bold.Render(tool) + "  "
+	gist := t.callGist(action.Call)
 	if asked {
-		gist = cmp.Or(m.live.approval.file, gist)
+		gist = cmp.Or(t.session.question.file, gist)
 	}
 	var body []string
 	// Nobody should approve a call of which they saw only a part.
@@ -41,91 +41,101 @@ func (m *model) drawCall(step *recordings.Step, i, width int) []string {
 	case asked && cut && writesFile(action.Call):
 		gist, body = "", paint.Fold(gist, width-2)
 	case asked && (cut || !builtIn):
-		gist, body = m.terminalTag(action.Call), m.drawSource(action.Call, width-2)
+		gist, body = t.terminalTag(action.Call), t.drawSource(action.Call, width-2)
 	}
 	for _, e := range action.Gates {
 		routine := e.Gate.Decision == recordings.Pass && e.Gate.Reason == "" && (e.Gate.Rule == "" || e.Author != recordings.Human)
 		if !routine && (e.Gate.Decision != recordings.Ask || e.Gate.Name != approvalGate && !asked) {
-			body = append(body, m.Warn.Lines(m.clip(paint.Wrap("◆ "+gateText(e), width-2), outputLines))...)
+			body = append(body, t.Warn.Lines(t.clip(paint.Wrap("◆ "+gateText(e), width-2), outputLines))...)
 		}
 	}
 	switch {
 	case asked:
-		body = append(body, m.drawQuestion(width-2)...)
+		body = append(body, t.drawQuestion(width-2)...)
 	case action.Result != nil:
-		body = append(body, m.drawResult(step, i, width-2)...)
+		body = append(body, t.drawResult(action, width-2)...)
 	}
-	return append([]string{paint.Spread(head+gist, m.callFigures(action), width)}, paint.Indent(body, "  ", "  ")...)
+	return append([]string{paint.Spread(head+gist, t.callFigures(action), width)}, paint.Indent(body, "  ", "  ")...)
 }
 
-func (m *model) callMark(action *recordings.Action, asked bool) string {
+func (t *timeline) callMark(action *recordings.Action, asked bool) string {
 	switch r := action.Result; {
 	case asked:
-		return (paint.Bold + m.Warn).Render("?")
-	case r == nil && action.Started != nil && m.live != nil && !m.busy() && action.Started.Time.Before(m.live.opened):
-		return m.Warn.Render("■") // a crash left it open
+		return (paint.Bold + t.Warn).Render("?")
+	case r == nil && action.Started != nil && t.session.live && !t.session.busy() && action.Started.Time.Before(t.session.opened):
+		return t.Warn.Render("■") // a crash left it open
 	case r == nil && action.Started != nil:
-		return m.Accent.Render("●")
+		return t.Accent.Render("●")
 	case r == nil:
-		return m.Faint.Render("○")
+		return t.Faint.Render("○")
 	case r.State == recordings.Refused:
-		return m.Warn.Render("⊘")
+		return t.Warn.Render("⊘")
 	case r.State == recordings.Stopped:
-		return m.Warn.Render("■")
+		return t.Warn.Render("■")
 	case r.State == recordings.Waiting || r.State == recordings.Running:
-		return m.Accent.Render("…")
+		return t.Accent.Render("…")
 	case r.OK():
-		return m.Good.Render("✓")
+		return t.Good.Render("✓")
 	}
-	return m.Bad.Render("✗")
+	return t.Bad.Render("✗")
 }
 
 // callFigures is what stands at the right of a call: its diff, status and time.
-func (m *model) callFigures(action *recordings.Action) string {
+func (p painter) callFigures(action *recordings.Action) string {
 	r := action.Result
 	if r == nil {
 		return ""
 	}
 	var figures []string
 	if r.Diff != "" {
-		figures = append(figures, m.DiffStat(paint.ParseDiff(r.Diff)))
+		figures = append(figures, p.DiffStat(paint.ParseDiff(r.Diff)))
 	}
 	if r.ExitCode != nil && *r.ExitCode != 0 {
-		figures = append(figures, m.Bad.Render("exit "+strconv.Itoa(*r.ExitCode)))
+		figures = append(figures, p.Bad.Render("exit "+strconv.Itoa(*r.ExitCode)))
 	}
 	if r.Millis >= 100 {
-		figures = append(figures, m.Faint.Render(paint.Duration(time.Duration(r.Millis)*time.Millisecond)))
+		figures = append(figures, p.Faint.Render(paint.Duration(time.Duration(r.Millis)*time.Millisecond)))
 	}
 	return strings.Join(figures, " ")
 }
 
 // terminalTag names a call's terminal, if the call does.
-func (m *model) terminalTag(call recordings.Call) string {
+func (p painter) terminalTag(call recordings.Call) string {
 	if name := call.Arg("terminal"); name != "" {
-		return m.Muted.Render("[" + paint.OneLine(name) + "] ")
+		return p.Muted.Render("[" + paint.OneLine(name) + "] ")
 	}
 	return ""
 }
 
+// replyGist says on one line what a reply does.
+func (p painter) replyGist(reply *recordings.Reply) string {
+	var calls []string
+	for _, call := range reply.Calls {
+		calls = append(calls, paint.Bold.Render(paint.OneLine(call.Tool))+" "+p.callGist(call))
+	}
+	return cmp.Or(p.Join(calls...), paint.OneLine(reply.Text))
+}
+
 // callGist says on one line what a call does.
-func (m *model) callGist(call recordings.Call) string {
-	where := m.terminalTag(call)
+func (p painter) callGist(call recordings.Call) string {
+	where := p.terminalTag(call)
 	if command := callargs.Command(call); command != "" {
 		first, _, more := strings.Cut(strings.TrimSpace(command), "\n")
-		if first = termtext.Reveal(first[:min(len(first), 2000)]); more {
+		first = termtext.Reveal(first[:min(len(first), 2000)])
+		if more {
 			first += " …"
 		}
-		return where + strings.Join(m.Highlight(first, "sh"), "")
+		return where + strings.Join(p.Highlight(first, "sh"), "")
 	}
 	if call.Tool == "keys" {
 		var args struct{ Keys []string }
 		_ = json.Unmarshal(call.Args, &args)
 		typed := strings.TrimSpace(termtext.Reveal(strings.ReplaceAll(call.Arg("text"), "\n", "⏎")))
-		if text := call.Arg("text"); typed == "" && text != "" {
-			typed = strconv.Quote(text) // spaces, which are no wait
+		if typed == "" && call.Arg("text") != "" {
+			typed = strconv.Quote(call.Arg("text")) // spaces, which are no wait
 		}
-		pressed := m.Muted.Render(paint.OneLine(strings.Join(args.Keys, " ")))
-		return where + cmp.Or(strings.TrimSpace(paint.Plain(typed)+" "+pressed), m.Muted.Render("wait"))
+		pressed := p.Muted.Render(paint.OneLine(strings.Join(args.Keys, " ")))
+		return where + cmp.Or(strings.TrimSpace(paint.Plain(typed)+" "+pressed), p.Muted.Render("wait"))
 	}
 	named := strings.TrimSpace(call.Arg("pattern") + " " + callargs.Path(call))
 	return paint.OneLine(termtext.Reveal(cmp.Or(named, call.Broken, string(call.Args))))
@@ -142,12 +152,7 @@ func plainCommand(call recordings.Call) string {
 }
 
 // callSource is a call as one would copy or edit it: a command, or JSON.
-func callSource(call recordings.Call) string {
-	if command := plainCommand(call); command != "" {
-		return command
-	}
-	return callJSON(call)
-}
+func callSource(call recordings.Call) string { return cmp.Or(plainCommand(call), callJSON(call)) }
 
 func callJSON(call recordings.Call) string {
 	var indented bytes.Buffer
@@ -157,56 +162,55 @@ func callJSON(call recordings.Call) string {
 	return indented.String()
 }
 
-func (m *model) drawSource(call recordings.Call, width int) (lines []string) {
+func (p painter) drawSource(call recordings.Call, width int) (lines []string) {
 	source, language := callJSON(call), "json"
 	if call.Tool == "shell" {
 		source, language = callSource(call), "sh"
 	}
-	for _, line := range m.Highlight(termtext.Reveal(source), language) {
+	for _, line := range p.Highlight(termtext.Reveal(source), language) {
 		lines = append(lines, paint.Fold(line, width)...)
 	}
 	return lines
 }
 
-func (m *model) drawResult(step *recordings.Step, i, width int) (lines []string) {
-	action := step.Actions[i]
+func (p painter) drawResult(action *recordings.Action, width int) (lines []string) {
 	r := action.Result
 	switch {
 	case r.Diff != "":
-		lines = m.drawChanges(r.Diff, diffLines, width)
+		lines = p.drawChanges(r.Diff, diffLines, width)
 	case slices.ContainsFunc(action.Gates, func(e *recordings.Event) bool { return e.Gate.Decision == recordings.Refuse }) && action.Started == nil:
 		return nil // the gate has said why
 	case !strings.EqualFold(action.Call.Tool, "read") || !r.OK():
-		lines = m.Muted.Lines(telling(r.Body(), !r.OK(), width))
+		lines = p.Muted.Lines(telling(r.Body(), !r.OK(), width))
 	}
 	var remarks []string
 	if r.State != recordings.Finished && r.Remark != "" {
-		remarks = append(remarks, m.Warn.Render(paint.OneLine(r.Remark)))
+		remarks = append(remarks, p.Warn.Render(paint.OneLine(r.Remark)))
 	}
 	if r.State == recordings.Finished && strings.Contains(r.Remark, "was not recorded") {
-		remarks = append(remarks, m.Muted.Render("the text was not recorded"))
+		remarks = append(remarks, p.Muted.Render("the text was not recorded"))
 	}
 	if len(r.Reducers) > 0 {
-		remarks = append(remarks, m.tokenFigures(r))
+		remarks = append(remarks, p.tokenFigures(r))
 	}
 	if action.Ended.Replaces != 0 {
-		remarks = append(remarks, m.Accent.Render("edited"))
+		remarks = append(remarks, p.Accent.Render("edited"))
 	}
-	if remark := m.Join(remarks...); remark != "" {
+	if remark := p.Join(remarks...); remark != "" {
 		lines = append(lines, paint.Flow(remark, width)...)
 	}
 	return lines
 }
 
 // drawChanges draws the first changed lines of a diff.
-func (m *model) drawChanges(diff string, most, width int) (lines []string) {
+func (p painter) drawChanges(diff string, most, width int) (lines []string) {
 	changes := slices.DeleteFunc(paint.ParseDiff(diff), func(l paint.DiffLine) bool { return l.Mark != '+' && l.Mark != '-' })
 	for i, change := range changes {
 		if len(lines) >= most {
-			return append(lines, m.Faint.Render("… "+paint.Plural(len(changes)-i, "more line")+" in the Diff tab"))
+			return append(lines, p.Faint.Render("… "+paint.Plural(len(changes)-i, "more line")+" in the Diff tab"))
 		}
 		change.Text = paint.Cut(change.Text, 2*width)
-		lines = append(lines, m.DiffLine(change, width)...)
+		lines = append(lines, p.DiffLine(change, width)...)
 	}
 	return lines
 }

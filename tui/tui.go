@@ -1,10 +1,13 @@
 // Package tui is retake's terminal interface. It draws a session's events and
 // calls its verbs, and a replay is the same view with nothing to call.
 //
-// The model in model.go owns all state. Each pane has a file: timeline.go,
-// inspector.go, terminal.go and input.go, with sheet.go for what slides over
-// them. One table, in actions.go, gives the keys, the commands and the help.
-// Update does no I/O: a command does, and comes back as a [news].
+// A display runs one screen: a session's model, the browser or a comparison.
+// The model passes keys and updates to its panes, which own their state, keys and
+// drawing: timeline, inspector, input, player and statusBar. Commands that act on
+// several come in groups: approval, rewinder, debugger, notes, takeover and
+// settings. The actions of all these give the keys, the commands and the help.
+//
+// Nothing does I/O during an update: that goes through display.work.
 package tui
 
 import (
@@ -23,13 +26,12 @@ type Options struct {
 	Session   harness.Client        // a live session to steer
 	Recording *recordings.Recording // or one to replay
 	Store     recordings.Store      // holds the checkpoints, and other sessions
-	// Attached says that the session runs elsewhere, and goes on when the person leaves.
-	Attached bool
 
-	Task    string   // sent at the start
-	Record  bool     // a person demonstrates the task, in the shell
-	Label   string   // stands in the header in place of the model's name
-	Notices []string // shown until the first key
+	Attached bool     // the session runs elsewhere, and goes on when the person leaves
+	Task     string   // sent at the start
+	Record   bool     // a person demonstrates the task, in the shell
+	Label    string   // stands in the header in place of the model's name
+	Notices  []string // shown until the first key
 
 	Theme       string // light or dark; otherwise the terminal is asked
 	Bell, Mouse bool
@@ -44,23 +46,36 @@ type Options struct {
 	Setup *Setup
 }
 
-// Run shows the interface until the person quits or ctx ends. The caller closes the session.
+// Setup lets a person choose a model. A server is a preset's name or a URL.
+type Setup struct {
+	// Servers lists each preset's name, and a remark on it.
+	Servers [][2]string
+	// Models lists a server's models.
+	Models func(ctx context.Context, server string) ([]string, error)
+	// Save keeps the choice, and Demo asks for the demo. The session is then
+	// opened anew, to be sent any task that has waited for a model.
+	Save func(server, model, task string) error
+	Demo func()
+}
+
+// Run shows the interface until the person quits or ctx ends. If the session ends
+// first, the interface becomes its replay. The caller closes the session.
 func Run(ctx context.Context, o Options) error { return run(ctx, o) }
 
 func run(ctx context.Context, o Options, terminal ...tea.ProgramOption) error {
 	if (o.Session == nil) == (o.Recording == nil) {
 		return errors.New("tui: set one of Session and Recording")
 	}
-	background, stop := context.WithCancel(ctx)
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	m, err := newModel(background, o)
+	m, err := newModel(newDisplay(ctx, o))
 	if err != nil {
 		return err
 	}
-	defer func() { m.terminals.close() }()
-	err = show(ctx, m, terminal...)
-	if errors.Is(err, tea.ErrProgramPanic) && m.live != nil && !o.Attached {
-		return fmt.Errorf("the interface hit a bug. Session %s is saved: retake resume %[1]s", m.recording.ID)
+	defer m.inspector.terminals.close()
+	err = m.show(m, terminal...)
+	if errors.Is(err, tea.ErrProgramPanic) && m.session.live && !o.Attached {
+		return fmt.Errorf("the interface hit a bug. Session %s is saved: retake resume %[1]s", m.session.ID)
 	}
 	return err
 }

@@ -9,48 +9,80 @@ import (
 	"retake/recordings"
 )
 
+// A painter draws what needs only a theme.
+type painter struct{ *paint.Theme }
+
+func (p painter) drawHeading(parts ...string) string {
+	return " " + p.Join((paint.Bold+p.Accent).Render("retake"), p.Join(parts...))
+}
+
+// clip keeps the first lines, and says how many more there are.
+func (p painter) clip(lines []string, most int) []string {
+	if len(lines) <= most+1 {
+		return lines
+	}
+	return append(lines[:most], p.Faint.Render("… "+paint.Plural(len(lines)-most, "more line")))
+}
+
+// excerpt runs a text's lines together, and wraps as much as fits.
+func excerpt(text string, width, height int) []string {
+	lines := paint.Wrap(strings.Join(strings.Fields(text[:clamp(8*height*width, len(text))]), " "), width)
+	if len(lines) > height {
+		return append(lines[:height-1], paint.Cut(lines[height-1]+" "+lines[height], width))
+	}
+	return lines
+}
+
+func (p painter) drawWords(thought, text string, width int) []string {
+	const most = 64 << 10 // bytes of a reply that can be drawn within a frame
+	if len(text) > most {
+		text = text[:most] + "\n\n… the Step tab has the rest"
+	}
+	return append((p.Muted + paint.Italic).Lines(excerpt(thought, width, thoughtLines)), p.Markdown(text, width)...)
+}
+
 // drawEvent returns the mark and the lines of an event between steps.
-func (m *model) drawEvent(e *recordings.Event, width int) (mark string, lines []string) {
+func (p painter) drawEvent(e *recordings.Event, width int) (mark string, lines []string) {
 	say := func(ink paint.Ink, mark, text string) (string, []string) {
-		return ink.Render(mark), m.clip(ink.Lines(paint.Wrap(cmp.Or(text, "nothing"), width)), messageLines)
+		return ink.Render(mark), p.clip(ink.Lines(paint.Wrap(cmp.Or(text, "nothing"), width)), messageLines)
 	}
 	switch {
 	case e.Message != nil && e.Author == recordings.Human:
 		_, lines = say(paint.Bold, "", e.Message.Text)
-		return (paint.Bold + m.Accent).Render("❯"), lines
+		return (paint.Bold + p.Accent).Render("❯"), lines
 	case e.Message != nil:
-		return say(m.Warn, "◆", cmp.Or(e.Message.Source, "retake")+": "+e.Message.Text)
+		return say(p.Warn, "◆", cmp.Or(e.Message.Source, "retake")+": "+e.Message.Text)
 	case e.Gate != nil:
-		return say(m.Warn, "◆", gateText(e))
+		return say(p.Warn, "◆", gateText(e))
 	case e.Compaction != nil:
-		return say(m.Muted, "≡", compactionText(e.Compaction))
+		return say(p.Muted, "≡", compactionText(e.Compaction))
 	case e.Change != nil:
-		return say(m.Muted, "±", "changed outside retake: "+fileNames(e.Change))
+		return say(p.Muted, "±", "changed outside retake: "+fileNames(e.Change))
 	case e.Settings != nil:
-		return say(m.Muted, "·", "the model is now "+e.Settings.Model)
+		return say(p.Muted, "·", "the model is now "+e.Settings.Model)
 	case e.Outcome != nil:
-		ink, glyph := m.outcomeStyle(e.Outcome.Status)
+		ink, glyph := p.outcomeStyle(e.Outcome.Status)
 		mark, lines = say(ink, glyph, outcomeText(e.Outcome))
 		if e.Outcome.Status == recordings.Failed {
-			lines = append(lines, m.Muted.Lines(telling(e.Outcome.Output, true, width))...)
+			lines = append(lines, p.Muted.Lines(telling(e.Outcome.Output, true, width))...)
 		}
 		return mark, lines
 	case e.Notice.Level == "error":
-		return say(m.Bad, "✗", e.Notice.Text)
+		return say(p.Bad, "✗", e.Notice.Text)
 	case e.Notice.Level == "warning":
-		return say(m.Warn, "!", e.Notice.Text)
+		return say(p.Warn, "!", e.Notice.Text)
 	}
-	return say(m.Accent, "i", e.Notice.Text)
+	return say(p.Accent, "i", e.Notice.Text)
 }
 
-func (m *model) outcomeStyle(status recordings.Status) (paint.Ink, string) {
+func (p painter) outcomeStyle(status recordings.Status) (paint.Ink, string) {
 	switch status {
 	case recordings.Passed, recordings.Done:
-		return m.Good, "✓"
+		return p.Good, "✓"
 	case recordings.Failed, recordings.Errored:
-		return m.Bad, "✗"
+		return p.Bad, "✗"
 	}
-	return m.Warn, "■"
+	return p.Warn, "■"
 }
 
 func outcomeText(o *recordings.Outcome) string {
