@@ -18,7 +18,7 @@ import (
 // perform takes call n of a step through the gates, runs it, and shows them its result.
 func (s *Session) perform(ctx context.Context, step *recordings.Step, n int) error {
 	// The last checkpoint must be whole before anything changes.
-	if err := cmp.Or(s.settle(), ctx.Err()); err != nil {
+	if err := cmp.Or(s.snapshots.settle(), ctx.Err()); err != nil {
 		return err
 	}
 	action := step.Actions[n-1]

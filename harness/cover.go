@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 
 	"retake/internal/textfile"
@@ -32,13 +31,9 @@ func (s *Session) cover(ctx context.Context, call recordings.Call) error {
 
 func changesFile(call recordings.Call) bool { return call.Tool == "write" || call.Tool == "edit" }
 
-// covered returns the files of a place on a branch, with the ignored ones that
-// were covered only later. It has the next checkpoint hold their present state.
-func (s *Session) covered(rec *recordings.Recording, t *recordings.Timeline, to place) (state *recordings.Checkpoint, err error) {
-	c := &s.snapshots
-	if state = to.state; state == nil || c.workspace == nil {
-		return state, nil
-	}
+// covered returns the files that go with an event of a branch, with the ignored ones
+// that were covered only later. It has the next checkpoint hold their present state.
+func (c *snapshots) covered(t *recordings.Timeline, at recordings.ID, state *recordings.Checkpoint) (_ *recordings.Checkpoint, err error) {
 	for _, step := range t.Steps {
 		for _, a := range step.Actions {
 			if changesFile(a.Call) && a.Result != nil {
@@ -46,8 +41,8 @@ func (s *Session) covered(rec *recordings.Recording, t *recordings.Timeline, to 
 			}
 		}
 	}
-	for _, e := range rec.Events {
-		if e.Change != nil && e.Author == recordings.Harness && e.ID > cmp.Or(to.after, t.Tip.ID) {
+	for _, e := range c.session.log.Snapshot().Events {
+		if e.Change != nil && e.Author == recordings.Harness && e.ID > at {
 			if state, err = c.store.Fill(state, e.Change); err != nil {
 				return nil, err
 			}

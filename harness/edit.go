@@ -22,11 +22,12 @@ type Edit struct {
 	Text string // for arguments, a JSON object
 	// KeepFiles leaves the workspace as it is. Otherwise it goes back too.
 	KeepFiles bool
+	Previewed string // as in a [Target]
 }
 
 // Target returns the rewind that has the edit's effect on files, for a preview.
 func (e Edit) Target() Target {
-	return Target{Step: e.Step, Scope: e.scope(), Before: e.Part == recordings.PartArgs, message: e.Part == PartMessage}
+	return Target{Step: e.Step, Scope: e.scope(), Before: e.Part == recordings.PartArgs, BeforeMessage: e.Part == PartMessage, Previewed: e.Previewed}
 }
 
 func (e Edit) scope() Scope {
@@ -82,27 +83,27 @@ func (s *Session) Edit(edit Edit) error {
 			return errors.New("the arguments must be one JSON object")
 		}
 		call.Opaque, s.edited = opaque, call.ID
-		return s.before(ctx, step.Event, edit.scope(), "edit")
+		return s.before(ctx, step.Event, edit.Target(), "edit")
 	}, rerun)
 }
 
-// before branches just before an event of the current branch.
-func (s *Session) before(ctx context.Context, e *recordings.Event, scope Scope, reason string) error {
-	if err := s.settle(); err != nil {
+// before branches just before an event of the current branch. Of how, it uses the scope and what was previewed.
+func (s *Session) before(ctx context.Context, e *recordings.Event, how Target, reason string) error {
+	if err := s.snapshots.settle(); err != nil {
 		return err
 	}
 	rec := s.log.Snapshot()
 	path := rec.Path(e)
 	parent := path[max(0, len(path)-2)]
-	return s.branchAt(ctx, parent.ID, rec.TimelineAt(parent).State(), scope, reason)
+	return s.branchAt(ctx, parent.ID, rec.TimelineAt(parent).State(), how, reason)
 }
 
-func (s *Session) branchAt(ctx context.Context, after recordings.ID, state *recordings.Checkpoint, scope Scope, reason string) error {
-	to, err := s.scoped(place{after: after, state: state}, s.timeline, scope)
-	if err != nil {
+func (s *Session) branchAt(ctx context.Context, after recordings.ID, state *recordings.Checkpoint, how Target, reason string) error {
+	r := rewinder{session: s, target: how, after: after, state: state}
+	if err := r.findFiles(s.timeline); err != nil {
 		return err
 	}
-	return s.travel(ctx, to, reason)
+	return r.travel(ctx, reason)
 }
 
 func (s *Session) editMessage(ctx context.Context, edit Edit) error {
@@ -110,7 +111,7 @@ func (s *Session) editMessage(ctx context.Context, edit Edit) error {
 	if err != nil {
 		return err
 	}
-	if err := s.before(ctx, e, edit.scope(), "edit"); err != nil {
+	if err := s.before(ctx, e, edit.Target(), "edit"); err != nil {
 		return err
 	}
 	return s.record(recordings.Event{Author: recordings.Human, Replaces: e.ID, Message: &recordings.Message{Text: edit.Text}})
@@ -136,10 +137,10 @@ func lastMessage(t *recordings.Timeline, n int) (*recordings.Event, error) {
 
 // editWords changes no call, so the step keeps its results and its files.
 func (s *Session) editWords(ctx context.Context, step *recordings.Step, opening recordings.Event, edit Edit) error {
-	if err := s.settle(); err != nil {
+	if err := s.snapshots.settle(); err != nil {
 		return err
 	}
-	if err := s.branchAt(ctx, step.Event.Parent, step.Checkpoint, edit.scope(), "edit"); err != nil {
+	if err := s.branchAt(ctx, step.Event.Parent, step.Checkpoint, edit.Target(), "edit"); err != nil {
 		return err
 	}
 	copied, err := s.append(opening)
@@ -150,7 +151,7 @@ func (s *Session) editWords(ctx context.Context, step *recordings.Step, opening 
 		return err
 	}
 	s.snapshots.latest = step.Checkpoint
-	_, err = s.attach(recordings.Event{Parent: copied.ID, Checkpoint: step.Checkpoint})
+	_, err = s.attach(recordings.Event{Author: recordings.Human, Parent: copied.ID, Checkpoint: step.Checkpoint})
 	return err
 }
 
@@ -159,10 +160,10 @@ func (s *Session) editResult(ctx context.Context, step *recordings.Step, edit Ed
 	if action.Result == nil {
 		return fmt.Errorf("call %d of step %d has no result", edit.Call, step.N)
 	}
-	if err := s.settle(); err != nil {
+	if err := s.snapshots.settle(); err != nil {
 		return err
 	}
-	if err := s.branchAt(ctx, action.Ended.Parent, step.Checkpoint, edit.scope(), "edit"); err != nil {
+	if err := s.branchAt(ctx, action.Ended.Parent, step.Checkpoint, edit.Target(), "edit"); err != nil {
 		return err
 	}
 	result := *action.Result

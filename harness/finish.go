@@ -60,7 +60,7 @@ func (s *Session) check(ctx context.Context) (*recordings.Outcome, error) {
 	if command == "" {
 		return &recordings.Outcome{Status: recordings.Done}, nil
 	}
-	if err := s.settle(); err != nil {
+	if err := s.snapshots.settle(); err != nil {
 		return nil, err
 	}
 	s.doing(Checking)

@@ -51,11 +51,29 @@ func (s *Session) take(ctx context.Context, opening recordings.Event) error {
 	s.replaces, s.stepping = 0, true
 	defer func() { s.stepping = false }()
 	step := s.timeline.Last()
-	var err error
+	err := s.snapshots.beforeStep(ctx, step)
 	for i := 0; i < len(step.Actions) && err == nil; i++ {
 		err = s.perform(ctx, step, i+1)
 	}
-	return errors.Join(err, s.abandon(step, "the turn was stopped"), s.checkpoint(step))
+	return errors.Join(err, s.abandon(step, "the turn was stopped"), s.snapshots.checkpoint(step))
+}
+
+// begin readies a turn, or a person's time at the shell.
+func (s *Session) begin(ctx context.Context) error {
+	s.set(func(status *Status) { status.Unsaved = "" })
+	if err := s.snapshots.workspaceExists(); err != nil {
+		return err
+	}
+	for _, warning := range s.warnings {
+		if err := s.notify("warning", "%s", warning); err != nil {
+			return err
+		}
+	}
+	s.warnings = nil
+	if err := errors.Join(s.snapshots.settle(), s.abandon(s.timeline.Last(), "retake stopped")); err != nil {
+		return err
+	}
+	return s.snapshots.begin(ctx)
 }
 
 // turn runs the loop and records how it ended.
@@ -93,7 +111,7 @@ func (s *Session) conclude(ctx context.Context, outcome *recordings.Outcome, err
 	default:
 		outcome = &recordings.Outcome{Status: recordings.Errored, Reason: s.secrets.Text(err.Error())}
 	}
-	saved := s.settle()
+	saved := s.snapshots.settle()
 	if outcome != nil {
 		saved = errors.Join(saved, s.record(recordings.Event{Outcome: outcome}))
 	}

@@ -182,7 +182,7 @@ func (s *Session) endPersonsWork(err error) error {
 	if errors.Is(err, context.Canceled) || errors.Is(err, errPaused) {
 		err = nil
 	}
-	if err = errors.Join(err, s.settle(), s.log.Sync()); err != nil && s.notify("error", "%v", err) != nil {
+	if err = errors.Join(err, s.snapshots.settle(), s.log.Sync()); err != nil && s.notify("error", "%v", err) != nil {
 		s.set(func(status *Status) { status.Unsaved = err.Error() })
 	}
 	return err
@@ -203,7 +203,7 @@ func (s *Session) tellPersonsChanges() error {
 	if first > last.N || len(last.Actions) == 0 {
 		return nil
 	}
-	if err := s.settle(); err != nil {
+	if err := s.snapshots.settle(); err != nil {
 		return err
 	}
 	before := (&recordings.Timeline{Steps: s.timeline.Steps[:first], Pending: since}).State()

@@ -80,13 +80,13 @@ func (s *sitting) leaveEditor(ctx context.Context) error {
 // logEdits logs the changes since the last checkpoint as a step of edit and
 // write calls. Changes that those cannot make are logged as made outside any step.
 func (s *sitting) logEdits(ctx context.Context) error {
-	if err := s.settle(); err != nil || s.snapshots.workspace == nil {
+	if err := s.snapshots.settle(); err != nil || s.snapshots.workspace == nil {
 		return err
 	}
 	before := s.snapshots.latest
 	now, err := s.snapshots.workspace.Take(ctx, before)
 	if err != nil || before == nil || len(now.Files) > mostEditedFiles {
-		return s.scan(ctx)
+		return s.snapshots.scan(ctx)
 	}
 	var all rehearsal
 	for _, file := range now.Files {
@@ -95,7 +95,7 @@ func (s *sitting) logEdits(ctx context.Context) error {
 		}
 		r, ok := s.rehearse(ctx, file.Path, before, now)
 		if !ok {
-			return s.scan(ctx)
+			return s.snapshots.scan(ctx)
 		}
 		all.calls, all.results = append(all.calls, r.calls...), append(all.results, r.results...)
 	}

@@ -115,7 +115,7 @@ func (s *sitting) handle(ctx context.Context, act pty.Act) error {
 	}
 	if act.Command != "" {
 		// What changed while they sat at the prompt is not this command's doing.
-		if err := s.scan(ctx); err != nil {
+		if err := s.snapshots.scan(ctx); err != nil {
 			return err
 		}
 		s.inEditor = s.editorOf(act.Command)
@@ -174,7 +174,7 @@ func (s *sitting) logAct(ctx context.Context, call recordings.Call, act pty.Act)
 // personsStep logs a step of the person's, with the results that perform gives
 // its calls. No gate is asked: the terminal is theirs.
 func (s *Session) personsStep(calls []recordings.Call, perform func(i int, out io.Writer) tools.Result) error {
-	if err := errors.Join(s.settle(), s.logSettings()); err != nil {
+	if err := errors.Join(s.snapshots.settle(), s.logSettings()); err != nil {
 		return err
 	}
 	for _, call := range calls {
@@ -194,7 +194,7 @@ func (s *Session) personsStep(calls []recordings.Call, perform func(i int, out i
 			return err
 		}
 	}
-	return s.checkpoint(step)
+	return s.snapshots.checkpoint(step)
 }
 
 func (s *Session) takeThought() (thought string) {
@@ -222,7 +222,7 @@ func (s *sitting) resume(ctx context.Context) error {
 	s.endPause()
 	s.endPause = nil
 	s.showPause()
-	return s.scan(ctx)
+	return s.snapshots.scan(ctx)
 }
 
 func (s *sitting) showPause() {

@@ -121,7 +121,7 @@ func (s *Session) await(ctx context.Context, m *Moment, q *Question) (Verdict, e
 	}
 	// The person had time to change files. Before the step's first change, those are theirs.
 	if !mayHaveChanged(s.timeline.Last()) {
-		if err := s.scan(ctx); err != nil {
+		if err := s.snapshots.scan(ctx); err != nil {
 			return Verdict{}, err
 		}
 	}

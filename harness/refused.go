@@ -18,7 +18,7 @@ func (g allRefused) Judge(_ context.Context, m *Moment) Verdict {
 	if m.Phase != AtFinish || !g.s.options.Unattended || g.s.Status().Mode == ModeAuto || m.Outcome.Status == recordings.Failed {
 		return Verdict{}
 	}
-	if err := g.s.settle(); err != nil {
+	if err := g.s.snapshots.settle(); err != nil {
 		return Verdict{Decision: recordings.Ask, Reason: err.Error()}
 	}
 	var refusedEdit, refusedOther, ranOther bool

@@ -25,16 +25,16 @@ type Proposal struct {
 }
 
 // Retry goes back to before a step, and asks the model for that one step again.
-func (s *Session) Retry(step int, scope Scope) error {
+func (s *Session) Retry(retry Retry) error {
 	if s.currentModel() == nil {
 		return ErrNoModel
 	}
 	err := s.exclusively(func(ctx context.Context) error {
-		at, err := stepAt(s.timeline, step, 1)
+		at, err := stepAt(s.timeline, retry.Step, 1)
 		if err != nil {
 			return err
 		}
-		if err = s.before(ctx, at.Event, scope, "retry"); err == nil {
+		if err = s.before(ctx, at.Event, Target{Scope: retry.Scope, Previewed: retry.Previewed}, "retry"); err == nil {
 			s.replaces = at.Event.ID
 		}
 		return err
@@ -137,16 +137,16 @@ func deed(reply *recordings.Reply) string {
 }
 
 // Pick branches where a proposal's step was, takes the proposal in its place, and pauses.
-func (s *Session) Pick(proposal recordings.ID, scope Scope) error {
+func (s *Session) Pick(pick Pick) error {
 	var picked recordings.Event
 	return s.exclusivelyThen(func(ctx context.Context) error {
-		e := s.log.Snapshot().Event(proposal)
+		e := s.log.Snapshot().Event(pick.Proposal)
 		if e == nil || e.Proposal == nil || s.timeline.StepOf(e.Parent) == nil {
-			return fmt.Errorf("event %d is no proposal for a step of this branch", proposal)
+			return fmt.Errorf("event %d is no proposal for a step of this branch", pick.Proposal)
 		}
 		reply := *e.Proposal
 		reply.Usage, reply.RequestHash = nil, "" // the proposal has them
 		picked = recordings.Event{Author: recordings.Model, Replaces: e.Parent, Step: &reply}
-		return s.before(ctx, s.timeline.StepOf(e.Parent).Event, scope, "pick")
+		return s.before(ctx, s.timeline.StepOf(e.Parent).Event, Target{Scope: pick.Scope, Previewed: pick.Previewed}, "pick")
 	}, func(ctx context.Context) error { return s.takeAlone(ctx, picked) })
 }

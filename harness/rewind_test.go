@@ -25,12 +25,12 @@ func TestRewindBringsBackFilesAndShellAndCanBeUndone(t *testing.T) {
 	r := counted(t, shell("echo n is $n"), say("Done."))
 	r.write("mine", "unsaved")
 	preview, err := r.Preview(harness.Target{Step: 1})
-	if r.ok(err); len(preview.Changes) != 2 {
+	if r.ok(err); len(preview.Changes) != 1 {
 		t.Errorf("the preview is %+v", preview)
 	}
 	r.ok(r.Rewind(harness.Target{Step: 1}))
 	r.has("f", "1\n")
-	r.has("mine", "")
+	r.has("mine", "unsaved")
 	r.does("")
 	if r.modelHeard("n is 1"); r.lastRequest().Has("wrote two") {
 		t.Error("the model heard of the other branch")
@@ -68,7 +68,7 @@ func TestABadRewindTouchesNothing(t *testing.T) {
 
 func TestRewindStopsAJobThatStillWrites(t *testing.T) {
 	t.Parallel()
-	r := auto(t, shell("while :; do echo x >> log; sleep 0.01; done &"), say("Done."), shell("sleep 0.1; ls"), say("Done."))
+	r := auto(t, shell("echo x > log; while :; do echo x >> log; sleep 0.01; done &"), say("Done."), shell("sleep 0.1; ls"), say("Done."))
 	r.does("go")
 	r.ok(r.Rewind(harness.Target{Step: 0}))
 	r.does("look")
@@ -118,7 +118,7 @@ func TestEditingWordsRunsNothing(t *testing.T) {
 
 func TestRetryAsksForOneStepAgain(t *testing.T) {
 	r := counted(t, shell("echo again >> f"))
-	r.ok(r.Retry(2, harness.Both))
+	r.ok(r.Retry(harness.Retry{Step: 2}))
 	r.ends("")
 	r.has("f", "1\nagain\n")
 }
@@ -130,7 +130,7 @@ func TestResampleGroupsAndPickRuns(t *testing.T) {
 		t.Fatalf("got %+v", proposals)
 	}
 	r.has("f", "2\n")
-	r.ok(r.Pick(proposals[0].Event.ID, harness.Both))
+	r.ok(r.Pick(harness.Pick{Proposal: proposals[0].Event.ID}))
 	r.ends("")
 	r.has("f", "1\nusual\n")
 }
@@ -181,7 +181,7 @@ func TestEditingOneCallApprovesNoOther(t *testing.T) {
 func TestARewindToTheEndOfTheSameBranchCanBeUndone(t *testing.T) {
 	r := counted(t, say("Done."))
 	r.write("f", "mine")
-	r.ok(r.Rewind(harness.Target{Step: harness.Tip}))
+	r.ok(r.Rewind(harness.Target{Step: harness.Tip, Exact: true}))
 	r.has("f", "2\n")
 	r.does("go on")
 	r.ok(r.Rewind(harness.Target{Branch: "b1", Step: harness.Tip}))

@@ -89,13 +89,14 @@ func Open(log *recordings.Log, o Options) (*Session, error) {
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.frames.session, s.watch = s, s.post
+	s.snapshots.session = s
 	s.equip()
 	if o.Store != "" {
 		s.snapshots.store = checkpoint.Store{Dir: o.Store}
 		s.snapshots.workspace = s.snapshots.store.Workspace(o.Workspace)
 	}
 	s.follow(rec.Timeline(o.Branch))
-	if err := errors.Join(s.rules.parse(o.Allow, o.Deny), s.Break(o.Break...), s.configure(o.Settings), s.restoreShell(s.snapshots.latest)); err != nil {
+	if err := errors.Join(s.rules.parse(o.Allow, o.Deny), s.Break(o.Break...), s.configure(o.Settings), s.snapshots.restoreShell(s.snapshots.latest)); err != nil {
 		return nil, err
 	}
 	s.recover(rec)
@@ -162,7 +163,7 @@ func (s *Session) Close() error {
 	s.halt(context.Canceled)
 	s.end()
 	s.background.Wait()
-	err := errors.Join(s.settle(), s.deliver(), s.terminals.Close(), s.snapshots.close())
+	err := errors.Join(s.snapshots.settle(), s.deliver(), s.terminals.Close(), s.snapshots.close())
 	s.frames.close()
 	s.set(func(*Status) {
 		for _, sub := range s.readers {

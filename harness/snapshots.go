@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"retake/internal/checkpoint"
 	"retake/internal/realpath"
@@ -15,11 +16,13 @@ import (
 )
 
 // snapshots takes checkpoints while the model thinks. Its fields belong to the
-// job while there is one, and to the work once [Session.settle] has returned.
+// job while there is one, and to the work once [snapshots.settle] has returned.
 type snapshots struct {
+	session   *Session
 	store     checkpoint.Store
 	workspace *checkpoint.Workspace  // nil if no checkpoints are taken
 	latest    *recordings.Checkpoint // the last known state
+	presence  *checkpoint.Presence   // held during a turn
 	job       chan error
 	complaint string // the last failure that the person was told of
 }
@@ -31,55 +34,73 @@ func (c *snapshots) close() error {
 	return c.workspace.Close()
 }
 
-// begin readies a turn, or a person's time at the shell.
-func (s *Session) begin(ctx context.Context) error {
-	s.set(func(status *Status) { status.Unsaved = "" })
-	if err := s.workspaceExists(); err != nil {
-		return err
+// begin keeps rewinds by other sessions out until [snapshots.end], and takes in
+// what has changed since the last turn.
+func (c *snapshots) begin(ctx context.Context) error {
+	if c.workspace != nil && c.presence == nil {
+		// A store that cannot take this cannot take a checkpoint either, and says so then.
+		c.presence, _ = c.store.BeginTurn(ctx, c.session.ID(), c.session.Workspace())
 	}
-	for _, warning := range s.warnings {
-		if err := s.notify("warning", "%s", warning); err != nil {
-			return err
-		}
-	}
-	s.warnings = nil
-	if err := errors.Join(s.settle(), s.abandon(s.timeline.Last(), "retake stopped")); err != nil {
-		return err
-	}
-	if s.timeline.Last().N > 0 || s.snapshots.latest != nil {
-		return s.scan(ctx)
+	t := c.session.timeline
+	if t.Last().N > 0 || c.latest != nil {
+		return c.scan(ctx)
 	}
 	// The first request need not wait for the first checkpoint.
-	start := s.timeline.Steps[0].Event.ID
-	s.inBackground(func() error { return s.snapshot(start, nil) })
+	start := t.Steps[0].Event.ID
+	c.inBackground(func() error { return c.snapshot(start, nil, false) })
 	return nil
 }
 
-func (s *Session) workspaceExists() error {
-	if stat, err := os.Stat(s.options.Workspace); err != nil || !stat.IsDir() {
-		return fmt.Errorf("the workspace %s is gone; put it back, or get its files from a checkpoint with retake fork", s.options.Workspace)
+func (c *snapshots) end() {
+	c.presence.End()
+	c.presence = nil
+}
+
+func (c *snapshots) beginRewind() (*checkpoint.Presence, error) {
+	if err := c.workspaceExists(); err != nil {
+		return nil, err
+	}
+	return c.store.BeginRewind(c.session.ID(), c.session.Workspace())
+}
+
+// beforeStep logs what changed while the model thought, so that it is not taken
+// for the step's doing. It does not look if the last look is still under way,
+// or if a command that the session left running could have done it.
+func (c *snapshots) beforeStep(ctx context.Context, step *recordings.Step) error {
+	looking := c.job != nil && len(c.job) == 0
+	if looking || !slices.ContainsFunc(step.Actions, func(a *recordings.Action) bool { return mayChange(a.Call) }) {
+		return nil
+	}
+	if err := c.settle(); err != nil || c.latest == nil || c.latest.Jobs || c.complaint != "" {
+		return err
+	}
+	return c.scan(ctx)
+}
+
+func (c *snapshots) workspaceExists() error {
+	if stat, err := os.Stat(c.session.options.Workspace); err != nil || !stat.IsDir() {
+		return fmt.Errorf("the workspace %s is gone; put it back, or get its files from a checkpoint with retake fork", c.session.options.Workspace)
 	}
 	return nil
 }
 
 // restoreShell has the shell go on from a checkpoint, which may be nil.
-func (s *Session) restoreShell(at *recordings.Checkpoint) error {
-	c := &s.snapshots
+func (c *snapshots) restoreShell(at *recordings.Checkpoint) error {
 	var state []byte
-	if at != nil && at.Shell != "" && c.workspace != nil && s.trusted() {
+	if at != nil && at.Shell != "" && c.workspace != nil && c.session.trusted() {
 		var err error
 		if state, err = c.store.Get(at.Shell); err != nil {
-			s.warnings = append(s.warnings, fmt.Sprintf("the shell starts afresh: %v", err))
+			c.session.warnings = append(c.session.warnings, fmt.Sprintf("the shell starts afresh: %v", err))
 		}
 	}
-	recorded, present := s.roots()
-	return s.terminals.Restore(state, recorded, present)
+	recorded, present := c.roots()
+	return c.session.terminals.Restore(state, recorded, present)
 }
 
 // roots returns the folder that the log speaks of, and the one that the shell
 // has in its place. A copy of a workspace brings its whole repository along.
-func (s *Session) roots() (recorded, present string) {
-	recorded, present = s.origin.Workspace, s.shell.Dir
+func (c *snapshots) roots() (recorded, present string) {
+	recorded, present = c.session.origin.Workspace, c.session.shell.Dir
 	if recorded == present {
 		return recorded, present
 	}
@@ -88,38 +109,49 @@ func (s *Session) roots() (recorded, present string) {
 }
 
 // checkpoint starts the checkpoint of a step that is over.
-func (s *Session) checkpoint(step *recordings.Step) error {
-	err := s.settle()
-	if c := &s.snapshots; c.workspace != nil && c.latest != nil && c.complaint == "" && !mayHaveChanged(step) {
-		same := recordings.Checkpoint{Tree: c.latest.Tree, Shell: c.latest.Shell, Git: c.latest.Git}
-		_, attachErr := s.attach(recordings.Event{Parent: step.Event.ID, Checkpoint: &same})
+func (c *snapshots) checkpoint(step *recordings.Step) error {
+	err := c.settle()
+	if c.workspace != nil && c.latest != nil && c.complaint == "" && !mayHaveChanged(step) {
+		same := recordings.Checkpoint{Tree: c.latest.Tree, Shell: c.latest.Shell, Git: c.latest.Git, Jobs: c.latest.Jobs}
+		_, attachErr := c.session.attach(recordings.Event{Parent: step.Event.ID, Checkpoint: &same})
 		return errors.Join(err, attachErr)
 	}
-	shell := s.terminals.State()
-	s.inBackground(func() error { return s.snapshot(step.Event.ID, shell) })
-	return errors.Join(err, s.workspaceExists())
+	shell := c.session.terminals.State()
+	jobs := (c.latest != nil && c.latest.Jobs || mayLeaveJobs(step)) && c.session.terminals.HasJobs()
+	c.inBackground(func() error { return c.snapshot(step.Event.ID, shell, jobs) })
+	return errors.Join(err, c.workspaceExists())
 }
 
 func mayHaveChanged(step *recordings.Step) bool {
 	return slices.ContainsFunc(step.Actions, func(a *recordings.Action) bool {
-		return a.Started != nil && a.Call.Tool != "read" && a.Call.Tool != "recall"
+		return a.Started != nil && mayChange(a.Call)
 	})
 }
 
-func (s *Session) inBackground(job func() error) {
+func mayChange(call recordings.Call) bool { return call.Tool != "read" && call.Tool != "recall" }
+
+// mayLeaveJobs spares most steps a look through every process.
+func mayLeaveJobs(step *recordings.Step) bool {
+	return slices.ContainsFunc(step.Actions, func(a *recordings.Action) bool {
+		command := strings.ReplaceAll(a.Call.Arg("command"), "&&", "")
+		return strings.Contains(command, "&") || a.Result != nil && a.Result.State != recordings.Finished
+	})
+}
+
+func (c *snapshots) inBackground(job func() error) {
 	done := make(chan error, 1)
-	s.snapshots.job = done
+	c.job = done
 	go func() { done <- shielded(job) }()
 }
 
 // settle waits for the checkpoint under way.
-func (s *Session) settle() (err error) {
-	if job := s.snapshots.job; job != nil {
-		s.snapshots.job, err = nil, <-job
+func (c *snapshots) settle() (err error) {
+	if job := c.job; job != nil {
+		c.job, err = nil, <-job
 	}
-	s.absorb()
+	c.session.absorb()
 	if failed, ok := errors.AsType[uncovered](err); ok {
-		return s.complain(failed)
+		return c.complain(failed)
 	}
 	return err
 }
@@ -127,55 +159,54 @@ func (s *Session) settle() (err error) {
 // uncovered is a checkpoint's failure, which costs a rewind and not the turn.
 type uncovered struct{ error }
 
-func (s *Session) complain(failed uncovered) error {
+func (c *snapshots) complain(failed uncovered) error {
 	if errors.Is(failed.error, checkpoint.ErrTooLarge) {
-		_ = s.snapshots.close()
-		s.snapshots.workspace = nil // it would fail, slowly, at every step
+		_ = c.close()
+		c.workspace = nil // it would fail, slowly, at every step
 	}
 	cause := failed.error
 	if onPath, ok := errors.AsType[*fs.PathError](cause); ok {
 		cause = onPath.Err // a full disk fails on another path each time
 	}
-	if s.snapshots.complaint == cause.Error() {
+	if c.complaint == cause.Error() {
 		return nil
 	}
-	s.snapshots.complaint = cause.Error()
-	return s.notify("warning", "no checkpoint was taken, so files cannot be rewound to here: %v", failed.error)
+	c.complaint = cause.Error()
+	return c.session.notify("warning", "no checkpoint was taken, so files cannot be rewound to here: %v", failed.error)
 }
 
 // snapshot takes a checkpoint and attaches it to a step.
-func (s *Session) snapshot(step recordings.ID, shell []byte) error {
-	c := &s.snapshots
+func (c *snapshots) snapshot(step recordings.ID, shell []byte, jobs bool) error {
 	if c.workspace == nil {
 		return nil
 	}
 	now, err := c.workspace.Take(context.Background(), c.latest)
 	if err == nil && len(shell) > 0 {
 		// A state speaks of the session's own workspace, even if it arose in a copy.
-		recorded, present := s.roots()
+		recorded, present := c.roots()
 		state := realpath.Replace(string(shell), []string{present}, cmp.Or(recorded, present))
-		now.Shell, err = c.store.Put([]byte(s.secrets.Text(state)))
+		now.Shell, err = c.store.Put([]byte(c.session.secrets.Text(state)))
 	}
 	if err != nil {
 		return uncovered{err}
 	}
+	now.Jobs = jobs
 	c.latest, c.complaint = now, ""
-	_, err = s.attach(recordings.Event{Parent: step, Checkpoint: now})
+	_, err = c.session.attach(recordings.Event{Parent: step, Checkpoint: now})
 	return err
 }
 
 // scan logs what has changed since the last checkpoint, outside any step.
-func (s *Session) scan(ctx context.Context) error {
-	err := s.rescan(ctx)
+func (c *snapshots) scan(ctx context.Context) error {
+	err := c.rescan(ctx)
 	if failed, ok := errors.AsType[uncovered](err); ok {
-		return s.complain(failed)
+		return c.complain(failed)
 	}
 	return err
 }
 
-func (s *Session) rescan(ctx context.Context) error {
-	c := &s.snapshots
-	if err := s.settle(); err != nil || c.workspace == nil {
+func (c *snapshots) rescan(ctx context.Context) error {
+	if err := c.settle(); err != nil || c.workspace == nil {
 		return err
 	}
 	now, err := c.workspace.Take(ctx, c.latest)
@@ -186,10 +217,11 @@ func (s *Session) rescan(ctx context.Context) error {
 	}
 	was := c.latest
 	if was != nil {
-		now.Shell = was.Shell
+		now.Shell, now.Jobs = was.Shell, was.Jobs && c.session.terminals.HasJobs()
 	}
-	if lost := s.timeline.State() == nil && !s.stepping; lost || was == nil || !checkpoint.Alike(was, now) {
-		if err := s.record(recordings.Event{Author: recordings.Human, Change: now}); err != nil {
+	lost := c.session.timeline.State() == nil && !c.session.stepping
+	if lost || was == nil || !checkpoint.Alike(was, now) {
+		if err := c.session.record(recordings.Event{Author: recordings.Human, Change: now}); err != nil {
 			return err
 		}
 	}

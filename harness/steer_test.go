@@ -33,7 +33,7 @@ func TestAMessageDuringAPickedStepIsAnswered(t *testing.T) {
 	proposals, err := r.Resample(t.Context(), 2, 1)
 	r.ok(err)
 	r.SetMode(harness.ModeAsk)
-	r.ok(r.Pick(proposals[0].Event.ID, harness.Both))
+	r.ok(r.Pick(harness.Pick{Proposal: proposals[0].Event.ID}))
 	r.ok(r.Send("before it asks")) // must not wait for the answer
 	r.question()
 	r.ok(r.RunCommand("echo $((6*7))"))
@@ -167,7 +167,7 @@ func (c *crowd) act(random *rand.Rand) {
 		c.fails(c.Drop(step))
 		c.fails(c.Note(step, recordings.Note{Pin: new(true)}))
 	case 12:
-		c.fails(c.Retry(step, scope))
+		c.fails(c.Retry(harness.Retry{Step: step, Scope: scope}))
 	case 13:
 		c.allows(c.RunCommand(signLedger))
 	default: // let the agent get somewhere

@@ -154,12 +154,13 @@ func (v Rewind) do(_ context.Context, s *Session, _ *Result) error {
 
 // Retry is [Session.Retry] as a verb.
 type Retry struct {
-	Step  int
-	Scope Scope
+	Step      int
+	Scope     Scope
+	Previewed string // as in a [Target]
 }
 
 func (v Retry) do(_ context.Context, s *Session, _ *Result) error {
-	return s.Retry(v.Step, v.Scope)
+	return s.Retry(v)
 }
 
 // Resample is [Session.Resample] as a verb.
@@ -172,12 +173,13 @@ func (v Resample) do(ctx context.Context, s *Session, r *Result) (err error) {
 
 // Pick is [Session.Pick] as a verb.
 type Pick struct {
-	Proposal recordings.ID
-	Scope    Scope
+	Proposal  recordings.ID
+	Scope     Scope
+	Previewed string // as in a [Target]
 }
 
 func (v Pick) do(_ context.Context, s *Session, _ *Result) error {
-	return s.Pick(v.Proposal, v.Scope)
+	return s.Pick(v)
 }
 
 // Note is [Session.Note] as a verb.

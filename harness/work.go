@@ -47,6 +47,7 @@ func (s *Session) start(turn bool, do func(context.Context) error) *work {
 		w.ending = true
 		s.mu.Unlock()
 		w.err = errors.Join(w.err, shielded(func() error { return s.runDeferred(ctx) }))
+		s.snapshots.end()
 		if w.followed && ctx.Err() == nil {
 			s.doing(Thinking)
 			s.start(true, s.turn)

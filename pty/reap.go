@@ -63,6 +63,14 @@ func (p *process) members() []int {
 	})
 }
 
+// HasJobs reports whether any program that a command started still runs.
+func (t *Terminals) HasJobs() bool {
+	return slices.ContainsFunc(t.all(), func(s *Shell) bool {
+		p := s.current()
+		return p != nil && !isClosed(p.gone) && len(p.jobs()) > 0
+	})
+}
+
 // jobs returns the members that commands started.
 func (p *process) jobs() []int {
 	return slices.DeleteFunc(p.members(), func(pid int) bool { return slices.Contains(p.core, pid) })

@@ -6,6 +6,8 @@ type Checkpoint struct {
 	Tree  string `json:"tree"`
 	Shell string `json:"shell,omitempty"`
 	Git   *Git   `json:"git,omitempty"`
+	// Jobs says that programs which the session started were still running.
+	Jobs bool `json:"jobs,omitempty"`
 	// Omitted lists, for people, some of what the tree leaves out. The tree
 	// itself marks all of it.
 	Omitted []Omission `json:"omitted,omitempty"`
@@ -41,5 +43,6 @@ type Restore struct {
 	From     *Checkpoint `json:"from"` // the present, so that it can be undone
 	To       *Checkpoint `json:"to"`
 	Branch   string      `json:"branch,omitempty"` // the branch that was current before
+	Exact    bool        `json:"exact,omitempty"`  // changes from outside the session go back too
 	Complete bool        `json:"complete,omitempty"`
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"retake/recordings"
@@ -133,14 +132,7 @@ func (g privateGit) resetRefs(state *recordings.Git) error {
 	return os.WriteFile(packed, formatRefs(refs), 0o600)
 }
 
-// run runs no hook, and nothing in the environment can point it elsewhere.
 func (g privateGit) run(input []byte, args ...string) error {
-	cmd := exec.CommandContext(g.ctx, "git", append([]string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"}, args...)...)
-	cmd.Dir, cmd.Stdin = filepath.Dir(g.dir), bytes.NewReader(input)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
-	cmd.Env = append(cmd.Env, "GIT_DIR="+g.dir, "GIT_WORK_TREE="+cmd.Dir, "GIT_CONFIG_GLOBAL=/dev/null")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("git %s: %w %.200s", args[0], err, bytes.TrimSpace(out))
-	}
-	return nil
+	_, err := repo{top: filepath.Dir(g.dir), dir: g.dir}.git(g.ctx, input, args...)
+	return err
 }

@@ -17,7 +17,12 @@ func isRecordedRef(name string) bool {
 	return slices.ContainsFunc(recordedRefs[:], func(dir string) bool { return strings.HasPrefix(name, dir+"/") })
 }
 
-// A refReader reads branches and tags. Git changes a ref by renaming a file, so
+// stashRefs is how the listing of refs names each stash, which git has only in a log.
+const stashRefs = "refs/stash/"
+
+func isStash(name string) bool { return strings.HasPrefix(name, stashRefs) }
+
+// A refReader reads branches, tags and stashes. Git changes a ref by renaming a file, so
 // the stamps of their folders tell when to read again.
 type refReader struct {
 	watched map[string]stamp
@@ -43,6 +48,13 @@ func (r *refReader) read(store Store, common string) error {
 			}
 			return nil
 		})
+	}
+	stashes := filepath.Join(common, "logs/refs/stash")
+	next.watched[stashes] = stampAt(stashes, now)
+	for line := range strings.Lines(string(readWhole(stashes))) {
+		if fields := strings.Fields(line); len(fields) > 1 && isCommit(fields[1]) {
+			next.commits[stashRefs+fields[1]] = fields[1]
+		}
 	}
 	if next.hash = r.hash; r.hash == "" || !maps.Equal(r.commits, next.commits) {
 		h, err := store.put(formatRefs(next.commits))

@@ -92,7 +92,8 @@ func (f *fixture) plan(to *recordings.Checkpoint) *Plan {
 func (f *fixture) rewind(to *recordings.Checkpoint) (warnings string, undo *recordings.Checkpoint) {
 	f.t.Helper()
 	plan := f.plan(to)
-	must(f.t, f.Restore(plan))
+	_, err := f.Restore(plan)
+	must(f.t, err)
 	undo, f.last = f.last, to
 	return strings.Join(plan.Warnings, "\n"), undo
 }

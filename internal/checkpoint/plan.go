@@ -31,6 +31,10 @@ type action struct {
 // checkpoint. It checks every object that this or its undoing needs, and
 // touches no file of the workspace.
 func (w *Workspace) Plan(from, to *recordings.Checkpoint) (*Plan, error) {
+	return w.plan(from, to, func(string, entry) bool { return false })
+}
+
+func (w *Workspace) plan(from, to *recordings.Checkpoint, isLastCopy func(string, entry) bool) (*Plan, error) {
 	if to == nil {
 		return nil, errors.New("there is no checkpoint to go back to")
 	}
@@ -39,7 +43,7 @@ func (w *Workspace) Plan(from, to *recordings.Checkpoint) (*Plan, error) {
 	if err := errors.Join(fromErr, toErr); err != nil {
 		return nil, err
 	}
-	p := planner{walker: walker{store: w.store, room: 2 * w.limits.entries}, Plan: &Plan{}}
+	p := planner{walker: walker{store: w.store, room: 2 * w.limits.entries}, Plan: &Plan{}, isLastCopy: isLastCopy}
 	if _, err := p.folder("", a, b, &p.early); err != nil {
 		return nil, err
 	}
@@ -50,18 +54,21 @@ func (w *Workspace) Plan(from, to *recordings.Checkpoint) (*Plan, error) {
 		return nil, err
 	}
 	p.Changes = describe(p.differences)
-	p.warn(from, to)
+	p.warn(to)
 	return p.Plan, nil
 }
 
 type planner struct {
 	walker
 	*Plan
+	isLastCopy  func(path string, e entry) bool
 	differences []Difference
 	size        int64
 	blocked     []string // the target has them, but what is there now is not in the store
 	unknown     []string // the target left them out
 	kept        []string // the target lacks them, but they are not in the store
+	moved       []string // the session brought them out of a place that was left out
+	destroyed   []string // repositories that only the target has
 }
 
 // folder plans the inside of a folder, and reports whether anything stays there
@@ -102,6 +109,9 @@ func (p *planner) folder(dir string, a, b entry, writes *[]action) (stays bool, 
 
 func (p *planner) entry(path string, a, b entry, writes *[]action) (stays bool, err error) {
 	switch {
+	case b.kind == repository && a.kind != repository:
+		p.destroyed = append(p.destroyed, fmt.Sprintf("%q", path))
+		return false, nil
 	case b.kind.omitted():
 		p.unknown = appendOmitted(p.unknown, path, b.kind)
 		return false, nil
@@ -111,6 +121,9 @@ func (p *planner) entry(path string, a, b entry, writes *[]action) (stays bool, 
 	case a.kind.omitted():
 		p.blocked = appendOmitted(p.blocked, path, a.kind)
 		return false, nil
+	case a.hash != b.hash && p.isLastCopy(path, a):
+		p.moved = append(p.moved, fmt.Sprintf("%q", path))
+		return true, nil
 	case a.kind == Folder && b.kind == Folder:
 		p.differences = appendDifference(p.differences, path, a, b)
 		opened := p.open(path, a)
@@ -167,7 +180,7 @@ func appendOmitted(list []string, path string, kind Kind) []string {
 	return append(list, fmt.Sprintf("%q (%s)", path, kind.reason()))
 }
 
-func (p *planner) warn(from, to *recordings.Checkpoint) {
+func (p *planner) warn(to *recordings.Checkpoint) {
 	// What both leave out is in no difference, but may well have changed.
 	listed := strings.Join(p.unknown, "")
 	for _, o := range to.Omitted {
@@ -175,18 +188,11 @@ func (p *planner) warn(from, to *recordings.Checkpoint) {
 			p.unknown = append(p.unknown, item)
 		}
 	}
+	p.Warnings = appendList(p.Warnings, "Destroyed, and no checkpoint holds a repository", p.destroyed)
+	p.Warnings = appendList(p.Warnings, "Kept, as perhaps the last copy of data moved from where no checkpoint looks", p.moved)
 	p.Warnings = appendList(p.Warnings, "Not restored, since no checkpoint holds what is there now", p.blocked)
 	p.Warnings = appendList(p.Warnings, "Not in that checkpoint, so left as they are now", p.unknown)
 	p.Warnings = appendList(p.Warnings, "Not deleted, since no checkpoint holds them", p.kept)
-	if from == nil || from.Git == nil || to.Git == nil {
-		return
-	}
-	switch now, then := from.Git, to.Git; {
-	case now.Head != then.Head || now.Ref != then.Ref:
-		p.Warnings = append(p.Warnings, fmt.Sprintf("Commits and checkouts are not undone: git stays at %s; it was at %s.", position(now), position(then)))
-	case now.Index != then.Index:
-		p.Warnings = append(p.Warnings, "Git's index has changed since, and stays as it is.")
-	}
 }
 
 // appendList adds a sentence that names the first few items, if there are any.
@@ -199,17 +205,6 @@ func appendList(warnings []string, what string, items []string) []string {
 		warnings = append(warnings, what+": "+strings.Join(items, ", ")+".")
 	}
 	return warnings
-}
-
-func position(git *recordings.Git) string {
-	commit := fmt.Sprintf("%.8s", git.Head)
-	if commit == "" {
-		commit = "no commit"
-	}
-	if git.Ref == "" {
-		return commit
-	}
-	return commit + " on " + strings.TrimPrefix(git.Ref, "refs/heads/")
 }
 
 // checkObjects reads all that the plan will write. [Workspace.Restore] looks

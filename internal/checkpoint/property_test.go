@@ -134,7 +134,7 @@ func restoreAndExit(root string) {
 	w := Store{Dir: filepath.Join(root, "../store")}.Workspace(root)
 	plan, err := w.Plan(&recordings.Checkpoint{Tree: os.Args[1]}, &recordings.Checkpoint{Tree: os.Args[2]})
 	if err == nil {
-		err = w.Restore(plan)
+		_, err = w.Restore(plan)
 	}
 	fmt.Println(err)
 	os.Exit(0)

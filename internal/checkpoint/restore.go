@@ -17,29 +17,32 @@ import (
 // delete is what the plan saw, and is safe in the store; if not, it touches
 // nothing. Each file is replaced whole, so after a failure or a kill every file
 // is either old or new, and a new plan finishes or undoes the work.
-func (w *Workspace) Restore(p *Plan) error {
+//
+// A path that someone changes meanwhile is left alone, and returned in quotes.
+func (w *Workspace) Restore(p *Plan) (saved []string, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	root, err := openRoot(w.root)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer unix.Close(root)
 	r := restorer{store: w.store, cursor: cursor{root: root}}
 	defer r.close()
 	if err := r.secure(p); err != nil {
-		return fmt.Errorf("%w; no file was touched", err)
+		return nil, fmt.Errorf("%w; no file was touched", err)
 	}
 	if err := r.applyAll(slices.Concat(p.early, p.removals, p.late, p.modes)); err != nil {
-		return fmt.Errorf("%w; the files are only partly back, but nothing is lost: rewind again once that is put right", err)
+		return r.saved, fmt.Errorf("%w; the files are only partly back, but nothing is lost: rewind again once that is put right", err)
 	}
-	return nil
+	return r.saved, nil
 }
 
 type restorer struct {
 	store Store
 	cursor
-	forced bool // for a scratch copy, which need not be as the plan saw it
+	forced bool     // for a scratch copy, which need not be as the plan saw it
+	saved  []string // paths that changed under its hands
 }
 
 // secure checks the workspace against the plan, and syncs what an undo needs.
@@ -104,6 +107,10 @@ var misfits = [...]unix.Errno{unix.ENOENT, unix.EEXIST, unix.ENOTDIR, unix.EISDI
 func (r *restorer) applyAll(actions []action) error {
 	for _, a := range actions {
 		err := r.apply(a)
+		if errors.Is(err, ErrStale) {
+			r.saved = append(r.saved, fmt.Sprintf("%q", a.path))
+			continue
+		}
 		if r.forced && slices.ContainsFunc(misfits[:], func(misfit unix.Errno) bool { return errors.Is(err, misfit) }) {
 			continue
 		}
@@ -125,10 +132,12 @@ func (r *restorer) apply(a action) error {
 			return err
 		}
 		return nil
-	case a.new.kind == 0:
+	case a.new.kind == 0 && r.forced:
 		return unix.Unlinkat(dir, name, 0)
+	case a.new.kind == 0:
+		return remove(dir, name, a.old)
 	case a.new.kind == Folder && a.old.kind == 0:
-		if err := unix.Mkdirat(dir, name, 0o700); err != nil {
+		if err := unix.Mkdirat(dir, name, 0o700); err != nil && !matches(dir, name, a.new) {
 			return err
 		}
 		adopt(dir, name, ".")
@@ -147,21 +156,16 @@ func (r *restorer) apply(a action) error {
 // link, hard or symbolic, and no one sees half a file.
 func (r *restorer) replace(dir int, name string, a action) error {
 	temporary := tempdir.PartialName()
-	err := r.create(dir, temporary, a.new)
-	if err == nil {
-		if a.old.kind != 0 || r.forced {
-			adopt(dir, temporary, name)
-		} else {
-			adopt(dir, temporary, ".")
-			var stat unix.Stat_t
-			if unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
-				err = ErrStale
-			}
-		}
+	if err := r.create(dir, temporary, a.new); err != nil {
+		_ = unix.Unlinkat(dir, temporary, 0)
+		return err
 	}
-	if err == nil {
-		err = unix.Renameat(dir, temporary, dir, name)
+	adopt(dir, temporary, ".")
+	adopt(dir, temporary, name)
+	if !r.forced {
+		return displace(dir, temporary, name, a)
 	}
+	err := unix.Renameat(dir, temporary, dir, name)
 	if err != nil {
 		_ = unix.Unlinkat(dir, temporary, 0)
 	}

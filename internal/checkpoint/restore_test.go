@@ -98,14 +98,14 @@ func TestAnEditAfterThePreviewStopsTheRestore(t *testing.T) {
 		plan := f.plan(start)
 		f.sh(edit)
 		before := f.look()
-		if err := f.Restore(plan); !errors.Is(err, ErrStale) {
+		if _, err := f.Restore(plan); !errors.Is(err, ErrStale) {
 			t.Fatalf("after %s: %v", edit, err)
 		}
 		f.is(before)
 	}
 }
 
-func TestGitIsNeverWritten(t *testing.T) {
+func TestRestoringFilesWritesNoRepository(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "git")
 	f := setup(t, `git init -q -b main; echo 1 >f; git add f; git commit -qm one; echo 2 >f; git add f; echo 3 >f
@@ -117,7 +117,7 @@ func TestGitIsNeverWritten(t *testing.T) {
 	equal(t, f.sh(`cat f nested/g; ls -A later`), "3\n1\n.git")
 	same(t, look(t, f.root+"/.git"), outer)
 	same(t, look(t, f.root+"/nested/.git"), inner)
-	contains(t, warnings, "Commits and checkouts are not undone", start.Git.Head[:8]+" on main", `"later/.git"`)
+	contains(t, warnings, `"later/.git"`)
 }
 
 func TestNothingIsWrittenThroughALink(t *testing.T) {
@@ -163,7 +163,7 @@ func TestAFailureInMidRestoreDeletesNothing(t *testing.T) {
 	f.sh(`echo new >a; echo new >b; echo new >c`)
 	plan, before := f.plan(start), f.look()
 	must(t, os.Remove(object))
-	if err := f.Restore(plan); !errors.Is(err, ErrDamaged) {
+	if _, err := f.Restore(plan); !errors.Is(err, ErrDamaged) {
 		t.Fatal(err)
 	}
 	equal(t, f.sh(`ls -A; cat a b c`), "a\nb\nc\nnew\nold\nnew")

@@ -25,14 +25,18 @@ type stamp struct {
 // stampOf returns the zero stamp for a file that changed so shortly before now
 // that it could change again within the same tick of the file system's clock.
 func stampOf(stat *unix.Stat_t, now time.Time) stamp {
-	tick := 20 * time.Millisecond
-	if stat.Ctim.Nsec%1e7 == 0 { // a file system that counts in hundredths, or in seconds
-		tick = 2 * time.Second
-	}
-	if stat.Ctim.Nano() > now.Add(-tick).UnixNano() {
+	if stat.Ctim.Nano() > now.Add(-tick(stat)).UnixNano() {
 		return stamp{}
 	}
 	return stamp{stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()}
+}
+
+// tick is how far the times of a file may lag behind the clock.
+func tick(stat *unix.Stat_t) time.Duration {
+	if stat.Ctim.Nsec%1e7 == 0 { // a file system that counts in hundredths, or in seconds
+		return 2 * time.Second
+	}
+	return 20 * time.Millisecond
 }
 
 // stampAt follows links, and has a stamp for a path that is not there.

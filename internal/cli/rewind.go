@@ -23,8 +23,11 @@ func (a *app) rewindCommand() *cobra.Command {
 		Long: `Rewind puts the workspace back to just after step N, and starts a branch there.
 Step 0 is the start. With --branch alone, it returns to that branch's end.
 
-It shows what will change and asks first. The present is saved, so a rewind can
-be undone, and nothing is deleted or overwritten unless a checkpoint holds it.`,
+It takes back what the session did, its commits and staging too, and keeps what
+was changed outside it. It shows what will change and asks first.
+
+The present is saved, so a rewind can be undone, and nothing is deleted or
+overwritten unless a checkpoint holds it.`,
 		Example:           "  retake rewind last --to 3\n  retake rewind last --branch b1",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeSessions,
@@ -50,9 +53,11 @@ be undone, and nothing is deleted or overwritten unless a checkpoint holds it.`,
 	flags.StringVar(&target.Branch, "branch", "", "go to this `BRANCH`")
 	flags.BoolVar(&filesOnly, "files-only", false, "keep the conversation as it is")
 	flags.BoolVar(&conversationOnly, "conversation-only", false, "keep the files as they are")
+	flags.BoolVar(&target.Exact, "exact", false, "also take back what was changed in files outside the session")
 	flags.BoolVar(&dryRun, "dry-run", false, "only show what would change")
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	command.MarkFlagsMutuallyExclusive("files-only", "conversation-only")
+	command.MarkFlagsMutuallyExclusive("exact", "conversation-only")
 	return command
 }
 
@@ -91,14 +96,25 @@ func (a *app) rewind(name string, target harness.Target, yes, dryRun bool) (err 
 	if a.printf("%s", describePreview(preview)); dryRun {
 		return nil
 	}
-	question := fmt.Sprintf("Change %s in %s?", paint.Plural(len(preview.Changes), "path"), a.workspace)
-	if err := a.confirm(yes || len(preview.Changes) == 0, question); err != nil {
+	what := paint.Plural(len(preview.Changes), "path")
+	if len(preview.Git) > 0 {
+		what += " and git"
+	}
+	question := fmt.Sprintf("Change %s in %s?", what, a.workspace)
+	if err := a.confirm(yes || preview.Empty(), question); err != nil {
 		return err
 	}
+	target.Previewed = preview.Digest
 	if err := s.Rewind(target); err != nil {
 		return inputFault(err)
 	}
-	now := log.Snapshot().Timeline("")
+	after := log.Snapshot()
+	for _, e := range after.Events[len(rec.Events):] {
+		if e.Notice != nil {
+			a.printf("%s\n", termtext.Reveal(e.Notice.Text))
+		}
+	}
+	now := after.Timeline("")
 	a.printf("session %s is at step %d, on branch %s\n", id, now.Last().N, now.Branch)
 	if now.Branch != rec.Head() {
 		a.printf("undo with: retake rewind %s --branch %s\n", id, rec.Head())
@@ -116,8 +132,11 @@ func describePreview(preview harness.Preview) string {
 	if more := len(preview.Changes) - shown; more > 0 {
 		fmt.Fprintf(&text, "  and %d more\n", more)
 	}
-	for _, warning := range preview.Warnings {
-		text.WriteString(warning + "\n")
+	for _, note := range preview.Notes() {
+		text.WriteString(termtext.Reveal(note) + "\n")
+	}
+	if preview.Kept > 0 {
+		text.WriteString("To take back outside changes too, add --exact.\n")
 	}
 	if len(preview.Changes) > 0 {
 		text.WriteString("What the steps did outside the workspace is not undone.\n")

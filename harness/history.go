@@ -1,0 +1,123 @@
+package harness
+
+import (
+	"retake/internal/checkpoint"
+	"retake/recordings"
+)
+
+// A history tells a session's changes to its workspace from everyone else's. It
+// reads the log in the order of time and across branches, as the folder lived it.
+type history struct {
+	rec   *recordings.Recording
+	state *recordings.Checkpoint // what the folder held at the last look
+	// unsure says that the session has changed files since, as after a crash.
+	unsure bool
+
+	outside []dated[checkpoint.Outside]
+	starts  []dated[checkpoint.History] // each time that the session set about changing files
+
+	// A checkpoint has all the outside changes up to its moment. That is when it
+	// was taken, or for one of a copy, the moment of what was copied.
+	moments  map[*recordings.Checkpoint]recordings.ID
+	ofStep   map[recordings.ID]recordings.ID
+	inCopies map[string]recordings.ID // by branch
+}
+
+type dated[T any] struct {
+	id    recordings.ID
+	value T
+}
+
+// historySince returns what has happened between a checkpoint of the log and the present, on a branch.
+func historySince(rec *recordings.Recording, branch string, then, now *recordings.Checkpoint, exact bool) checkpoint.History {
+	h := history{
+		rec: rec, moments: map[*recordings.Checkpoint]recordings.ID{},
+		ofStep: map[recordings.ID]recordings.ID{}, inCopies: map[string]recordings.ID{},
+	}
+	for _, e := range rec.Events {
+		h.read(e)
+	}
+	if _, inCopy := h.inCopies[branch]; inCopy {
+		return checkpoint.History{} // nobody else works there
+	}
+	moment := h.moments[then]
+	h.read(&recordings.Event{ID: moment + 1, Author: recordings.Human, Change: now}) // it may not be logged yet
+	if exact {
+		h.forgetFiles()
+	}
+	var since checkpoint.History
+	for _, start := range h.starts {
+		if start.id > moment {
+			since = start.value
+			break
+		}
+	}
+	for _, change := range h.outside {
+		if change.id > moment {
+			since.Outside = append(since.Outside, change.value)
+		}
+	}
+	return since
+}
+
+func (h *history) read(e *recordings.Event) {
+	copied, inCopy := h.inCopies[e.On]
+	switch {
+	case e.Branch != nil && (e.Branch.Reason == "attempt" || e.Branch.Reason == "repair"):
+		h.inCopies[e.On] = h.moments[h.rec.TimelineAt(e).LastKnown()]
+	case e.Head != nil:
+		delete(h.inCopies, e.Head.Branch)
+	case e.Checkpoint != nil:
+		h.readCheckpoint(e)
+	case e.Change != nil && inCopy:
+		h.moments[e.Change] = copied
+	case e.Change != nil:
+		h.readChange(e)
+	case e.Call != nil && !inCopy && mayChange(*e.Call):
+		h.start(e)
+	case e.Restore != nil && !e.Restore.Complete:
+		h.start(e)
+	case e.Restore != nil:
+		h.state, h.unsure = e.Restore.To, false
+		if e.Restore.Exact {
+			h.forgetFiles()
+		}
+	}
+}
+
+func (h *history) readCheckpoint(e *recordings.Event) {
+	step := h.rec.Event(e.Parent)
+	if step == nil {
+		return
+	}
+	moment, inCopy := h.inCopies[step.On]
+	switch {
+	case inCopy:
+	case e.Author == recordings.Human: // an edit of a step's words gave it the original's
+		moment, h.unsure = h.ofStep[step.Replaces], false
+	default:
+		moment, h.state, h.unsure = e.ID, e.Checkpoint, false
+	}
+	h.moments[e.Checkpoint], h.ofStep[step.ID] = moment, moment
+}
+
+func (h *history) readChange(e *recordings.Event) {
+	if e.Author == recordings.Human && h.state != nil && !checkpoint.Alike(h.state, e.Change) {
+		change := checkpoint.Outside{Before: h.state, After: e.Change, GitOnly: h.unsure}
+		h.outside = append(h.outside, dated[checkpoint.Outside]{e.ID, change})
+	}
+	h.moments[e.Change], h.state = e.ID, e.Change
+	h.unsure = h.unsure && e.Author != recordings.Human
+}
+
+func (h *history) start(e *recordings.Event) {
+	h.starts = append(h.starts, dated[checkpoint.History]{e.ID, checkpoint.History{Began: e.Time, Start: h.state}})
+	h.unsure = true
+}
+
+// forgetFiles gives up keeping the outside changes so far, except those in git.
+func (h *history) forgetFiles() {
+	for i := range h.outside {
+		h.outside[i].value.GitOnly = true
+	}
+}

@@ -1,0 +1,171 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"retake/internal/checkpoint"
+	"retake/recordings"
+)
+
+// A rewinder makes one move to another point of the log, with the files that go with it.
+type rewinder struct {
+	session *Session
+	target  Target
+	after   recordings.ID          // the event to branch from; 0 for the present
+	branch  string                 // or else, the branch to take up
+	state   *recordings.Checkpoint // nil to leave the files as they are
+	files   *recordings.Checkpoint // that state, with the ignored files that were covered later
+}
+
+func (s *Session) rewinderTo(target Target) (*rewinder, error) {
+	if err := s.snapshots.settle(); err != nil {
+		return nil, err
+	}
+	rec, t, err := s.view(target.Branch)
+	if err != nil {
+		return nil, err
+	}
+	r := &rewinder{session: s, target: target}
+	if target.Step == Tip {
+		r.branch, r.state = t.Branch, t.LastKnown()
+	} else {
+		if r.after, err = target.event(t); err != nil {
+			return nil, err
+		}
+		r.state = rec.TimelineAt(rec.Event(r.after)).State()
+	}
+	err = r.findFiles(t)
+	if target.Scope == FilesOnly {
+		r.after, r.branch = 0, ""
+	}
+	return r, err
+}
+
+// findFiles drops the files if they are not wanted, and refuses if they are wanted and lost.
+func (r *rewinder) findFiles(t *recordings.Timeline) (err error) {
+	neverHadAny := t.LastKnown() == nil || r.session.options.Store == ""
+	switch scope := r.target.Scope; {
+	case scope == ConversationOnly, scope == Both && neverHadAny:
+		r.state = nil
+	case r.session.snapshots.workspace == nil:
+		return errors.New("no checkpoints are being taken of this workspace; rewind only the conversation")
+	case r.state == nil:
+		return errors.New("that step has no checkpoint; choose another, or rewind only the conversation")
+	default:
+		r.files, err = r.session.snapshots.covered(t, cmp.Or(r.after, t.Tip.ID), r.state)
+	}
+	return err
+}
+
+func (r *rewinder) preview(ctx context.Context) (Preview, error) {
+	if r.state == nil {
+		return Preview{}, nil
+	}
+	c := &r.session.snapshots
+	presence, err := c.beginRewind()
+	if err != nil {
+		return Preview{}, err
+	}
+	presence.End()
+	now, err := c.workspace.Take(ctx, c.latest)
+	if err != nil {
+		return Preview{}, fmt.Errorf("cannot save the present files, so none will be touched: %w", err)
+	}
+	plan, err := r.plan(now)
+	if err != nil {
+		return Preview{}, err
+	}
+	return previewOf(plan), nil
+}
+
+func (r *rewinder) plan(now *recordings.Checkpoint) (*checkpoint.Rewind, error) {
+	since := historySince(r.session.log.Snapshot(), r.session.timeline.Branch, r.state, now, r.target.Exact)
+	return r.session.snapshots.workspace.PlanRewind(now, r.files, since)
+}
+
+// travel moves the session, and its files if they go along. Whatever can be
+// refused is refused before the position or a file changes.
+func (r *rewinder) travel(ctx context.Context, reason string) error {
+	if r.state == nil {
+		return r.move(reason)
+	}
+	s, c := r.session, &r.session.snapshots
+	presence, err := c.beginRewind()
+	if err != nil {
+		return err
+	}
+	defer presence.End()
+	if stopped := s.terminals.StopJobs(); len(stopped) > 0 {
+		s.warnings = append(s.warnings, "the rewind stopped: "+strings.Join(stopped, "; "))
+	}
+	tip := s.timeline.Tip
+	if err := c.rescan(ctx); err != nil {
+		return fmt.Errorf("cannot save the present files, so none was touched: %w", err)
+	}
+	if r.branch == tip.On && s.timeline.Tip != tip {
+		r.branch, r.after = "", tip.ID // this branch now ends with the present, and must keep it
+	}
+	plan, err := r.plan(c.latest)
+	if err != nil {
+		return err
+	}
+	if r.target.Previewed != "" && r.target.Previewed != previewOf(plan).Digest {
+		return fmt.Errorf("%w, so no file was touched; rewind again for a new one", checkpoint.ErrStale)
+	}
+	if r.target.Scope == FilesOnly {
+		plan.To.Shell = c.latest.Shell
+	}
+	restore := recordings.Restore{From: c.latest, To: plan.To, Branch: s.timeline.Branch, Exact: r.target.Exact}
+	if err := r.move(reason); err != nil {
+		return err
+	}
+	return r.restore(plan, restore)
+}
+
+// restore logs what it is about to do, so that a crash leaves a way back.
+func (r *rewinder) restore(plan *checkpoint.Rewind, restore recordings.Restore) error {
+	s := r.session
+	if _, err := s.attach(recordings.Event{Restore: new(restore)}); err != nil {
+		return err
+	}
+	if err := s.log.Sync(); err != nil {
+		return err
+	}
+	warnings, err := plan.Restore()
+	if err != nil {
+		return fmt.Errorf("the rewind stopped halfway: %w; nothing is lost, and branch %s has the files as they were", err, restore.Branch)
+	}
+	restore.To, restore.Complete = plan.To, true
+	_, err = s.attach(recordings.Event{Restore: &restore})
+	for _, warning := range warnings {
+		err = errors.Join(err, s.notify("warning", "%s", warning))
+	}
+	return errors.Join(err, s.snapshots.restoreShell(plan.To))
+}
+
+// move makes the target's branch the current one.
+func (r *rewinder) move(reason string) error {
+	s := r.session
+	s.frames.sync()
+	if r.branch == "" {
+		s.mu.Lock()
+		branch, err := s.log.Branch(cmp.Or(r.after, s.timeline.Tip.ID), recordings.Human, reason)
+		if err == nil && s.watch != nil {
+			s.watch(Update{Event: branch})
+		}
+		s.mu.Unlock()
+		if err != nil {
+			return err
+		}
+		r.branch = branch.On
+	}
+	if _, err := s.attach(recordings.Event{Author: recordings.Human, Head: &recordings.Head{Branch: r.branch}}); err != nil {
+		return err
+	}
+	s.follow(s.log.Snapshot().Timeline(r.branch))
+	return nil
+}

@@ -1,0 +1,98 @@
+package checkpoint
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"retake/recordings"
+)
+
+// A History is what has happened in a workspace since a checkpoint.
+type History struct {
+	Outside []Outside // oldest first
+	// Began is when the session next set about changing files, and Start is the
+	// workspace at that time. They are zero if it never did.
+	Began time.Time
+	Start *recordings.Checkpoint
+}
+
+// A Rewind is a plan that takes back only what a session did, in files and in git.
+type Rewind struct {
+	*Plan
+	// To is the target with the outside changes in it.
+	To   *recordings.Checkpoint
+	Kept int      // paths that differ from the target for that reason
+	Git  []string // what will happen in git, in whole sentences
+
+	workspace *Workspace
+	git       *gitPlan
+}
+
+// PlanRewind works out how to get from the present, just taken, to a target.
+// It touches nothing in the workspace.
+func (w *Workspace) PlanRewind(from, to *recordings.Checkpoint, since History) (*Rewind, error) {
+	lock, err := w.store.lock(unix.LOCK_SH)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	target, err := rootOf(to)
+	if err != nil {
+		return nil, err
+	}
+	k := keeper{walker: walker{store: w.store}, mixed: map[string]bool{}}
+	result, err := k.keep(target, since.Outside)
+	if err != nil {
+		return nil, err
+	}
+	clean, mixed, err := k.kept(target, result)
+	if err != nil {
+		return nil, err
+	}
+	r := &Rewind{To: new(*to), Kept: len(clean) + len(mixed), workspace: w}
+	r.To.Tree, r.To.Git = result.hash.String(), from.Git
+	moved, err := w.findMoved(since)
+	if err != nil {
+		return nil, err
+	}
+	if r.Plan, err = w.plan(from, r.To, moved.isLastCopy); err != nil {
+		return nil, err
+	}
+	r.git = w.planGit(from.Git, to.Git, since)
+	r.Git = r.git.effects
+	kept := appendList(nil, "Kept, as changed outside the session", clean)
+	kept = appendList(kept, "Kept whole, as changed outside the session on top of its own changes", mixed)
+	r.Warnings = slices.Concat(kept, r.Warnings, r.git.warnings)
+	return r, nil
+}
+
+// Restore carries out the rewind, and returns what it left as it was because it
+// changed meanwhile, in whole sentences. Afterwards To has git's new state.
+func (r *Rewind) Restore() (warnings []string, err error) {
+	saved, err := r.workspace.Restore(r.Plan)
+	warnings = appendList(nil, "Kept, as changed during the rewind", saved)
+	if err != nil || len(r.Git) == 0 {
+		return warnings, err
+	}
+	now, err := r.workspace.gitState()
+	if err != nil {
+		return warnings, err
+	}
+	if now == nil || *now != *r.To.Git {
+		return append(warnings, "Git is left as it is, since it was used during the rewind."), nil
+	}
+	if err := r.git.apply(); err != nil {
+		return warnings, fmt.Errorf("the files are back, but git is not: %w", err)
+	}
+	now, err = r.workspace.gitState()
+	r.To = new(*r.To) // the log has the old one
+	r.To.Git = now
+	return warnings, err
+}
+
+func (w *Workspace) gitState() (*recordings.Git, error) {
+	return new(gitReader).read(w.store, w.root)
+}
