@@ -59,8 +59,8 @@ func FuzzStrokesKeepEveryByte(f *testing.F) {
 func FuzzReportsBecomeStates(f *testing.F) {
 	f.Add("declare -x A=\"1\n\\\"\"\ndeclare -- B=$'\\''\n", "f () \n{ \n    :\n}\n")
 	f.Fuzz(func(t *testing.T, variables, functions string) {
-		base := parseSnapshot("\x00/\x00\x00\x00\x00umask 0022\x00")
-		if s := parseSnapshot("\x00/\x00\x00" + variables + "\x00" + functions + "\x00umask 0022\x00"); s != nil {
+		base := parseSnapshot("\x00/\x00\x00\x00\x00\x00umask 0022\x00")
+		if s := parseSnapshot("\x00/\x00\x00" + variables + "\x00" + functions + "\x00extglob\ton\n\x00umask 0022\x00"); s != nil {
 			public, _ := s.since(base).split([]string{"secret"}, nil)
 			if _, err := decodeChanges(public.encode()); err != nil {
 				t.Error(err)

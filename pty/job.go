@@ -60,6 +60,20 @@ func (p *process) running() *job {
 	return nil
 }
 
+// directory returns where the shell was after its last command, under the name
+// that the folder has now.
+func (p *process) directory() string {
+	dir := p.latest.Load().dir
+	if isClosed(p.gone) {
+		return dir
+	}
+	now, taken := renamed(p.shell, dir)
+	if now == "" || taken && p.running() != nil { // a command may have left it with cd
+		return dir
+	}
+	return now
+}
+
 // begin hands an order to an idle shell.
 func (p *process) begin(o order) (*job, error) {
 	if err := overwrite(p.script, o.preamble+o.script); err != nil {
@@ -217,12 +231,12 @@ func (p *process) interrupt(j *job) {
 			return
 		}
 		group := p.tty.foreground()
+		if group != p.shell {
+			// Bash hears first, or it would go on to the rest of the command.
+			_ = syscall.Kill(p.shell, syscall.SIGINT)
+		}
 		if group > 0 {
 			_ = syscall.Kill(-group, signal)
-		}
-		if group != p.shell {
-			// Or bash would go on to the rest of the command.
-			_ = syscall.Kill(p.shell, syscall.SIGINT)
 		}
 		if closesWithin(j.done, grace) {
 			// The rest of a pipeline may have ignored what ended its last part.

@@ -142,7 +142,7 @@ func (p *process) spawn(name string, options Options) error {
 	p.job.Store(newJob(0, order{internal: true}))
 	go p.read()
 	if !options.KeepJobs {
-		p.watchdog, err = startWatchdog(cmd.Process.Pid, p.brand)
+		p.watchdog, err = p.startWatchdog()
 	}
 	return err
 }

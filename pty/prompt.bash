@@ -7,21 +7,18 @@ PS1+='\[\e[1m\]$\[\e[m\] '
 
 __retake_answer() {
 	trap - EXIT
+	((BASH_VERSINFO[0] > 3)) || printf '\033[?2004l'
 	printf '\0%s\0%s\0' "$1" "$2" >&29
 	exit 0 2>/dev/null
 }
 trap '__retake_answer end' EXIT
 
-# Before bash 4, a binding cannot see the line.
-if ((BASH_VERSINFO[0] < 4)); then
-	IFS= read -erp '$ ' line || exit
-	printf '\033[A\r\033[K'
-	__retake_answer line "$line"
-fi
-
 __retake_unfinished() {
-	[[ $1 =~ (^|[^\\])(\\\\)*\\$ && $1 != \#* ]] && return
-	[[ $(LC_ALL=C "$BASH" -O extglob -n 2>&1 <<<"$1") == *@(unexpected EOF|end of file|end-of-file)* ]]
+	local continued='(^|[^\])(\\\\)*\\$' cut='unexpected EOF|end.of.file'
+	[[ $1 =~ $continued && $1 != \#* ]] && return
+	[[ $(LC_ALL=C "$BASH" -O extglob -n 2>&1 <<<"$1") =~ $cut ]] && return
+	# Bash 3 says nothing of an open here-document, which alone would swallow this bracket.
+	[[ $1 == *'<<'* ]] && "$BASH" -O extglob -n 2>/dev/null <<<"$1"$'\n)'
 }
 
 __retake_accept() {
@@ -35,6 +32,17 @@ __retake_accept() {
 		line=$expanded
 	fi
 	__retake_answer line "$line"
+}
+
+# Before bash 4, a binding cannot see the line. So a macro ends it with a letter
+# for its kind, cuts it, and pastes it into this function's read. If the line is
+# unfinished, the macro goes on to paste it at the next prompt.
+__retake_take() {
+	IFS= read -erd $'\x1e' READLINE_LINE 2>/dev/null
+	printf '\033[A\r\033[K'
+	[[ $READLINE_LINE == *d ]] && __retake_answer draft "${READLINE_LINE%d}"
+	READLINE_LINE=${READLINE_LINE%l}
+	__retake_accept
 }
 
 for keymap in emacs vi-insert vi-command; do
@@ -53,6 +61,20 @@ for key in '\C-o' '\C-x\C-e' '\e#'; do # before bash 5, bind -u misses some
 done
 bind 'set enable-bracketed-paste on'
 
+if ((BASH_VERSINFO[0] < 4)); then
+	end='\C-x1' cut='\C-x2' paste='\C-x3' enter='\C-x4' quote='\C-x5'
+	take=$cut$enter$paste$enter
+	for keymap in emacs vi-insert; do
+		bind -m $keymap "\"$end\": end-of-line" "\"$cut\": unix-line-discard" "\"$paste\": yank" \
+			"\"$enter\": accept-line" "\"$quote\": quoted-insert" \
+			"\"\C-^\": \"${end}l$take$paste\C-h$quote\C-j\"" "\"\C-]\": \"${end}d$take\""
+	done
+	bind -m vi-command '"\C-^": "A\C-^"' '"\C-]": "A\C-]"'
+	PROMPT_COMMAND='PROMPT_COMMAND=__retake_take' # not before the first prompt
+	PS1+='\[\e[?2004h\]'
+	unset end cut paste enter quote take
+fi
+
 # Completions take long to load, so that waits for the first Tab.
 __retake_complete() {
 	complete -r -D
@@ -66,5 +88,5 @@ __retake_complete() {
 	done >/dev/null 2>&1
 	complete -p -- "$1" >/dev/null 2>&1 && return 124 # try again
 }
-complete -D -F __retake_complete -o default -o bashdefault
+complete -D -F __retake_complete -o default -o bashdefault 2>/dev/null # bash 3 has no -D
 unset keymap action key

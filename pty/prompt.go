@@ -15,11 +15,16 @@ var promptScript string
 
 const (
 	// runPrompt starts a second bash on the script file. In POSIX mode it
-	// reads the file that ENV names and no other.
-	runPrompt = `ENV=/dev/fd/29 "$BASH" --posix -i <&27 >&27 2>&27 27>&- 28>&-`
+	// reads the file that ENV names and no other, but Apple's reads the rc file.
+	runPrompt = `BASH_SILENCE_DEPRECATION_WARNING=1 ENV=/dev/fd/29 "$BASH" --rcfile /dev/fd/29 --posix -i <&27 >&27 2>&27 27>&- 28>&-`
 	// leavePrompt ends any search, then presses the key that saves the draft.
 	leavePrompt = "\x07\x1d"
 )
+
+// pasteAsKeys spells a paste for a line editor that knows of none. After
+// ctrl+v, a key is only a character.
+var pasteAsKeys = strings.NewReplacer(pasteStart, "", pasteEnd, "",
+	"\r", "\x16\n", "\n", "\x16\n", "\t", "\x16\t", "\x1b", "\x16\x1b")
 
 // prompt lets the person edit a line, with history and completion. It returns
 // io.EOF for ctrl+d, and "" if the editor was ended from outside.
@@ -73,9 +78,15 @@ func (s *Seat) edit(ctx context.Context, p *process, j *job) (cancelled bool) {
 			}
 		}
 	}
+	send := func(stroke string) {
+		if strings.HasPrefix(stroke, pasteStart) && p.baseline.isBash3() {
+			stroke = pasteAsKeys.Replace(stroke)
+		}
+		_ = p.tty.send([]byte(stroke), typingLimit)
+	}
 	settle(guessAfter) // a new editor that has set its modes is ready: no need to guess
 	if draft := s.shell.setDraft(""); draft != "" {
-		_ = p.tty.send([]byte(pasteStart+draft+pasteEnd), typingLimit)
+		send(pasteStart + draft + pasteEnd)
 	}
 	for !isClosed(j.done) {
 		stroke, ok := s.queue.pop()
@@ -92,7 +103,7 @@ func (s *Seat) edit(ctx context.Context, p *process, j *job) (cancelled bool) {
 		if s.yielding = stroke == yield; s.yielding || stroke == "\x03" {
 			return !s.yielding
 		}
-		_ = p.tty.send([]byte(stroke), typingLimit)
+		send(stroke)
 		if endsInput(stroke) {
 			settle(0)
 		}

@@ -6,6 +6,7 @@
 # that scripts pick, and low enough to survive ulimit -n.
 exec 27>&2 28>&4 29>&3 3>&- 4>&- >/dev/null 2>&1
 set +o history +o histexpand
+history -s . # or bash 3 would refuse every later one
 history -c
 unset HISTFILE TMOUT MAILCHECK
 ulimit -S -x BRAND
@@ -16,24 +17,43 @@ __retake_mark() {
 
 # Returns the status of the command before, so that $? is what one expects.
 __retake_begin() {
+	__retake_follow
 	__retake_mark C "$1" 0
 	builtin return "$2"
 }
 
+# Before bash 4, declare -p gives attributes only for variables that are named.
+if ((BASH_VERSINFO[0] < 4)); then
+	eval "__retake_variables() { builtin declare -p $(printf '"${!%s@}" ' {A..Z} _ {a..z}); }"
+else
+	__retake_variables() { builtin declare -p; }
+fi
+
 __retake_report() {
 	builtin printf '\0%s\0%s\0' "${PWD-}" "${PATH-}"
-	builtin declare -p
+	__retake_variables
 	builtin printf '\0'
 	builtin declare -f
+	builtin printf '\0'
+	builtin shopt -s
 	builtin printf '\0'
 	builtin alias -p
 	builtin umask -p
 	builtin printf '\0'
 } >&28
 
+# Bash does not notice that its folder was renamed, or removed and made anew,
+# and its own pwd repeats what it believes.
+__retake_follow() {
+	[[ ${PWD-} -ef . ]] && builtin return
+	builtin local OLDPWD
+	builtin cd -- "$(/usr/bin/env -i pwd -P || builtin pwd)" && __retake_report
+}
+
 __retake_end() {
 	builtin set -- "$1" "$?" "$2"
 	builtin set +eu +o pipefail
+	__retake_follow
 	if [[ $3 == report ]]; then
 		builtin hash -r # hash -p would redefine a name unseen
 		__retake_report
@@ -41,15 +61,17 @@ __retake_end() {
 	__retake_mark D "$1" "$2"
 }
 
-readonly -f __retake_mark __retake_begin __retake_report __retake_end
+readonly -f __retake_mark __retake_begin __retake_variables __retake_report __retake_follow __retake_end
 
 # Under set -e a failure ends the command, not the shell. Each return fails in
 # its caller and springs the trap again, until no function or file is left.
+# Bash 3 ignores the number, and returns the status of the command before.
+# It would also go on after ctrl+c, so that takes the same way out.
 set -o errtrace
 trap '{
 	__retake_status=$?
-	if [[ $- == *e* && $BASH_SUBSHELL == 0 ]]; then
-		[[ -z ${BASH_SOURCE-} ]] || return $__retake_status
+	if [[ $BASH_SUBSHELL == 0 && ($- == *e* || $BASH_VERSINFO == 3 && $__retake_status == 130) ]]; then
+		[[ -z ${BASH_SOURCE-} ]] || (exit $__retake_status) || return $__retake_status
 		set +e
 	fi
 } 2>/dev/null' ERR

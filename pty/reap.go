@@ -34,8 +34,9 @@ type watchdog struct {
 	lifeline io.Closer
 }
 
-func startWatchdog(session int, b brand) (*watchdog, error) {
-	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "retake-watchdog", strconv.Itoa(session), b.String())
+func (p *process) startWatchdog() (*watchdog, error) {
+	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "retake-watchdog", strconv.Itoa(p.cmd.Process.Pid), p.brand.String(), p.tty.slave.Name())
+	cmd.ExtraFiles = []*os.File{p.tty.master, p.orders}
 	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	lifeline, err := cmd.StdinPipe()

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -63,12 +65,24 @@ func TestThePromptEditsCompletesAndRemembers(t *testing.T) {
 	person.types("\x12again\r").gets("echo 修 again", "again")
 	person.types("dropped\x03cat <<E\rone\rE\r").gets("cat <<E\none\nE", "one")
 	person.types("echo a\\\rb\r").gets("echo a\\\nb", "ab")
+	person.types("if true; then\recho a |\rcat; fi\r").gets("if true; then\necho a |\ncat; fi", "a")
 	person.types(pasteStart+"echo 1\recho 2"+pasteEnd+"\r").gets("echo 1\necho 2", "1\r\n2")
 	person.types("touch unrecorded\x0f\x15ls\r").gets("ls", "remarkable")
 	r.prints("ls", "remarkable.txt")
 	if _, err := person.types("\x04").seat.Next(t.Context()); !errors.Is(err, io.EOF) {
 		t.Errorf("ctrl+d gave %v", err)
 	}
+}
+
+func TestThePromptInViMode(t *testing.T) {
+	t.Parallel()
+	rc := filepath.Join(t.TempDir(), "rc")
+	if err := os.WriteFile(rc, []byte("set -o vi\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	person := newRig(t, Options{RC: rc}).sit()
+	person.types("echo one\r").gets("echo one", "one")
+	person.types("xecho two\x1b0x\r").gets("echo two", "two")
 }
 
 func TestHistoryListsTheCommands(t *testing.T) {
@@ -96,6 +110,9 @@ func TestThePromptCompletesGit(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "git")
 	r := newRig(t, Options{})
+	if r.hasBash3() {
+		t.Skip("bash-completion needs bash 4")
+	}
 	if r.run("ls /usr/share/bash-completion/bash_completion 2>/dev/null") == "" {
 		testenv.Missing(t, "bash-completion is not installed")
 	}

@@ -128,7 +128,7 @@ func (s *Shell) directory() string {
 	if s.process == nil {
 		return cmp.Or(s.initial.Dir, s.options.Dir)
 	}
-	return cmp.Or(s.process.latest.Load().dir, s.options.Dir)
+	return cmp.Or(s.process.directory(), s.options.Dir)
 }
 
 func (s *Shell) current() *process {
@@ -207,9 +207,10 @@ func (s *Shell) changes() changes {
 	}
 	if latest := s.process.latest.Load(); latest != s.compared {
 		s.compared, s.changed = latest, latest.since(s.process.baseline)
-		if s.changed.Dir == s.options.Dir {
-			s.changed.Dir = ""
-		}
+	}
+	s.changed.Dir = s.process.directory()
+	if s.changed.Dir == s.options.Dir {
+		s.changed.Dir = ""
 	}
 	return s.changed
 }

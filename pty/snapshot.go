@@ -15,22 +15,24 @@ type snapshot struct {
 	// variables and functions map names to the code that declares them. They
 	// are parsed on first use.
 	variables, functions func() map[string]string
+	shopt                string // lists the options that are on
 	settings             string // aliases and the umask, as code
 }
 
 // parseSnapshot reads the last whole report that __retake_report wrote, or returns nil.
 func parseSnapshot(report string) *snapshot {
 	fields := strings.Split(report, "\x00")
-	if len(fields) < 7 || fields[len(fields)-1] != "" || !strings.Contains(fields[len(fields)-2], "umask") {
+	if len(fields) < 8 || fields[len(fields)-1] != "" || !strings.Contains(fields[len(fields)-2], "umask") {
 		return nil
 	}
-	fields = fields[len(fields)-6:]
+	fields = fields[len(fields)-7:]
 	return &snapshot{
 		dir:       fields[0],
 		path:      fields[1],
 		variables: sync.OnceValue(func() map[string]string { return parseVariables(fields[2]) }),
 		functions: sync.OnceValue(func() map[string]string { return parseFunctions(fields[3]) }),
-		settings:  fields[4],
+		shopt:     fields[4],
+		settings:  fields[5],
 	}
 }
 
@@ -94,9 +96,9 @@ func parseFunctions(text string) map[string]string {
 	return functions
 }
 
-// since returns what differs from an earlier snapshot.
+// since returns what differs from an earlier snapshot, less the directory.
 func (s *snapshot) since(base *snapshot) changes {
-	c := changes{Dir: s.dir}
+	var c changes
 	c.Variables, c.Unset = difference(base.variables(), s.variables(), isShellsOwn)
 	c.Functions, _ = difference(base.functions(), s.functions(), func(string) bool { return false })
 	if s.settings != base.settings {
@@ -110,8 +112,13 @@ func (s *snapshot) since(base *snapshot) changes {
 
 // options lists what shopt has turned on.
 func (s *snapshot) options() []string {
-	_, value := splitDeclaration(s.variables()["BASHOPTS"])
-	return strings.Split(strings.Trim(value, `"`), ":")
+	return slices.DeleteFunc(strings.Fields(s.shopt), func(word string) bool { return word == "on" })
+}
+
+// isBash3 reports whether this is the bash that macOS ships.
+func (s *snapshot) isBash3() bool {
+	_, version := splitDeclaration(s.variables()["BASH_VERSION"])
+	return strings.HasPrefix(version, `"3.`)
 }
 
 // difference returns the declarations that are new and the names that are gone.

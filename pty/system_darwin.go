@@ -39,6 +39,8 @@ func (brand) isOn(int) bool { return false }
 
 func surroundings(int) (dir string, environment []string) { return "", nil }
 
+func renamed(int, string) (now string, taken bool) { return "", false }
+
 func groupActivity(int, uint64) activity { return activity{hidden: true} }
 
 // commandLine returns only the program's name.

@@ -72,6 +72,21 @@ func surroundings(pid int) (dir string, environment []string) {
 	return dir, procList(pid, "environ")
 }
 
+// renamed returns a process's directory, if dir does not name it. Taken says
+// that dir names another. Both are as the process sees them, inside its sandbox.
+func renamed(pid int, dir string) (now string, taken bool) {
+	var here, named unix.Stat_t
+	if unix.Stat(procPath(pid, "cwd"), &here) != nil || here.Nlink == 0 {
+		return "", false
+	}
+	taken = unix.Stat(procPath(pid, "root")+dir, &named) == nil
+	if taken && named.Dev == here.Dev && named.Ino == here.Ino {
+		return "", false
+	}
+	now, _ = os.Readlink(procPath(pid, "cwd"))
+	return now, taken
+}
+
 // groupActivity looks at the system call that each thread of a group is in.
 func groupActivity(group int, terminal uint64) (doing activity) {
 	for _, pid := range groupMembers(group) {

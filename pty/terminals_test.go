@@ -67,6 +67,9 @@ func (r *rig) prints(command, want string) {
 	}
 }
 
+// hasBash3 tells a test to leave out what the bash of macOS does not know.
+func (r *rig) hasBash3() bool { return r.run("echo $BASH_VERSINFO") == "3" }
+
 func (r *rig) screen() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -132,9 +135,27 @@ func TestInterruptEndsWhatIgnoresSignals(t *testing.T) {
 	}
 }
 
-// The last is a daemon, which keeps no session, descriptor, variable or parent of the shell's.
-const stubbornJobs = `%[1]s & nohup %[1]s >/dev/null 2>&1 & (trap "" HUP TERM; %[1]s &); ` +
-	`(env -i setsid %[1]s </dev/null >/dev/null 2>&1 27>&- 28>&- 29>&- &)`
+func TestCtrlCEndsTheWholeCommand(t *testing.T) {
+	t.Parallel()
+	r, sleep := newRig(t, Options{}), uniqueSleep()
+	if _, err := r.main().Run(t.Context(), sleep+"; touch one\ntouch two", time.Millisecond, io.Discard); err != nil {
+		t.Fatal(err)
+	}
+	awaitCount(t, sleep, 1)
+	if err := r.main().Press("", "ctrl+c"); err != nil {
+		t.Fatal(err)
+	}
+	if report, err := r.main().Wait(t.Context(), patience, false, io.Discard); err != nil || report.ExitCode != interruptedStatus {
+		t.Errorf("got %+v, %v", report, err)
+	}
+	r.prints("ls", "")
+}
+
+const (
+	sessionJobs = `%[1]s & nohup %[1]s >/dev/null 2>&1 & (trap "" HUP TERM; %[1]s &); `
+	// The last is a daemon, which keeps no session, descriptor, variable or parent of the shell's.
+	stubbornJobs = sessionJobs + `(env -i setsid %[1]s </dev/null >/dev/null 2>&1 27>&- 28>&- 29>&- &)`
+)
 
 func TestNothingOutlivesClose(t *testing.T) {
 	t.Parallel()
@@ -154,23 +175,28 @@ func TestNothingOutlivesClose(t *testing.T) {
 }
 
 func TestNothingOutlivesKill9(t *testing.T) {
-	testenv.Need(t, "setsid")
-	if sleep := os.Getenv("PTY_TEST_VICTIM"); sleep != "" {
+	testenv.Need(t, "setsid", "ps")
+	if command := os.Getenv("PTY_TEST_VICTIM"); command != "" {
+		watchdogScript = strings.ReplaceAll(watchdogScript, "/proc", os.Getenv("PTY_TEST_PROC"))
 		shell, _ := NewTerminals(Options{}).Get("")
-		_, _ = shell.Run(t.Context(), fmt.Sprintf(stubbornJobs+"; %[1]s", sleep), patience, io.Discard)
+		_, _ = shell.Run(t.Context(), command, patience, io.Discard)
 		return
 	}
 	t.Parallel()
-	sleep := uniqueSleep()
-	victim := exec.Command(os.Args[0], "-test.run=^TestNothingOutlivesKill9$")
-	victim.Env = append(os.Environ(), "PTY_TEST_VICTIM="+sleep, "HOME="+t.TempDir())
-	if err := victim.Start(); err != nil {
-		t.Fatal(err)
+	// macOS has no /proc.
+	for proc, jobs := range map[string]string{"/proc": stubbornJobs + "; ", "/none": sessionJobs} {
+		sleep := uniqueSleep()
+		command := fmt.Sprintf(jobs+"%[1]s", sleep)
+		victim := exec.Command(os.Args[0], "-test.run=^TestNothingOutlivesKill9$")
+		victim.Env = append(os.Environ(), "PTY_TEST_VICTIM="+command, "PTY_TEST_PROC="+proc, "HOME="+t.TempDir())
+		if err := victim.Start(); err != nil {
+			t.Fatal(err)
+		}
+		awaitCount(t, sleep, strings.Count(command, sleep))
+		_ = victim.Process.Kill()
+		_ = victim.Wait()
+		awaitCount(t, sleep, 0)
 	}
-	awaitCount(t, sleep, 5)
-	_ = victim.Process.Kill()
-	_ = victim.Wait()
-	awaitCount(t, sleep, 0)
 }
 
 // It is not parallel, so that the counts are its own.
@@ -244,7 +270,10 @@ func TestStateMovesToAnotherRoot(t *testing.T) {
 		t.Errorf("a command that changes nothing gave the state %s", from.State())
 	}
 	from.run(`mkdir sub; cd sub; export VENV=$PWD/.venv OTHER=${PWD%/*}2 API_KEY=hush DB=pg://u:hush@h/db; unset GONE
-		declare -A map=([a b]=$'1\n"2'); shopt -s extglob; alias ll='echo long'; umask 027`)
+		list=(0 $'1\n"2'); lines=$'3\n$4'; shopt -s extglob; alias ll='echo long'; umask 027`)
+	if !from.hasBash3() {
+		from.run(`declare -A map=([a b]=$'1\n"2')`)
+	}
 	from.run("f() { case $1 in +(a)) echo many;; esac; }")
 	state := from.State()
 	if bytes.Contains(state, []byte("hush")) || bytes.Contains(state, []byte("INHERITED")) {
@@ -259,8 +288,11 @@ func TestStateMovesToAnotherRoot(t *testing.T) {
 	if to.Dir() != to.dir+"/sub" {
 		t.Errorf("the shell is in %s", to.Dir())
 	}
-	to.prints(`echo $VENV $OTHER ${GONE-gone} ${stale-fresh} $MY_TOKEN "${map[a b]}"; f aaa; ll; umask`,
-		to.dir+"/sub/.venv "+from.dir+"2 gone fresh mine 1\n\"2\nmany\nlong\n0027")
+	to.prints(`echo $VENV $OTHER ${GONE-gone} ${stale-fresh} $MY_TOKEN "${list[1]}" "$lines"; f aaa; ll; umask; printenv lines; printenv OTHER`,
+		to.dir+"/sub/.venv "+from.dir+"2 gone fresh mine 1\n\"2 3\n$4\nmany\nlong\n0027\n"+from.dir+"2")
+	if !to.hasBash3() {
+		to.prints(`echo "${map[a b]}"`, "1\n\"2")
+	}
 	if err := to.Restore([]byte("{"), "", ""); err == nil {
 		t.Error("a damaged state was taken")
 	}
@@ -274,6 +306,9 @@ func TestNoChangeOfStateGoesUnreported(t *testing.T) {
 		"f", "g", "true && f", "true\n\tf", "echo ${unset:=1}", "echo {fd}>out", "h () [[ 1 ]]", "2>out f", "time f", "! f",
 		"\\f", "'f'", ". ./script", "cd a", "c\\\nd a", "printf -v v 1", "for i in 1; do :; done",
 	} {
+		if strings.Contains(command, "{fd}") && r.hasBash3() {
+			continue
+		}
 		before := r.State()
 		if r.run(command); bytes.Equal(r.State(), before) {
 			t.Errorf("%q left the state as it was", command)
@@ -412,6 +447,10 @@ func TestInsideASandbox(t *testing.T) {
 	r.prints("echo $x $$", "1 2")
 	person := r.sit()
 	person.types("echo typed $x\r").gets("echo typed $x", "typed 1")
+	r.run("mkdir old; cd old")
+	if err := os.Rename(r.dir+"/old", r.dir+"/new"); err != nil || r.Dir() != r.dir+"/new" {
+		t.Errorf("after a rename, the shell is in %s (%v)", r.Dir(), err)
+	}
 	r.run("exit 3")
 	r.prints("echo $x; "+sleep+" &", "1")
 	r.Close()

@@ -1,22 +1,26 @@
 # Ends the terminal session $1 once standard input closes, which it does however
 # retake dies. A job that left the session still has the brand $2.
+session=$1 brand=$2 terminal=$3
 read -r _
+# Without /proc, nothing lists a session, only who is on its terminal. That
+# lasts while descriptors 3 and 4 keep the terminal and the shell alive.
+[ -r /proc/self/stat ] || groups=$(ps -o pgid= -t "$terminal")
+exec 3>&- 4>&-
 signal() {
-	if [ -r /proc/self/stat ]; then
-		for process in /proc/[0-9]*; do
-			read -r stat <"$process/stat" || continue
-			set -- "$1" ${stat##*) }
-			[ "$5" != "$session" ] || kill "-$1" "${process#/proc/}"
-		done
-		for limits in $(grep -l "^Max file locks  *$brand " /proc/[0-9]*/limits); do
-			process=${limits%/limits}
-			kill "-$1" "${process#/proc/}"
-		done
-	else
-		kill "-$1" $(pgrep -s "$session")
-	fi
+	for group in $groups; do
+		kill -s "$1" -- "-$group"
+	done
+	[ -r /proc/self/stat ] || return
+	for process in /proc/[0-9]*; do
+		read -r stat <"$process/stat" || continue
+		set -- "$1" ${stat##*) }
+		[ "$5" != "$session" ] || kill "-$1" "${process#/proc/}"
+	done
+	for limits in $(grep -l "^Max file locks  *$brand " /proc/[0-9]*/limits); do
+		process=${limits%/limits}
+		kill "-$1" "${process#/proc/}"
+	done
 }
-session=$1 brand=$2
 signal TERM
 sleep 1
 signal KILL

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -167,4 +168,27 @@ func TestALookalikeIsNamed(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestFileToolsFollowTheShellsFolder(t *testing.T) {
+	c := newConsole(t)
+	d := desk{t, Files{Root: c.dir, Dir: c.terminals.Dir}}
+	c.shell("mkdir -p a/sub; cd a/sub")
+	for _, step := range []struct{ command, dir string }{
+		{"mv ../sub ../new", "a/new"},
+		{"mv ../../a ../../b && mkdir -p ../../a/new", "b/new"},
+		{"rm -r ../new && mkdir " + d.path("b/new"), "b/new"},
+	} {
+		c.shell(step.command).is("[exit 0]")
+		d.use(Write, `{"path":"f","content":"x"}`, "created "+step.dir+"/f")
+		c.shell(`rm f; echo "$PWD" "$OLDPWD"`).is(d.path(step.dir) + " " + d.Root + "\n[exit 0]")
+	}
+
+	d.must(os.Rename(d.path("b"), d.path("c")))
+	if runtime.GOOS == "linux" { // elsewhere it takes a command
+		d.use(Write, `{"path":"f","content":"x"}`, "created c/new/f")
+	}
+	c.shell(`echo "$PWD"`).is(d.path("c/new") + "\n[exit 0]")
+	c.shell("exit")
+	c.shell(`echo "$PWD"`).is(d.path("c/new") + "\n[exit 0]")
 }

@@ -143,7 +143,7 @@ func TestStatusesAreTrueAndADeadShellRestarts(t *testing.T) {
 func TestStrictModeEndsWithItsCommand(t *testing.T) {
 	t.Parallel()
 	c := newConsole(t)
-	c.shell("inner() { (exit 3); echo unreached; }; outer() { inner; echo unreached; }; echo 'set -e; outer' >script").is("[exit 0]")
+	c.shell("inner() { sh -c 'exit 3'; echo unreached; }; outer() { inner; echo unreached; }; echo 'set -e; outer' >script").is("[exit 0]")
 	for command, want := range map[string]string{
 		"set -euo pipefail\nouter\necho unreached":      "[exit 3]",
 		"source ./script; echo unreached":               "[exit 3]",
@@ -156,6 +156,9 @@ func TestStrictModeEndsWithItsCommand(t *testing.T) {
 	} {
 		c.shell(command).is(want)
 		c.shell("false; yes | head -1").is("y\n[exit 0]")
+	}
+	if c.shell("echo $BASH_VERSINFO").text != "3\n[exit 0]" { // which springs no trap for a subshell
+		c.shell("set -e; (exit 3); echo unreached").is("[exit 3]")
 	}
 }
 
