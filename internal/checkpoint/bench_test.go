@@ -77,3 +77,23 @@ func BenchmarkFirstCheckpoint(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkIgnoredBulk has 30,000 ignored files, or none, beside 1,000 others.
+func BenchmarkIgnoredBulk(b *testing.B) {
+	for _, folders := range []int{0, 100} {
+		f := project(b, 1000)
+		f.sh(fmt.Sprintf(`for i in $(seq %d); do mkdir -p {build,node_modules}/$i; touch {build,node_modules}/$i/{1..150}; done`, folders))
+		f.take()
+		b.Run(fmt.Sprint("first/", folders*300), func(b *testing.B) {
+			for b.Loop() {
+				must(b, f.Close())
+				f.take()
+			}
+		})
+		b.Run(fmt.Sprint("later/", folders*300), func(b *testing.B) {
+			for b.Loop() {
+				f.take()
+			}
+		})
+	}
+}

@@ -74,6 +74,9 @@ func (c Copy) Advance(ctx context.Context, from, to *recordings.Checkpoint) (war
 	if err := r.applyAll(slices.Concat(plan.early, plan.removals, plan.late)); err != nil {
 		return nil, err
 	}
+	if err := r.applyAll(c.uncovered(from, to)); err != nil {
+		return nil, err
+	}
 	k := carrier{Copy: c, ctx: ctx, folders: &r.cursor, room: MaxCarried, git: to.Git}
 	k.staleGit = from != nil && from.Git != nil && to.Git != nil && *from.Git != *to.Git
 	if err := c.Store.walk(to, k.complete); err != nil {
@@ -90,6 +93,24 @@ func (c Copy) Advance(ctx context.Context, from, to *recordings.Checkpoint) (war
 			"or starts in a folder above that holds the home folder, its dotfiles or over %d GiB.", MaxCarried>>30))
 	}
 	return k.warnings, r.applyAll(plan.modes)
+}
+
+// uncovered writes the ignored files that one checkpoint left out and the next
+// holds. The copy got them from the source, where later steps have changed them.
+func (c Copy) uncovered(from, to *recordings.Checkpoint) (writes []action) {
+	if from == nil {
+		return nil
+	}
+	_ = c.Store.walk(to, func(path string, e entry) error { // the plan has met any damage
+		if !e.private || e.kind != File {
+			return nil
+		}
+		if was, _ := c.Store.lookUp(from, path); was.kind == ignored {
+			writes = append(writes, action{path: path, new: e})
+		}
+		return nil
+	})
+	return writes
 }
 
 // Remove deletes the copy, its read-only folders too, and what the store knows of it.

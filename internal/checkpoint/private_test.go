@@ -63,6 +63,19 @@ func TestCoverReachesIntoBulk(t *testing.T) {
 	f.is(before)
 }
 
+func TestACopyGetsACoveredFileAsItWas(t *testing.T) {
+	t.Parallel()
+	f := setup(t, `mkdir node_modules; echo old >node_modules/f`)
+	start := f.take()
+	wider, err := f.Cover(t.Context(), start, "node_modules/f")
+	must(t, err)
+	f.sh(`echo new >node_modules/f`)
+	dir, _ := f.copyOf(start)
+	_, err = Copy{Store: f.store, Into: dir, Source: f.root}.Advance(t.Context(), start, wider)
+	must(t, err)
+	equal(t, sh(t, dir, `cat node_modules/f`), "old")
+}
+
 func TestCredentialsInTheHomeFolderAreNeverStored(t *testing.T) {
 	f := setup(t, `mkdir -p .ssh .aws .config/gh; echo key | tee .ssh/config .aws/credentials .netrc .config/gh/hosts.yml key.pem >/dev/null; echo 1 >.bashrc`)
 	t.Setenv("HOME", f.root)
