@@ -25,6 +25,32 @@ func TestOrdinaryValuesAreNotMasked(t *testing.T) {
 	}
 }
 
+func TestSureShapesAreMaskedInOutputAlone(t *testing.T) {
+	var m Masker
+	for _, text := range []string{
+		"origin\thttps://me:tiger@example.com/a.git (fetch)",
+		"ghp_abcdefghijklmnopqrstuvwxyz0123456789",
+		"DEPLOY_TOKEN=9f8a7b6c5d4e3f2a",
+	} {
+		if masked := m.Output(text); len(Masks(masked)) != 1 || m.Text(text) != text {
+			t.Errorf("%s became %s", text, masked)
+		}
+	}
+}
+
+func TestSecretVariables(t *testing.T) {
+	for _, variable := range []string{
+		"PW=tiger", "API_KEY=1234567890123456", "WEBHOOK_URL=https://en4x9k2m7q1z8.hooks.example", "REDIS_URL=redis://:tiger@cache",
+		`SIGNING_KEY=-----BEGIN PRIVATE KEY-----\nTUlJS2V5\n-----END PRIVATE KEY-----`,
+	} {
+		var m Masker
+		m.AddEnviron([]string{variable})
+		if masked := m.Text(variable); !SecretVariable(variable) || len(Masks(masked)) != 1 {
+			t.Errorf("%s became %s", variable, masked)
+		}
+	}
+}
+
 func TestSecretFilesKeepTheirForm(t *testing.T) {
 	// The part between « and » is the secret.
 	for _, file := range []string{

@@ -25,23 +25,31 @@ func variableValues(name, text, label string) (values []value) {
 	if name == "PASS" || name == "PW" {
 		name = "PASSWORD"
 	}
-	if len(values) > 0 || !SecretName(name) || isNumber(text) && !chosenByPeople(name) {
+	if len(values) > 0 || !SecretName(name) || isNumber(text) && !chosenByPeople(name) && !distinct(text) {
 		return values
 	}
 	// Any address starts alike, and a screen would have to hold that start back.
 	if _, address, ok := strings.Cut(text, "://"); ok && !strings.ContainsAny(text, " \n") {
-		_, secret, _ := strings.Cut(address, "/")
-		if !mixed(secret) && secret == strings.ToLower(secret) {
+		host, secret, _ := strings.Cut(address, "/")
+		if unguessable(host) {
+			secret = address
+		}
+		if len(secret) < 16 && !mixed(secret) && secret == strings.ToLower(secret) {
 			return nil
 		}
 		return appendValue(nil, secret, name, label+strings.TrimSuffix(text, secret))
 	}
 	for line := range strings.Lines(text) {
-		if !strings.HasPrefix(line, "-----") {
-			values = appendValue(values, strings.TrimSpace(line), name, label)
+		line = strings.TrimSpace(line)
+		if !pemMarker(line) {
+			values = appendValue(values, line, name, label)
 		}
 	}
 	return values
+}
+
+func pemMarker(line string) bool {
+	return strings.HasPrefix(line, "-----") && strings.HasSuffix(line, "-----") && strings.Count(line, "-----") == 2
 }
 
 func urlValues(text string) (values []value) {
@@ -104,7 +112,7 @@ func fileValues(content string) (values []value) {
 	public := false
 	for line := range strings.Lines(content) {
 		switch text := strings.TrimSpace(line); {
-		case strings.HasPrefix(text, "-----"):
+		case pemMarker(strings.TrimRight(text, `"'`)):
 			public = strings.HasPrefix(text, "-----BEGIN") && !strings.Contains(text, "PRIVATE")
 			rest.WriteString(line) // it may close a quote
 		case public:
@@ -145,28 +153,4 @@ func entryValues(label, name, text string) []value {
 		return variableValues(kindAssigned, text, label)
 	}
 	return values
-}
-
-// findSure finds the shapes that are secrets wherever a program prints them.
-// A sample in a manual or a test is seldom random. A JWT is left, since an
-// agent that has logged in to its own server must pass that on.
-func findSure(text string, found func(span)) {
-	findPrivateKeys(text, found)
-	ifRandom := func(s span) {
-		if secret := text[s.start:s.end]; s.kind != "jwt" && unguessable(secret) && !strings.Contains(secret, "EXAMPLE") {
-			found(s)
-		}
-	}
-	findKeys(text, ifRandom)
-	findURLPasswords(text, ifRandom)
-	for at := range occurrences(text, "=") {
-		name := text[skipBack(text[:at], func(c byte) bool { return isCapital(c) || c == '_' }):at]
-		if len(name) < 5 || strings.HasPrefix(text[at:], "==") {
-			continue
-		}
-		start, end, _ := assignedValue(text, at+1)
-		if value := text[start:end]; unguessable(value) && SecretName(name) && secretValue(name, value, variable) {
-			ifRandom(span{start, end, name})
-		}
-	}
 }

@@ -37,6 +37,9 @@ func (f *Files) Changed(dir, command, path string) iter.Seq2[string, string] {
 	if f.read == nil {
 		f.read = map[string]fs.FileInfo{}
 		f.search(f.Root, firstSearch)
+		for above := filepath.Dir(f.Root); above != filepath.Dir(above); above = filepath.Dir(above) {
+			f.note(f.locate(filepath.Join(above, ".git", "config")))
+		}
 	}
 	searches := slices.ContainsFunc(words, func(word string) bool { return listed(searchers, word) })
 	if searches {
