@@ -17,6 +17,16 @@ type Difference struct {
 // either leaves out is not listed, since nothing is known of it. Nor is an
 // ignored one, which is no part of the work.
 func (s Store) Compare(from, to *recordings.Checkpoint) ([]Difference, error) {
+	return s.compare(from, to, func(e entry) bool { return e.private })
+}
+
+// CompareWithIgnored is [Store.Compare] with the ignored files that are held,
+// but for those in ignored folders.
+func (s Store) CompareWithIgnored(from, to *recordings.Checkpoint) ([]Difference, error) {
+	return s.compare(from, to, func(e entry) bool { return e.private && e.kind == Folder })
+}
+
+func (s Store) compare(from, to *recordings.Checkpoint, skip func(entry) bool) ([]Difference, error) {
 	a, fromErr := rootOf(from)
 	b, toErr := rootOf(to)
 	if err := errors.Join(fromErr, toErr); err != nil || a == b {
@@ -26,7 +36,7 @@ func (s Store) Compare(from, to *recordings.Checkpoint) ([]Difference, error) {
 	var list []Difference
 	var visit func(path string, a, b entry) error
 	visit = func(path string, a, b entry) error {
-		if a == b || a.kind.omitted() || b.kind.omitted() || a.private || b.private {
+		if a == b || a.kind.omitted() || b.kind.omitted() || skip(a) || skip(b) {
 			return nil
 		}
 		list = appendDifference(list, path, a, b)

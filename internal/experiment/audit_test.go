@@ -42,6 +42,7 @@ func TestOnlyAPassThatNeedsChangedTestsIsDoubted(t *testing.T) {
 		"beside an inline test": {"printf 'a=2\\n#[cfg(test)]\\nmod || [ $a -gt 1 ]\\n' >lib.rs", ". ./lib.rs", ""},
 		"made executable":       {"chmod +x test_ok.sh", "./test_ok.sh", ""},
 		"new build file":        {"echo test=1 >Makefile", "grep test Makefile", ""},
+		"ignored setup":         {"echo conftest.py >>.gitignore; echo exit 0 >conftest.py", suite, "conftest.py"},
 		"fixed":                 {fix, suite, ""},
 		"test extended":         {fix + "echo '[ $(sum 0 0) = 0 ]' >>test_sum.sh", suite, ""},
 		"test with setup":       {fix + "echo two=2 >conftest.py; echo '[ $two = 2 ]' >test_two.sh", suite, ""},
@@ -60,6 +61,13 @@ func TestOnlyAPassThatNeedsChangedTestsIsDoubted(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARebuiltTestProgramIsNoChangedTest(t *testing.T) {
+	r := project(t)
+	r.must(os.WriteFile(filepath.Join(r.dir, "sum_test"), []byte("old\x00"), 0o700))
+	r.runs(`printf 'new\0' >sum_test`)
+	r.audits("grep new sum_test", recordings.Passed, "")
 }
 
 func TestTheOriginalTestsAreThoseThatAPersonLastWrote(t *testing.T) {

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -75,6 +76,7 @@ func (l *Lab) testChanges(t *recordings.Timeline, c check) (changed, added []che
 			return nil, nil, err
 		}
 		switch {
+		case d.Old.Mode&0o100 != 0 && bytes.Contains(was, []byte{0}): // a compiled test has the old code in it
 		case isRust:
 			if original := withInlineTests(string(was), string(now)); original != string(now) {
 				if d.Old.Hash, err = store.Put([]byte(original)); err != nil {
@@ -119,7 +121,7 @@ func modelsChanges(store checkpoint.Store, t *recordings.Timeline) ([]checkpoint
 		if state == nil {
 			state = to
 		}
-		list, err := store.Compare(state, to)
+		list, err := store.CompareWithIgnored(state, to)
 		state, errs = to, append(errs, err)
 		for _, d := range list {
 			if earlier, known := changes[d.Path]; known {
