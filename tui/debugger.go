@@ -121,19 +121,21 @@ func (d debugger) editStep(e entry) {
 
 func (d debugger) apply(e entry, part recordings.Part, text string) {
 	edit := harness.Edit{Step: e.n, Call: e.call + 1, Part: part, Text: text}
-	d.propose(rewind{title: fmt.Sprint("Edit step ", e.n), target: edit.Target(), verb: func(scope harness.Scope) harness.Verb {
-		edit.KeepFiles = scope == harness.ConversationOnly
+	d.propose(rewind{title: fmt.Sprint("Edit step ", e.n), target: edit.Target(), verb: func(to harness.Target) harness.Verb {
+		edit.KeepFiles, edit.Previewed = to.Scope == harness.ConversationOnly, to.Previewed
 		return edit
 	}})
 }
 
 // retake goes back to just before a step, and has a verb take it again.
-func (d debugger) retake(title string, n int, verb func(harness.Scope) harness.Verb) {
+func (d debugger) retake(title string, n int, verb func(harness.Target) harness.Verb) {
 	d.propose(rewind{title: fmt.Sprint(title, n), target: harness.Target{Step: n, Before: true}, verb: verb})
 }
 
 func (d debugger) retry(step *recordings.Step, _ string) {
-	d.retake("Ask again for step ", step.N, func(scope harness.Scope) harness.Verb { return harness.Retry{Step: step.N, Scope: scope} })
+	d.retake("Ask again for step ", step.N, func(to harness.Target) harness.Verb {
+		return harness.Retry{Step: step.N, Scope: to.Scope, Previewed: to.Previewed}
+	})
 }
 
 func (d debugger) resample(step *recordings.Step, arg string) {
@@ -148,7 +150,9 @@ func (d debugger) resample(step *recordings.Step, arg string) {
 		for _, proposal := range r.Proposals {
 			reply := proposal.Event.Proposal
 			share := d.Bar(float64(proposal.Count)/float64(samples), 5, d.Accent) + fmt.Sprintf(" %2d×  ", proposal.Count)
-			pick := func(scope harness.Scope) harness.Verb { return harness.Pick{Proposal: proposal.Event.ID, Scope: scope} }
+			pick := func(to harness.Target) harness.Verb {
+				return harness.Pick{Proposal: proposal.Event.ID, Scope: to.Scope, Previewed: to.Previewed}
+			}
 			p.add(share+d.replyGist(reply), paint.OneLine(reply.Thought), func() { d.retake("Take this in place of step ", step.N, pick) })
 		}
 	})

@@ -17,7 +17,7 @@ type rewind struct {
 	target harness.Target
 	// verb is that of an edit or a retry, which asks only if files would change.
 	// A rewind without one always shows its preview, and may move the files alone.
-	verb  func(harness.Scope) harness.Verb
+	verb  func(harness.Target) harness.Verb
 	draft string // words to put back in the input
 }
 
@@ -42,10 +42,11 @@ func (r *rewinder) actions() []action {
 // propose shows what a rewind would do to the files, and then makes it.
 func (r *rewinder) propose(w rewind) {
 	r.session.call(r.ctx, harness.PreviewRewind{Target: w.target}, func(result harness.Result, err error) {
+		w.target.Previewed = result.Preview.Digest
 		answer := func(key, detail string, scope harness.Scope) choice {
 			return choice{key, detail, func() { r.carryOut(w, scope) }}
 		}
-		talkOnly, changes := answer("c", "conversation only", harness.ConversationOnly), len(result.Preview.Changes) > 0
+		talkOnly, changes := answer("c", "conversation only", harness.ConversationOnly), !result.Preview.Empty()
 		c := &confirmation{display: r.display, title: w.title, body: r.drawPreview(result.Preview), other: r.input.paste}
 		switch {
 		case err != nil:
@@ -60,14 +61,19 @@ func (r *rewinder) propose(w rewind) {
 		default:
 			c.answers = []choice{answer("y", "go back", harness.Both)}
 		}
+		if result.Preview.Kept > 0 && w.verb == nil {
+			exact := w
+			exact.target.Exact = true
+			c.answers = append(c.answers, choice{"x", "keep nothing", func() { r.propose(exact) }})
+		}
 		r.sheet = c
 	})
 }
 
 func (p painter) drawPreview(preview harness.Preview) (lines []string) {
-	// Warnings come before the list, which may be long.
-	for _, warning := range preview.Warnings {
-		lines = append(lines, p.Warn.Render("! "+paint.OneLine(warning)))
+	// Notes come before the list, which may be long.
+	for _, note := range preview.Notes() {
+		lines = append(lines, p.Warn.Render("! "+paint.OneLine(note)))
 	}
 	if len(preview.Changes) == 0 {
 		lines = append(lines, "No file changes.")
@@ -87,7 +93,7 @@ func (r *rewinder) carryOut(w rewind, scope harness.Scope) {
 	w.target.Scope = scope
 	var verb harness.Verb = harness.Rewind{Target: w.target}
 	if w.verb != nil {
-		verb = w.verb(scope)
+		verb = w.verb(w.target)
 	}
 	from := r.timeline.Branch
 	r.focusOn(onInput) // at once, or words typed during a slow restore would be the timeline's keys

@@ -14,3 +14,11 @@ func TestAskingAgainListsNoChangeThatStays(t *testing.T) {
 	ui.Write("mine.txt", "mine")
 	ui.Enter("more").Sees("Again.").Idle().Enter("/retry").Sees("Anew.").FileIs("mine.txt", "mine")
 }
+
+func TestARewindSaysWhatItKeepsAndCanKeepNothing(t *testing.T) {
+	ui := twoWrites(t).Press("esc")
+	ui.Write("notes.txt", "mine\n")
+	ui.Enter("/rewind 1").Sees("Kept whole", "No file changes").Enter("x").Sees("1 file will change")
+	ui.Write("unlisted.txt", "mine")
+	ui.Enter("y").Sees("changed after the preview").FileIs("unlisted.txt", "mine").FileIs("notes.txt", "mine\n")
+}

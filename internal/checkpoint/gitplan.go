@@ -42,9 +42,6 @@ type gitView struct {
 func (w *Workspace) planGit(now, to *recordings.Git, since History) *gitPlan {
 	p := &gitPlan{store: w.store, now: now, to: to}
 	top, found := findTop(w.root)
-	if to != nil && now == nil && top != w.root {
-		p.warn("The repository's .git was destroyed, and no checkpoint holds it.")
-	}
 	if !found || now == nil || to == nil || *now == *to {
 		return p
 	}

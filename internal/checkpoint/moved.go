@@ -18,9 +18,10 @@ type movedData struct {
 	vanished bool            // something that was left out then is gone
 }
 
-func (w *Workspace) findMoved(since History) (*movedData, error) {
+func (w *Workspace) findMoved(since History) *movedData {
 	m := &movedData{root: w.root, began: since.Began, contents: map[sum]bool{}, paths: map[string]bool{}}
-	return m, w.store.walk(since.Start, func(path string, e entry) error {
+	// If that checkpoint is damaged, fewer files are known, and so more are spared.
+	_ = w.store.walk(since.Start, func(path string, e entry) error {
 		switch {
 		case e.kind == File:
 			m.contents[e.hash], m.paths[path] = true, true
@@ -29,6 +30,7 @@ func (w *Workspace) findMoved(since History) (*movedData, error) {
 		}
 		return nil
 	})
+	return m
 }
 
 func (m *movedData) isLastCopy(path string, e entry) bool {

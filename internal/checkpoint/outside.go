@@ -46,7 +46,7 @@ func (k *keeper) keep(target entry, changes []Outside) (entry, error) {
 		k.room, k.jobs = 4*MaxEntries, change.Before.Jobs
 		var err error
 		if target, err = k.entry("", before, after, target); err != nil {
-			return target, fmt.Errorf("cannot tell what was changed outside the session: %w", err)
+			return target, fmt.Errorf("cannot tell what was changed outside the session: %w; retake rewind --exact does without", err)
 		}
 	}
 	return target, nil

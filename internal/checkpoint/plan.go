@@ -54,7 +54,7 @@ func (w *Workspace) plan(from, to *recordings.Checkpoint, isLastCopy func(string
 		return nil, err
 	}
 	p.Changes = describe(p.differences)
-	p.warn(to)
+	p.warn(from, to)
 	return p.Plan, nil
 }
 
@@ -180,7 +180,7 @@ func appendOmitted(list []string, path string, kind Kind) []string {
 	return append(list, fmt.Sprintf("%q (%s)", path, kind.reason()))
 }
 
-func (p *planner) warn(to *recordings.Checkpoint) {
+func (p *planner) warn(from, to *recordings.Checkpoint) {
 	// What both leave out is in no difference, but may well have changed.
 	listed := strings.Join(p.unknown, "")
 	for _, o := range to.Omitted {
@@ -188,7 +188,10 @@ func (p *planner) warn(to *recordings.Checkpoint) {
 			p.unknown = append(p.unknown, item)
 		}
 	}
-	p.Warnings = appendList(p.Warnings, "Destroyed, and no checkpoint holds a repository", p.destroyed)
+	if from != nil && from.Git == nil && to.Git != nil && len(p.destroyed) == 0 {
+		p.destroyed = []string{"the .git above the workspace"}
+	}
+	p.Warnings = appendList(p.Warnings, "Destroyed or missing, and no checkpoint holds a repository", p.destroyed)
 	p.Warnings = appendList(p.Warnings, "Kept, as perhaps the last copy of data moved from where no checkpoint looks", p.moved)
 	p.Warnings = appendList(p.Warnings, "Not restored, since no checkpoint holds what is there now", p.blocked)
 	p.Warnings = appendList(p.Warnings, "Not in that checkpoint, so left as they are now", p.unknown)

@@ -174,7 +174,7 @@ func (s Store) Fill(c, later *recordings.Checkpoint) (*recordings.Checkpoint, er
 	if err := errors.Join(err, laterErr); err != nil {
 		return nil, err
 	}
-	filled := &recordings.Checkpoint{Shell: c.Shell, Git: c.Git, Omitted: slices.Clone(c.Omitted)}
+	filled := &recordings.Checkpoint{Shell: c.Shell, Git: c.Git, Jobs: c.Jobs, Omitted: slices.Clone(c.Omitted)}
 	var fill func(path string, a, b entry) (entry, error)
 	fill = func(path string, a, b entry) (entry, error) {
 		if a.kind == ignored && b.private {

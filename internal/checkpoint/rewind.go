@@ -53,12 +53,8 @@ func (w *Workspace) PlanRewind(from, to *recordings.Checkpoint, since History) (
 		return nil, err
 	}
 	r := &Rewind{To: new(*to), Kept: len(clean) + len(mixed), workspace: w}
-	r.To.Tree, r.To.Git = result.hash.String(), from.Git
-	moved, err := w.findMoved(since)
-	if err != nil {
-		return nil, err
-	}
-	if r.Plan, err = w.plan(from, r.To, moved.isLastCopy); err != nil {
+	r.To.Tree, r.To.Git, r.To.Jobs = result.hash.String(), from.Git, false
+	if r.Plan, err = w.plan(from, r.To, w.findMoved(since).isLastCopy); err != nil {
 		return nil, err
 	}
 	r.git = w.planGit(from.Git, to.Git, since)

@@ -185,7 +185,7 @@ func TestWhatThePersonStagedStaysStaged(t *testing.T) {
 
 func TestADestroyedRepositoryOrStashIsNamed(t *testing.T) {
 	for script, says := range map[string]string{
-		`rm -rf .git`:   `Destroyed, and no checkpoint holds a repository: ".git"`,
+		`rm -rf .git`:   `Destroyed or missing, and no checkpoint holds a repository: ".git"`,
 		`rm -rf nested`: `"nested/.git"`,
 		`rm -rf .git; git init -q; git commit -q --allow-empty -m new`: ".git was destroyed or replaced",
 		`git stash drop -q 'stash@{1}'`:                                "git stash apply",
