@@ -127,6 +127,8 @@ func TestBadFileCallsChangeNothing(t *testing.T) {
 	d.use(Edit, `{"path":"main.go","old":"caf"}`, `"new" is missing`)
 	d.use(Edit, `{"path":"main.go","old":"caf\ufffd","new":"tea"}`, "not UTF-8")
 	d.use(Write, `{"path":"main.go","content":"le caf\ufffd"}`, "not UTF-8")
+	d.put("empty", "")
+	d.use(Edit, `{"path":"empty","old":"a","new":"b"}`, "empty is empty")
 	d.use(Edit, `{"path":"picture","old":"PNG","new":""}`, "not text")
 	d.holds("main.go", "caf\xE9")
 	d.holds("locked", "x")

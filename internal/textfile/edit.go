@@ -35,6 +35,8 @@ func (w Workspace) Edit(args json.RawMessage) (*Change, error) {
 		return nil, fmt.Errorf("%s is over %d MiB; change it in the shell", f.Name, MaxSize>>20)
 	case f.Binary || !f.lossless():
 		return nil, fmt.Errorf("%s is not text; change it in the shell", f.Name)
+	case f.text == "":
+		return nil, fmt.Errorf("%s is empty; use write to fill it", f.Name)
 	}
 	if err := f.checkStandIns(call.Old + *call.New); err != nil {
 		return nil, err
