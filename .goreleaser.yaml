@@ -10,7 +10,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X retake/internal/cli.version={{.Version}}"]
+    ldflags: ["-s -w -X retake/internal/release.version={{.Version}}"]
 
 archives:
   - formats: [tar.gz]

@@ -7,16 +7,12 @@ import (
 	"retake/recordings"
 )
 
-// Run gives the model a task, or goes on if that is empty, and returns how the
-// turn ended. Ending ctx interrupts it. Unlike [Session.Wait], it waits through
-// the pauses of a person who has attached.
-func (s *Session) Run(ctx context.Context, task string) (recordings.Outcome, error) {
+// Await returns how the turn ends, and interrupts it if ctx ends first. Unlike
+// [Session.Wait], it waits through the pauses of a person who has attached.
+func (s *Session) Await(ctx context.Context) (recordings.Outcome, error) {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	sub, err := s.Subscribe(watching)
-	if err == nil {
-		err = s.Send(task)
-	}
 	if err != nil {
 		return recordings.Outcome{}, err
 	}

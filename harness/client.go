@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"sync"
 
@@ -85,6 +86,19 @@ func (s *Subscription) Take() []Update {
 	taken := s.waiting
 	s.waiting, s.backlog = nil, 0
 	return taken
+}
+
+// All yields each update as it comes, until the subscription ends.
+func (s *Subscription) All() iter.Seq[Update] {
+	return func(yield func(Update) bool) {
+		for s.Wait() {
+			for _, u := range s.Take() {
+				if !yield(u) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Post adds an update. It never blocks.

@@ -55,6 +55,9 @@ type Verdict struct {
 	Reason   string
 	Call     recordings.Call   // with Change before a call
 	Usage    *recordings.Usage // of a model that the gate asked
+	// Failure is, with Ask, why the gate could not judge. With nobody to ask, it
+	// ends the turn, or the model would be judged on calls that were all refused.
+	Failure error
 
 	rule string // what "always allow" would add
 }

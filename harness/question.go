@@ -66,13 +66,14 @@ func (s *Session) reply(a Answer) {
 func (s *Session) ask(ctx context.Context, m *Moment, asks []ruling) (Verdict, error) {
 	q := &Question{Phase: m.Phase, Step: s.timeline.Last().N, Call: m.Call, Gate: asks[0].gate, Dir: m.Dir, Resumable: true}
 	var reasons []string
+	var failure error
 	stops := m.Phase != BeforeCall
 	for _, r := range asks {
 		e, err := s.append(recordings.Event{Gate: r.event(m)})
 		if err != nil {
 			return Verdict{}, err
 		}
-		q.ID, reasons = e.ID, append(reasons, r.Reason)
+		q.ID, reasons, failure = e.ID, append(reasons, r.Reason), errors.Join(failure, r.Failure)
 		if r.rule != "" {
 			q.Rule = r.rule
 		}
@@ -86,6 +87,8 @@ func (s *Session) ask(ctx context.Context, m *Moment, asks []ruling) (Verdict, e
 	switch {
 	case s.options.canAsk(s.Status()):
 		return s.await(ctx, m, q)
+	case failure != nil:
+		return Verdict{}, failure
 	case stops:
 		return Verdict{}, limit(fmt.Sprintf("stopped at step %d: %s", q.Step, q.Reason))
 	}

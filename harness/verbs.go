@@ -30,8 +30,8 @@ func (s *Session) Do(ctx context.Context, verb Verb) (Result, error) {
 
 // Models lets a session change its model by name.
 type Models interface {
-	List(ctx context.Context) ([]string, error)
-	Open(name string) (Model, recordings.Settings, error)
+	ListModels(ctx context.Context) ([]string, error)
+	OpenModel(name string) (Model, recordings.Settings, error)
 }
 
 var errFixedModel = errors.New("this session's model cannot be changed")
@@ -43,7 +43,7 @@ func (ListModels) do(ctx context.Context, s *Session, r *Result) (err error) {
 	if s.options.Models == nil {
 		return errFixedModel
 	}
-	r.Models, err = s.options.Models.List(ctx)
+	r.Models, err = s.options.Models.ListModels(ctx)
 	return err
 }
 
@@ -54,7 +54,7 @@ func (v UseModel) do(_ context.Context, s *Session, _ *Result) error {
 	if s.options.Models == nil {
 		return errFixedModel
 	}
-	model, settings, err := s.options.Models.Open(v.Name)
+	model, settings, err := s.options.Models.OpenModel(v.Name)
 	if err != nil {
 		return err
 	}

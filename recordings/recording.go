@@ -70,6 +70,13 @@ func (r *Recording) Session() Session {
 	return *r.Events[0].Session
 }
 
+// Empty reports that nothing has happened in the session.
+func (r *Recording) Empty() bool {
+	origin := r.Session()
+	return origin.ForkOf == "" && origin.Imported == "" &&
+		!slices.ContainsFunc(r.Events, func(e *Event) bool { return e.Message != nil || e.Step != nil || e.Restore != nil })
+}
+
 // Head returns the current branch.
 func (r *Recording) Head() string { return r.head }
 

@@ -164,6 +164,16 @@ func (s Store) Remove(id string) error {
 	return errors.Join(os.RemoveAll(s.SessionDir(id)), file.Close())
 }
 
+// Finish closes a log, and removes its session if nothing happened in it.
+func (s Store) Finish(log *Log) error {
+	empty := log.Snapshot().Empty()
+	err := log.Close()
+	if empty && !log.IsGuest() {
+		return errors.Join(err, s.Remove(log.ID()))
+	}
+	return err
+}
+
 // Find returns the one id that starts with prefix.
 func (s Store) Find(prefix string) (string, error) {
 	ids, err := s.IDs()

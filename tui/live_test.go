@@ -207,14 +207,14 @@ func TestCommandsAndFilesAreSuggested(t *testing.T) {
 // models offers one more scripted model. Without it, listing panics.
 type models struct{ other *llmtest.Server }
 
-func (m models) List(context.Context) ([]string, error) {
+func (m models) ListModels(context.Context) ([]string, error) {
 	if m.other == nil {
 		panic("this test panics on purpose")
 	}
 	return []string{"scripted", "other"}, nil
 }
 
-func (m models) Open(name string) (harness.Model, recordings.Settings, error) {
+func (m models) OpenModel(name string) (harness.Model, recordings.Settings, error) {
 	settings := *m.other.Settings()
 	settings.Model = name
 	return m.other.Model(), settings, nil

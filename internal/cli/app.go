@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"retake/internal/config"
+	"retake/harness/agent"
 	"retake/internal/termtext"
 	"retake/recordings"
 )
@@ -22,43 +21,34 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	workspace string // absolute, with links resolved
-	home      config.Home
-	config    config.Config
-	store     recordings.Store
+	agent.Setup
+	store recordings.Store
 
 	directory string // as -C gave it
 	flags     []flagValue
-	// warnings are about the config. A command that opens a session passes them on.
-	warnings []string
-	started  bool // the command line has been understood
+	started   bool // the command line has been understood
 }
 
-func (a *app) start(command *cobra.Command) (err error) {
+func (a *app) start(command *cobra.Command) error {
 	if err := cmp.Or(command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
 		return err
 	}
 	a.started = true
-	if a.home, err = config.FindHome(); err != nil {
-		return usage(err)
-	}
-	a.store = recordings.Store{Dir: a.home.Data}
 	return a.enter(a.directory)
 }
 
 // enter makes dir the workspace, and reads the settings that hold there.
-func (a *app) enter(dir string) (err error) {
-	if a.workspace, err = filepath.Abs(dir); err == nil {
-		a.workspace, err = filepath.EvalSymlinks(a.workspace)
+func (a *app) enter(dir string) error {
+	setup, err := agent.Load(dir)
+	if err != nil {
+		return err
 	}
-	if stat, statErr := os.Stat(a.workspace); err != nil || statErr != nil || !stat.IsDir() {
-		return usagef("the workspace %s is not a folder; name one with -C", cmp.Or(dir, "."))
+	if a.store.Dir == "" {
+		a.store = setup.Store()
 	}
-	if a.config, a.warnings, err = config.Load(a.home, a.workspace); err != nil {
-		return usage(err)
-	}
+	a.Workspace, a.Home, a.Settings, a.Warnings, a.Replay = setup.Workspace, setup.Home, setup.Settings, setup.Warnings, a.replayModel
 	for _, flag := range a.flags {
-		if err := flag.key.Set(&a.config, flag.text); err != nil {
+		if err := flag.key.Set(&a.Settings, flag.text); err != nil {
 			return usagef("--%s %w", flag.key.Name, err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"retake/internal/connect/socket"
 	"retake/internal/experiment"
 	"retake/internal/paint"
 	"retake/internal/window"
@@ -74,7 +75,7 @@ func (a *app) blame(ctx context.Context, name string, flags blameFlags) (err err
 	if err != nil {
 		return err
 	}
-	check := a.config.Check
+	check := a.Settings.Check
 	if t.Settings != nil && rec.Session().Imported == "" {
 		check = cmp.Or(check, t.Settings.Check)
 	}
@@ -83,7 +84,7 @@ func (a *app) blame(ctx context.Context, name string, flags blameFlags) (err err
 	}
 	var log *recordings.Log
 	if flags.repair {
-		if log, err = a.store.Resume(rec.ID); err != nil {
+		if log, err = socket.Join(a.store, rec.ID); err != nil {
 			return err
 		}
 		defer log.Close()
@@ -105,7 +106,7 @@ func (a *app) blame(ctx context.Context, name string, flags blameFlags) (err err
 	report := blameReport{Blame: blame, Repairs: &experiment.Repairs{}, session: rec.ID, timeline: t, repaired: flags.repair}
 	if flags.repair && blame.Last.Status != recordings.Passed {
 		report.Repairs, err = lab.Repair(ctx, log, t.Branch, blame,
-			experiment.Search{Check: check, Samples: flags.samples, MaxRuns: flags.maxRuns, MaxCost: a.config.MaxCost})
+			experiment.Search{Check: check, Samples: flags.samples, MaxRuns: flags.maxRuns, MaxCost: a.Settings.MaxCost})
 		err = errors.Join(err, log.Sync())
 	}
 	if flags.asJSON {

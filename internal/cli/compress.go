@@ -29,7 +29,7 @@ rare lines and the final summary stay; each cut leaves a mark.`,
 			if isTerminal(a.stdin) {
 				return usagef("compress is a filter; pipe output into it, as in: make 2>&1 | retake compress")
 			}
-			observation.Policy, observation.Window = compress.Policy(a.config.Compress), a.config.ContextWindow
+			observation.Policy, observation.Window = compress.Policy(a.Settings.Compress), a.Settings.ContextWindow
 			reducer := compress.NewReducer(observation)
 			copied := make(chan error, 1)
 			go func() { // a read of stdin cannot be interrupted

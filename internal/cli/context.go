@@ -50,7 +50,7 @@ the steps stands in.`,
 				return a.printRequests(command.Context(), sentRequests(rec, t.Tip), step, t)
 			}
 			recorded := cmp.Or(t.Settings, &recordings.Settings{})
-			policy, tokens := a.config.Compress, a.config.ContextWindow
+			policy, tokens := a.Settings.Compress, a.Settings.ContextWindow
 			if !given("compress") {
 				policy = cmp.Or(recorded.Compress, policy)
 			}

@@ -9,13 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"retake/harness"
+	"retake/harness/agent"
 	"retake/internal/config"
 	"retake/internal/llm"
 	"retake/recordings"
 	"retake/recordings/examples"
 )
 
-const demoModelName = replayPrefix + "demo"
+const demoModelName = agent.ReplayPrefix + "demo"
 
 const demoNotice = "demo: the replies are a model-written recording; the shell, the tools and the files are real"
 
@@ -38,11 +40,11 @@ a recording, so it needs no key and no network.`,
 			if isTerminal(a.stdout) && isTerminal(a.stdin) {
 				return a.runRoot(command, []string{task})
 			}
-			a.config.Mode = "auto"
+			a.Settings.Mode = "auto"
 			if err := a.runHeadless(command.Context(), headless{task: task}); err != nil {
 				return err
 			}
-			a.warn("the project is in %s; to go back from here: retake -C %[1]s rewind last --to 2", a.workspace)
+			a.warn("the project is in %s; to go back from here: retake -C %[1]s rewind last --to 2", a.Workspace)
 			return nil
 		},
 	}
@@ -59,17 +61,17 @@ func (a *app) enterDemo() (task string, err error) {
 		err = unpackDemo(dir)
 	}
 	if err == nil {
-		a.workspace, err = filepath.EvalSymlinks(dir)
+		a.Workspace, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {
 		return "", fmt.Errorf("cannot unpack the demo: %w; set TMPDIR to a folder that you can write", err)
 	}
 	// None of the user's servers, hooks or rules belong in it.
-	look := a.config
-	a.config = config.Default()
-	a.config.Theme, a.config.Bell, a.config.Mouse = look.Theme, look.Bell, look.Mouse
-	a.config.Model, a.config.Check, a.config.Allow = demoModelName, "./test.sh", []string{"shell(=./test.sh)", "shell(=./due.sh)", "keys"}
-	a.warnings = []string{demoNotice}
+	look := a.Settings
+	a.Settings = config.Default()
+	a.Settings.Theme, a.Settings.Bell, a.Settings.Mouse = look.Theme, look.Bell, look.Mouse
+	a.Settings.Model, a.Settings.Check, a.Settings.Allow = demoModelName, "./test.sh", []string{"shell(=./test.sh)", "shell(=./due.sh)", "keys"}
+	a.Warnings = []string{demoNotice}
 	return t.Task, nil
 }
 
@@ -113,4 +115,16 @@ func demoModel(watched bool) (llm.Model, error) {
 		model.Pace = 70 * time.Millisecond
 	}
 	return model, nil
+}
+
+// replayModel plays the replies of the demo, or of any SESSION.
+func (a *app) replayModel(session string) (harness.Model, error) {
+	if agent.ReplayPrefix+session == demoModelName {
+		return demoModel(isTerminal(a.stdout))
+	}
+	rec, err := a.read(session)
+	if err != nil {
+		return nil, err
+	}
+	return llm.Replay(rec.Timeline("")), nil
 }

@@ -96,14 +96,14 @@ func hang(text string, indent, cols int) string {
 }
 
 func (d *doctor) checkSettings() {
-	for _, warning := range d.warnings {
+	for _, warning := range d.Warnings {
 		d.report(noted, "settings", "%s", warning)
 	}
 }
 
 // bashSays runs a command the way that an agent's are run, and returns its last line.
 func (d *doctor) bashSays(options pty.Options, command string) (string, error) {
-	options.Dir = d.workspace
+	options.Dir = d.Workspace
 	terminals := pty.NewTerminals(options)
 	defer terminals.Close()
 	shell, err := terminals.Get("")
@@ -119,7 +119,7 @@ func (d *doctor) bashSays(options pty.Options, command string) (string, error) {
 }
 
 func (d *doctor) checkBash() {
-	version, err := d.bashSays(pty.Options{RC: d.config.RC}, `echo; echo "$BASH_VERSION"`)
+	version, err := d.bashSays(pty.Options{RC: d.Settings.RC}, `echo; echo "$BASH_VERSION"`)
 	first, _, _ := strings.Cut(version, ".")
 	switch major, _ := strconv.Atoi(first); {
 	case err != nil:
@@ -183,7 +183,7 @@ func (d *doctor) checkSandbox() {
 	switch err := d.trySandbox(); {
 	case err == nil:
 		d.report(sound, "sandbox", "bash runs inside bubblewrap")
-	case d.config.Sandbox:
+	case d.Settings.Sandbox:
 		d.report(faulty, "sandbox", "%v", err)
 	default:
 		d.report(noted, "sandbox", "--sandbox would not work: %v", err)
@@ -191,7 +191,7 @@ func (d *doctor) checkSandbox() {
 }
 
 func (d *doctor) trySandbox() error {
-	box, err := sandbox.New(sandbox.Options{Workspace: d.workspace})
+	box, err := sandbox.New(sandbox.Options{Workspace: d.Workspace})
 	if err != nil {
 		return err
 	}

@@ -5,22 +5,23 @@ import (
 	"slices"
 	"strings"
 
+	"retake/harness/agent"
 	"retake/internal/compress"
 	"retake/internal/llm"
 	"retake/recordings"
 )
 
 func (d *doctor) checkModel() {
-	name := d.config.Model
-	if strings.HasPrefix(name, replayPrefix) {
+	name := d.Settings.Model
+	if strings.HasPrefix(name, agent.ReplayPrefix) {
 		d.report(noted, "model", "%s plays a recording, so there is no server to check", name)
 		return
 	}
-	if name+d.config.Provider+d.config.BaseURL == "" {
+	if name+d.Settings.Provider+d.Settings.BaseURL == "" {
 		d.report(noted, "model", "none is chosen; pass --model with --provider (%s) or --base-url", strings.Join(llm.Providers(), ", "))
 		return
 	}
-	endpoint, settings, err := d.endpoint(name)
+	endpoint, settings, err := d.Endpoint(name)
 	if err != nil {
 		d.report(faulty, "model", "%v", err)
 		return

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 
+	"retake/harness/agent"
+	"retake/internal/connect/socket"
 	"retake/recordings"
 )
 
@@ -16,6 +19,11 @@ const (
 	exitMachine     = 3 // the provider or the machine failed; any error that names no status
 	exitInterrupted = 130
 )
+
+// usageErrors are the fault of the command line, the settings or an input, wherever they arise.
+var usageErrors = []error{
+	agent.ErrSettings, recordings.ErrNotFound, recordings.ErrLocked, recordings.ErrNotALog, socket.ErrVersion, socket.ErrAmbiguous,
+}
 
 // An exitError gives an error its exit status. Without an error, nothing is printed.
 type exitError struct {
@@ -60,7 +68,7 @@ func (a *app) exit(ctx context.Context, err error) int {
 	if exit, ok := errors.AsType[exitError](err); ok {
 		return exit.status
 	}
-	if errors.Is(err, recordings.ErrNotFound) || errors.Is(err, recordings.ErrLocked) || errors.Is(err, recordings.ErrNotALog) {
+	if slices.ContainsFunc(usageErrors, func(target error) bool { return errors.Is(err, target) }) {
 		return exitUsage
 	}
 	return exitMachine

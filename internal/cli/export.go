@@ -13,6 +13,7 @@ import (
 
 	"retake/internal/export"
 	"retake/internal/redact"
+	"retake/internal/release"
 	"retake/internal/termtext"
 	"retake/recordings"
 )
@@ -89,7 +90,7 @@ func (a *app) export(command *cobra.Command, format *export.Format, names []stri
 			return usagef("-o would overwrite %s, which is being exported; name another file", name)
 		}
 	}
-	f.Store, f.Stdout, f.Version, f.Warn = a.store, a.stdout, release(), a.warn
+	f.Store, f.Stdout, f.Version, f.Warn = a.store, a.stdout, release.Version(), a.warn
 	f.Task.TryCheck = a.checkTrier(command.Context(), f.scratch)
 	if f.Path == "" && isTerminal(a.stdout) {
 		if format.Binary {
@@ -179,7 +180,7 @@ func (a *app) checkTrier(ctx context.Context, flags scratchFlags) func(recording
 
 // secrets returns what the user's environment and settings make secret.
 func (a *app) secrets(patterns []string) redact.Options {
-	o := redact.Options{Environ: os.Environ(), Patterns: slices.Concat(a.config.Redact, patterns)}
+	o := redact.Options{Environ: os.Environ(), Patterns: slices.Concat(a.Settings.Redact, patterns)}
 	// A secret may come from a variable of any name, and in a header it stands after a scheme.
 	add := func(table map[string]string, secret func(value string) string) {
 		for name, value := range table {
@@ -188,8 +189,8 @@ func (a *app) secrets(patterns []string) redact.Options {
 	}
 	whole := func(value string) string { return value }
 	lastWord := func(value string) string { return value[strings.LastIndexByte(value, ' ')+1:] }
-	add(a.config.Headers, lastWord)
-	for _, server := range a.config.MCP {
+	add(a.Settings.Headers, lastWord)
+	for _, server := range a.Settings.MCP {
 		add(server.Headers, lastWord)
 		add(server.Env, whole)
 	}

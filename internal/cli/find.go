@@ -96,7 +96,7 @@ func (a *app) find(name string, anywhere bool) (string, error) {
 		return "", err
 	}
 	for _, info := range infos {
-		if info.Workspace == a.workspace {
+		if info.Workspace == a.Workspace {
 			return info.ID, nil
 		}
 	}
@@ -104,7 +104,7 @@ func (a *app) find(name string, anywhere bool) (string, error) {
 	case len(infos) == 0:
 		return "", fmt.Errorf("%w: there are none yet; try: retake demo", recordings.ErrNotFound)
 	case !anywhere:
-		return "", fmt.Errorf("%w in %s; retake ls lists those of other folders", recordings.ErrNotFound, a.workspace)
+		return "", fmt.Errorf("%w in %s; retake ls lists those of other folders", recordings.ErrNotFound, a.Workspace)
 	}
 	return infos[0].ID, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"retake/harness/agent"
 	"retake/internal/textfile"
 )
 
@@ -66,7 +67,8 @@ func (a *app) joinInput(ctx context.Context, task string, wait bool) (whole stri
 
 // passOn gives the model a late input, if that ends before the turn does. It
 // reports whether the input did.
-func (in *input) passOn(ctx context.Context, s *session) (bool, error) {
+func (in *input) passOn(ctx context.Context, s *agent.Agent) (bool, error) {
+	defer context.AfterFunc(ctx, s.Interrupt)()
 	_, _ = s.Wait(in.ended) // the caller waits again, for the outcome
 	switch {
 	case in.ended.Err() == nil:

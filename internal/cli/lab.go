@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/harness"
 	"retake/internal/checkpoint"
 	"retake/internal/experiment"
 	"retake/internal/sandbox"
@@ -34,44 +33,29 @@ func (f *scratchFlags) addTo(a *app, command *cobra.Command) {
 // lab returns what makes scratch copies of a session's workspace. It takes up
 // that workspace and its settings, unless the user has named another.
 func (a *app) lab(origin recordings.Session, flags scratchFlags) (*experiment.Lab, error) {
-	lab := &experiment.Lab{Store: a.store.Dir, Origin: origin.Workspace, Source: a.source(origin), Say: func(text string) { a.warn("%s", text) }}
-	if lab.Source != "" && lab.Source != a.workspace {
-		if err := a.enter(lab.Source); err != nil {
+	source := a.source(origin)
+	if source != "" && source != a.Workspace {
+		if err := a.enter(source); err != nil {
 			return nil, err
 		}
 	}
-	if unavailable := sandbox.Available(); a.config.Sandbox && !flags.unconfined && unavailable != nil {
-		return nil, unavailable
-	} else if !flags.unconfined && unavailable == nil {
-		lab.Sandbox = a.scratchSandbox()
-	}
+	setup := a.Setup
 	if flags.noModel {
-		a.config.Model = ""
+		setup.Settings.Model = ""
 	}
-	var err error
-	lab.Options, err = a.options()
-	return lab, err
-}
-
-func (a *app) scratchSandbox() *sandbox.Options {
-	return &sandbox.Options{Network: a.config.SandboxNetwork, Env: a.config.SandboxEnv, Hide: []string{a.home.Config, a.home.Data}}
-}
-
-// auditor takes a second look at a session's passes. Its copies are confined
-// as the session is, or the check could fail there for want of rights.
-func (a *app) auditor(o harness.Options) *experiment.Auditor {
-	lab := &experiment.Lab{Store: a.store.Dir, Origin: a.workspace, Source: a.workspace, Options: o}
-	if a.config.Sandbox {
-		lab.Sandbox = a.scratchSandbox()
+	lab, err := setup.Lab(flags.unconfined, func(text string) { a.warn("%s", text) })
+	if err != nil {
+		return nil, err
 	}
-	return &experiment.Auditor{Lab: lab}
+	lab.Store, lab.Origin, lab.Source = a.store.Dir, origin.Workspace, source
+	return lab, nil
 }
 
 // source returns where a session's workspace is now, or "". The path in an
 // import is a stranger's word, so no files are taken from there.
 func (a *app) source(origin recordings.Session) string {
 	if a.directory != "" {
-		return a.workspace
+		return a.Workspace
 	}
 	if stat, err := os.Stat(origin.Workspace); err != nil || !stat.IsDir() || origin.Imported != "" {
 		return ""

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -37,9 +38,9 @@ reads the rest when it needs it.`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeSessions,
 		RunE: func(command *cobra.Command, names []string) error {
-			folder := filepath.Join(a.workspace, skill.ProjectFolder)
+			folder := filepath.Join(a.Workspace, skill.ProjectFolder)
 			if forUser {
-				folder = a.userSkills()
+				folder = a.Home.Skills()
 			}
 			lesson, err := a.learn(command.Context(), names, folder)
 			if errors.Is(err, skill.ErrNoLesson) {
@@ -75,8 +76,9 @@ func (a *app) learn(ctx context.Context, names []string, folder string) (string,
 		}
 		clean.ID, sessions = rec.ID, append(sessions, clean)
 	}
-	teacher := skill.Teacher{Ask: adviser.ask, Room: adviser.room(), Known: a.skills(), Folder: folder}
-	for _, warning := range a.warnings {
+	known, warnings := a.Skills()
+	teacher := skill.Teacher{Ask: adviser.ask, Room: adviser.room(), Known: known, Folder: folder}
+	for _, warning := range slices.Concat(a.Warnings, warnings) {
 		a.warn("%s", warning)
 	}
 	lesson, err := teacher.Learn(ctx, sessions)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"retake/internal/connect/socket"
 	"retake/internal/experiment"
 	"retake/recordings"
 )
@@ -28,10 +29,19 @@ func (a *app) lsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			infos = slices.DeleteFunc(infos, func(info recordings.Info) bool { return here && info.Workspace != a.workspace })
+			infos = slices.DeleteFunc(infos, func(info recordings.Info) bool { return here && info.Workspace != a.Workspace })
+			running := socket.Running(a.store)
 			switch {
 			case asJSON:
-				return a.printJSON(infos)
+				type row struct {
+					recordings.Info
+					Running bool `json:"running"`
+				}
+				rows := []row{}
+				for _, info := range infos {
+					rows = append(rows, row{info, running[info.ID]})
+				}
+				return a.printJSON(rows)
 			case len(infos) == 0:
 				a.warn("there are no sessions yet; try: retake demo")
 				return nil
@@ -45,6 +55,9 @@ func (a *app) lsCommand() *cobra.Command {
 					task += " #" + oneLine(tag, 20)
 				}
 				steps, outcome := standing(info)
+				if running[info.ID] {
+					outcome = "running"
+				}
 				fmt.Fprintf(&table, row, info.ID, when(info.Updated), steps, outcome, task)
 			}
 			return a.print(table.String())

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"retake/internal/release"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -19,7 +21,7 @@ func (a *app) manCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error {
 			root := command.Root()
 			var page strings.Builder
-			fmt.Fprintf(&page, ".TH RETAKE 1 \"\" \"retake %s\"\n.SH NAME\nretake \\- %s\n.SH DESCRIPTION\n", release(), roff(root.Short))
+			fmt.Fprintf(&page, ".TH RETAKE 1 \"\" \"retake %s\"\n.SH NAME\nretake \\- %s\n.SH DESCRIPTION\n", release.Version(), roff(root.Short))
 			manSection(&page, root, nil)
 			page.WriteString(".SH COMMANDS\n")
 			for _, sub := range root.Commands() {

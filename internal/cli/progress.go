@@ -1,12 +1,11 @@
 package cli
 
 import (
-	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
-	"sync"
 
 	"retake/harness"
 	"retake/internal/analysis"
@@ -16,80 +15,56 @@ import (
 	"retake/recordings"
 )
 
-// progress reports a headless session: in words on stderr, or as events on
-// stdout. It writes from a goroutine, so that a slow reader never holds a lock of the session.
+// progress reports a headless session: in words on stderr, or as events on stdout.
 type progress struct {
-	out    io.Writer
+	*app
 	json   bool
 	broken func() // called if stdout stops taking events
+
+	stop    func()
+	done    chan struct{}
+	failure error
+
+	rec    *recordings.Recording
+	status harness.Status
 	steps  int
 	lead   string // the step's number, until its first line
 	calls  []recordings.Call
-
-	mu      sync.Mutex
-	waiting bytes.Buffer
-	closed  bool
-	wake    chan struct{}
-	done    chan error
 }
 
-func newProgress(a *app, asJSON bool, broken func()) *progress {
-	p := &progress{out: a.stderr, json: asJSON, broken: broken, wake: make(chan struct{}, 1), done: make(chan error, 1)}
-	if asJSON {
-		p.out = a.stdout
+// follow reports a session until close. A fresh one is reported from its first event.
+func (p *progress) follow(session harness.Client, fresh bool) error {
+	ctx, stop := context.WithCancel(context.Background())
+	sub, err := session.Subscribe(ctx)
+	if err != nil {
+		stop()
+		return err
 	}
-	return p
-}
-
-func (p *progress) start(rec *recordings.Recording, fresh bool) {
-	p.steps = rec.Timeline("").Last().N
-	if p.json && fresh {
-		p.take(harness.Update{Event: rec.Events[0]})
-	}
+	p.stop, p.done, p.rec = stop, make(chan struct{}), sub.Recording
+	p.note(sub.Status)
 	if !p.json {
-		p.printf("session %s", rec.ID)
+		p.printf("session %s", p.rec.ID)
+	} else if fresh {
+		p.stream(p.rec.Events[0])
 	}
 	go func() {
-		var failure error
-		for open := true; open; {
-			_, open = <-p.wake
-			p.mu.Lock()
-			text := bytes.Clone(p.waiting.Bytes())
-			p.waiting.Reset()
-			p.mu.Unlock()
-			if _, err := p.out.Write(text); err != nil && p.json && failure == nil {
-				failure = fmt.Errorf("stopped, since stdout takes no more events: %w", err)
-				p.broken()
-			}
+		defer close(p.done)
+		for u := range sub.All() {
+			p.take(u)
 		}
-		p.done <- failure
 	}()
+	return nil
 }
 
 // close returns when all has been written.
 func (p *progress) close() error {
-	p.mu.Lock()
-	close(p.wake)
-	p.closed = true
-	p.mu.Unlock()
-	return <-p.done
-}
-
-func (p *progress) write(text []byte) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.closed {
-		return
-	}
-	p.waiting.Write(text)
-	select {
-	case p.wake <- struct{}{}:
-	default:
-	}
+	p.stop()
+	<-p.done
+	return p.failure
 }
 
 func (p *progress) printf(format string, args ...any) {
-	p.write([]byte(termtext.Clean(fmt.Sprintf(format, args...)) + "\n"))
+	_, _ = io.WriteString(p.stderr, termtext.Clean(fmt.Sprintf(format, args...))+"\n")
 }
 
 // line prints a line of the step under way.
@@ -100,14 +75,41 @@ func (p *progress) line(format string, args ...any) {
 
 func (p *progress) take(u harness.Update) {
 	switch {
-	case p.json && u.Event != nil:
-		line, _ := termtext.JSONLine(u.Event) // the log has just encoded it
-		p.write(line)
-	case p.json:
+	case u.Status != nil:
+		p.note(*u.Status)
+	case u.Event != nil && p.json:
+		p.stream(u.Event)
 	case u.Event != nil:
-		p.describe(u.Event)
-	case u.Delta != nil && u.Delta.Retry != "":
+		p.rec.Add(u.Event)
+		if u.Event.On == p.status.Branch {
+			p.describe(u.Event)
+		}
+	case u.Delta != nil && u.Delta.Retry != "" && !p.json:
 		p.printf("     %s", u.Delta.Retry)
+	}
+}
+
+func (p *progress) stream(e *recordings.Event) {
+	if err := p.printJSON(e); err != nil && p.failure == nil {
+		p.failure = fmt.Errorf("stopped, since stdout takes no more events: %w", err)
+		p.broken()
+	}
+}
+
+// note says when a person is needed, and follows their rewinds.
+func (p *progress) note(status harness.Status) {
+	was := p.status
+	p.status = status
+	if status.Branch != was.Branch && !p.json {
+		p.steps = p.rec.Timeline(status.Branch).Last().N
+	}
+	q := status.Question
+	switch {
+	case status.Attending > 0:
+	case q != nil && (was.Question == nil || was.Question.ID != q.ID):
+		p.warn("step %d waits for you (%s): retake attach %s", q.Step, q.Reason, p.rec.ID)
+	case status.Activity == harness.Paused && was.Activity != harness.Paused && status.Person.Password && p.WaitForPerson:
+		p.warn("a command waits for your password: retake attach %s", p.rec.ID)
 	}
 }
 

@@ -3,12 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 
-	"retake/harness"
-	"retake/internal/checkpoint"
+	"retake/harness/agent"
 	"retake/internal/realpath"
 	"retake/recordings"
 )
@@ -20,11 +20,11 @@ func (a *app) revisit(rec *recordings.Recording, watched bool) error {
 	if origin.Imported != "" {
 		return nil
 	}
-	if a.directory == "" && origin.Workspace != "" && origin.Workspace != a.workspace {
+	if a.directory == "" && origin.Workspace != "" && origin.Workspace != a.Workspace {
 		if _, err := os.Stat(origin.Workspace); err != nil {
 			return usagef("session %s worked in %s, which is gone; name its new place with -C, or get its files with retake fork", rec.ID, origin.Workspace)
 		}
-		_, inside := realpath.Within(origin.Workspace, a.workspace)
+		_, inside := realpath.Within(origin.Workspace, a.Workspace)
 		if !inside && !watched {
 			return usagef("session %s worked in another folder; pass -C . to go on here, or -C %s to go on there", rec.ID, origin.Workspace)
 		}
@@ -32,34 +32,31 @@ func (a *app) revisit(rec *recordings.Recording, watched bool) error {
 			return err
 		}
 		if !inside {
-			a.warnings = append(a.warnings, fmt.Sprintf("session %s goes on in its own folder, %s", rec.ID, a.workspace))
+			a.Warnings = append(a.Warnings, fmt.Sprintf("session %s goes on in its own folder, %s", rec.ID, a.Workspace))
 		}
 	}
-	if origin.Workspace != "" && origin.Workspace != a.workspace {
-		a.warnings = append(a.warnings, fmt.Sprintf("session %s worked in %s, and goes on in %s", rec.ID, origin.Workspace, a.workspace))
+	if origin.Workspace != "" && origin.Workspace != a.Workspace {
+		a.Warnings = append(a.Warnings, fmt.Sprintf("session %s worked in %s, and goes on in %s", rec.ID, origin.Workspace, a.Workspace))
 	}
 	// The log holds no address, and a conversation goes only where the user says.
-	if was := rec.Info().Model; a.config.BaseURL+a.config.Provider != "" || strings.HasPrefix(was, replayPrefix) {
-		a.config.Model = cmp.Or(a.config.Model, was)
+	if was := rec.Info().Model; a.Settings.BaseURL+a.Settings.Provider != "" || strings.HasPrefix(was, agent.ReplayPrefix) {
+		a.Settings.Model = cmp.Or(a.Settings.Model, was)
 	}
 	return nil
 }
 
-// settleIn readies a session to go on in a folder other than the one that its
-// log names. An empty folder gets the session's files.
-func (a *app) settleIn(ctx context.Context, rec *recordings.Recording, o *harness.Options) error {
-	origin := rec.Session()
-	moved := origin.Workspace != "" && origin.Workspace != a.workspace
-	if moved && origin.Imported == "" {
-		o.Settings.System += fmt.Sprintf("\nThe workspace has moved from %s to %s. Use only the new path.\n", origin.Workspace, a.workspace)
+// open resumes the stored session with this id, in its own workspace, or starts one if the id is empty.
+func (a *app) open(ctx context.Context, id string) (*agent.Agent, error) {
+	if id == "" {
+		return a.Start(ctx)
 	}
-	state := rec.Timeline("").LastKnown()
-	entries, err := os.ReadDir(a.workspace)
-	if err != nil || len(entries) > 0 || state == nil || !moved && origin.Imported == "" {
-		return err
+	log, err := a.store.Resume(id)
+	if err != nil {
+		return nil, err
 	}
-	folder := checkpoint.Copy{Store: checkpoint.Store{Dir: a.store.Dir}, Into: a.workspace}
-	warnings, err := folder.Make(ctx, state)
-	a.warnings = append(append(a.warnings, "the folder was empty, and now has the session's files"), warnings...)
-	return inputFault(err)
+	if err := a.revisit(log.Snapshot(), !a.Unattended); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	resumed, err := a.Resume(ctx, log)
+	return resumed, inputFault(err)
 }

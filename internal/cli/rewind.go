@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -8,8 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"retake/harness"
+	"retake/internal/connect/socket"
 	"retake/internal/paint"
 	"retake/internal/termtext"
+	"retake/recordings"
 )
 
 func init() { register(groupDebug, (*app).rewindCommand) }
@@ -45,7 +48,7 @@ overwritten unless a checkpoint holds it.`,
 			} else if conversationOnly {
 				target.Scope = harness.ConversationOnly
 			}
-			return a.rewind(args[0], target, yes, dryRun)
+			return a.rewind(command.Context(), args[0], target, yes, dryRun)
 		},
 	}
 	flags := command.Flags()
@@ -61,7 +64,7 @@ overwritten unless a checkpoint holds it.`,
 	return command
 }
 
-func (a *app) rewind(name string, target harness.Target, yes, dryRun bool) (err error) {
+func (a *app) rewind(ctx context.Context, name string, target harness.Target, yes, dryRun bool) (err error) {
 	if dryRun && a.isFile(name) {
 		id, giveBack, err := a.borrowFile(name)
 		defer giveBack()
@@ -74,41 +77,44 @@ func (a *app) rewind(name string, target harness.Target, yes, dryRun bool) (err 
 	if err != nil {
 		return err
 	}
-	log, err := a.store.Resume(id)
+	rec, err := a.store.Read(id)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, log.Close()) }()
-	rec := log.Snapshot()
 	if err := a.revisit(rec, !yes || dryRun); err != nil {
 		return err
 	}
-	s, err := harness.Open(log, harness.Options{Workspace: a.workspace, Store: a.store.Dir})
+	session, leave, err := a.reach(ctx, rec)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.Close()) }()
+	defer func() { err = errors.Join(err, leave()) }()
 
-	preview, err := s.Preview(target)
+	result, err := session.Do(ctx, harness.PreviewRewind{Target: target})
 	if err != nil {
 		return usage(err)
 	}
-	if a.printf("%s", describePreview(preview)); dryRun {
+	preview := result.Preview
+	a.printf("%s", describePreview(preview))
+	if dryRun {
 		return nil
 	}
 	what := paint.Plural(len(preview.Changes), "path")
 	if len(preview.Git) > 0 {
 		what += " and git"
 	}
-	question := fmt.Sprintf("Change %s in %s?", what, a.workspace)
+	question := fmt.Sprintf("Change %s in %s?", what, a.Workspace)
 	if err := a.confirm(yes || preview.Empty(), question); err != nil {
 		return err
 	}
 	target.Previewed = preview.Digest
-	if err := s.Rewind(target); err != nil {
+	if _, err := session.Do(ctx, harness.Rewind{Target: target}); err != nil {
 		return inputFault(err)
 	}
-	after := log.Snapshot()
+	after, err := a.store.Read(id)
+	if err != nil {
+		return err
+	}
 	for _, e := range after.Events[len(rec.Events):] {
 		if e.Notice != nil {
 			a.printf("%s\n", termtext.Reveal(e.Notice.Text))
@@ -120,6 +126,24 @@ func (a *app) rewind(name string, target harness.Target, yes, dryRun bool) (err 
 		a.printf("undo with: retake rewind %s --branch %s\n", id, rec.Head())
 	}
 	return nil
+}
+
+// reach returns the session that works on a recording's current branch: the one
+// that is running, or else one with no model.
+func (a *app) reach(ctx context.Context, rec *recordings.Recording) (_ harness.Client, leave func() error, _ error) {
+	client, err := socket.Dial(ctx, a.store, rec.ID, rec.Head())
+	if !errors.Is(err, socket.ErrNotRunning) {
+		return client, client.Close, err
+	}
+	log, err := socket.Join(a.store, rec.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	session, err := harness.Open(log, harness.Options{Workspace: a.Workspace, Store: a.store.Dir})
+	if err != nil {
+		return nil, nil, errors.Join(err, log.Close())
+	}
+	return session, func() error { return errors.Join(session.Close(), log.Close()) }, nil
 }
 
 func describePreview(preview harness.Preview) string {

@@ -2,18 +2,15 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
+
+	"retake/internal/release"
 
 	"github.com/spf13/cobra"
 )
-
-// version is set when a release is built.
-var version string
 
 // The groups of the help page.
 const (
@@ -60,7 +57,7 @@ With no command, it opens the interface in the current folder.`,
   retake "fix the failing test"          open the interface on a task
   retake run "fix it" --mode auto --check "go test ./..."
   retake rewind last --to 3              put the files back to step 3`,
-		Version:           release(),
+		Version:           release.Version(),
 		Args:              cobra.ArbitraryArgs,
 		SilenceUsage:      true,
 		SilenceErrors:     true,
@@ -86,12 +83,4 @@ With no command, it opens the interface in the current folder.`,
 	root.SetHelpCommandGroupID(groupUpkeep)
 	root.SetCompletionCommandGroupID(groupUpkeep)
 	return root
-}
-
-// release names this build.
-func release() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
-		return cmp.Or(version, info.Main.Version, "dev")
-	}
-	return cmp.Or(version, "dev")
 }

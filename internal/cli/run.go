@@ -10,11 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"retake/harness/agent"
 	"retake/recordings"
 )
-
-// headlessSteps stops a run that nobody watches.
-const headlessSteps = 500
 
 func init() { register(groupWork, (*app).runCommand) }
 
@@ -26,7 +24,7 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Run does a task and prints the answer on stdout, and its progress on stderr.
 Input on stdin joins the task; with - as the last argument, run waits for it.
 Nobody can approve a call, so one that would ask is refused: use --allow or
---mode auto.
+--mode auto. With --wait, it waits for you to come by retake attach.
 
 Exit status: 0 done; 1 the check failed or is in doubt, a limit was reached or
 every change was refused; 2 bad usage; 3 the provider or the machine failed;
@@ -49,6 +47,7 @@ every change was refused; 2 bad usage; 3 the provider or the machine failed;
 		},
 	}
 	command.Flags().BoolVar(&r.json, "json", false, "stream the log's events on stdout instead")
+	command.Flags().BoolVar(&a.WaitForPerson, "wait", false, "where a call would stop, wait for a person to attach")
 	command.Flags().StringVar(&r.resume, "resume", "", "go on with this `SESSION`; the task is then optional")
 	_ = command.RegisterFlagCompletionFunc("resume", a.completeSessions)
 	a.sessionFlags(command)
@@ -69,41 +68,41 @@ func (a *app) runHeadless(ctx context.Context, r headless) (err error) {
 			return err
 		}
 	}
-	s, err := a.open(ctx, id, true)
+	a.Unattended = true
+	s, err := a.open(ctx, id)
 	if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, s.Close()) }()
-	for _, warning := range a.warnings {
+	for _, warning := range s.Warnings {
 		a.warn("%s", warning)
 	}
-	ctx, stop := context.WithCancel(ctx) // unlike an interrupt, it holds if the turn has yet to start
-	defer stop()
-	p := newProgress(a, r.json, stop)
-	rec := s.Watch(p.take)
-	if t := rec.Timeline(""); r.task == "" && t.Task == "" && t.Last().N == 0 {
-		// After a rewind to the start, going on means the same task again.
-		if r.task = rec.Info().Task; r.task == "" {
+	rec := s.Log.Snapshot()
+	t := rec.Timeline("")
+	if r.task == "" && t.Task == "" && t.Last().N == 0 {
+		r.task = rec.Info().Task // after a rewind to the start, going on means the same task again
+		if r.task == "" {
 			return usagef("session %s has no task yet; give one", s.ID())
 		}
 	}
-	p.start(rec, id == "")
-	defer context.AfterFunc(ctx, s.Interrupt)()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	p := &progress{app: a, json: r.json, broken: stop}
+	if err := p.follow(s, id == ""); err != nil {
+		return err
+	}
 	if err := s.Send(r.task); err != nil {
 		return errors.Join(usage(err), p.close())
-	}
-	if ctx.Err() != nil {
-		s.Interrupt()
 	}
 	arrived := true
 	if r.late != nil {
 		if arrived, err = r.late.passOn(ctx, s); err != nil {
-			return errors.Join(s.withWayBack(err), p.close())
+			return errors.Join(withWayBack(s, err), p.close())
 		}
 	}
-	outcome, err := s.Wait(context.Background())
+	outcome, err := s.Await(ctx)
 	if err = cmp.Or(p.close(), err); err != nil {
-		return exitError{exitMachine, s.withWayBack(err)}
+		return exitError{exitMachine, withWayBack(s, err)}
 	}
 	if !arrived {
 		a.warn("stdin was still open, and is left out; to wait for it, end the command with -")
@@ -112,14 +111,14 @@ func (a *app) runHeadless(ctx context.Context, r headless) (err error) {
 }
 
 // conclude prints the answer, and turns the outcome into an exit status.
-func (a *app) conclude(s *session, outcome recordings.Outcome, quiet bool) error {
-	answer := answerOf(s.log.Snapshot().Timeline(""))
+func (a *app) conclude(s *agent.Agent, outcome recordings.Outcome, quiet bool) error {
+	answer := answerOf(s.Log.Snapshot().Timeline(""))
 	if quiet && answer == "" && outcome.Status == recordings.Done { // otherwise the progress has shown the session's notice
 		a.warn("the model ended its turn without a word")
 	}
 	if !quiet && answer != "" && outcome.Status != recordings.Interrupted {
 		if err := a.print(answer + "\n"); err != nil {
-			return exitError{exitMachine, s.withWayBack(fmt.Errorf("cannot print the answer: %w", err))}
+			return exitError{exitMachine, withWayBack(s, fmt.Errorf("cannot print the answer: %w", err))}
 		}
 	}
 	switch outcome.Status {
@@ -128,9 +127,9 @@ func (a *app) conclude(s *session, outcome recordings.Outcome, quiet bool) error
 	case recordings.Doubted:
 		return failedf("the pass is in doubt: %s. If that is as you meant: retake mark %s --accept", outcome.Reason, s.ID())
 	case recordings.Failed, recordings.Limited:
-		return exitError{exitFailed, s.withWayBack(errors.New(outcome.Reason))}
+		return exitError{exitFailed, withWayBack(s, errors.New(outcome.Reason))}
 	}
-	return exitError{exitInterrupted, s.withWayBack(errors.New("interrupted"))}
+	return exitError{exitInterrupted, withWayBack(s, errors.New("interrupted"))}
 }
 
 // answerOf returns the final reply, unless a later message has had none.
@@ -141,8 +140,8 @@ func answerOf(t *recordings.Timeline) string {
 	return strings.TrimSpace(t.Last().Reply.Text)
 }
 
-func (s *session) withWayBack(err error) error {
-	if s.empty() {
+func withWayBack(s *agent.Agent, err error) error {
+	if s.Log.Snapshot().Empty() {
 		return err
 	}
 	// A failure of the log comes back from each write that followed it.

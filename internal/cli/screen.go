@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/harness"
+	"retake/harness/agent"
 	"retake/recordings"
 	"retake/tui"
 )
@@ -72,7 +72,7 @@ func (a *app) needTerminal(instead string) error {
 }
 
 func (a *app) screenOptions() tui.Options {
-	return tui.Options{Store: a.store, Theme: a.config.Theme, Bell: a.config.Bell, Mouse: a.config.Mouse}
+	return tui.Options{Store: a.store, Theme: a.Settings.Theme, Bell: a.Settings.Bell, Mouse: a.Settings.Mouse}
 }
 
 func (a *app) replay(ctx context.Context, rec *recordings.Recording) error {
@@ -108,7 +108,7 @@ func (a *app) interact(ctx context.Context, first visit) error {
 }
 
 func (a *app) visit(ctx context.Context, v visit) (next *visit, err error) {
-	s, err := a.open(ctx, v.id, false)
+	s, err := a.open(ctx, v.id)
 	if err != nil {
 		return nil, err
 	}
@@ -118,9 +118,9 @@ func (a *app) visit(ctx context.Context, v visit) (next *visit, err error) {
 	o.Task, o.Setup, o.Switch = v.task, a.setup(&chosen), func(id string) { next = &visit{id: id} }
 	o.Record = v.record
 	err = tui.Run(ctx, o)
-	a.config.Model, a.config.Mode, a.warnings = s.Status().Model, string(s.Status().Mode), nil
+	a.Settings.Model, a.Settings.Mode, a.Warnings = s.Status().Model, string(s.Status().Mode), nil
 	err = errors.Join(err, s.Close())
-	if !s.empty() && (err == nil || errors.Is(err, context.Canceled)) {
+	if !s.Log.Snapshot().Empty() && (err == nil || errors.Is(err, context.Canceled)) {
 		a.warn("session %s is saved: %s", s.ID(), wayOn(s, v))
 	}
 	switch {
@@ -137,47 +137,48 @@ func (a *app) visit(ctx context.Context, v visit) (next *visit, err error) {
 		next.id, err = "", a.enter(a.directory)
 	}
 	if chosen.model != "" {
-		a.config.Provider, a.config.BaseURL = splitServer(chosen.server)
-		a.config.Model, next.task = chosen.model, chosen.task
+		a.Settings.Provider, a.Settings.BaseURL = splitServer(chosen.server)
+		a.Settings.Model, next.task = chosen.model, chosen.task
 	}
 	return next, err
 }
 
 // wayOn is the command that a person most likely wants after a visit.
-func wayOn(s *session, v visit) string {
+func wayOn(s *agent.Agent, v visit) string {
 	if !v.record {
 		return "retake resume " + s.ID()
 	}
-	if outcome := s.log.Snapshot().Timeline("").Outcome; outcome != nil && slices.Contains([]recordings.Status{recordings.Passed, recordings.Failed, recordings.Done}, outcome.Status) {
+	if outcome := s.Log.Snapshot().Timeline("").Outcome; outcome != nil && slices.Contains([]recordings.Status{recordings.Passed, recordings.Failed, recordings.Done}, outcome.Status) {
 		return "retake export " + s.ID() + " --format sft"
 	}
 	return "retake record --resume " + s.ID()
 }
 
 // liveOptions connects the interface to an open session.
-func (a *app) liveOptions(s *session) tui.Options {
+func (a *app) liveOptions(s *agent.Agent) tui.Options {
 	o := a.screenOptions()
-	o.Session, o.Notices = s.Session, a.warnings
+	o.Session, o.Notices = s.Session, s.Warnings
 	if s.Status().Model == demoModelName {
 		o.Label = "demo: recorded replies"
 	}
-	o.Fork = func(ctx context.Context, branch string, step int, dir string) (string, error) {
-		// No shell has expanded what the person typed.
-		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(dir, "~/") {
-			dir = filepath.Join(home, dir[1:])
-		} else if !filepath.IsAbs(dir) {
-			dir = filepath.Join(a.workspace, dir)
-		}
-		return a.fork(ctx, s.log.Snapshot(), branch, step, dir, nil)
-	}
+	o.Fork = a.forker(s.ID(), a.Workspace)
 	return o
 }
 
-// models lets a session change its model by name.
-type models struct{ app *app }
-
-func (m models) List(ctx context.Context) ([]string, error) { return m.app.listModels(ctx) }
-
-func (m models) Open(name string) (harness.Model, recordings.Settings, error) {
-	return m.app.model(name)
+// forker lets the interface fork a session that works in workspace.
+func (a *app) forker(id, workspace string) func(ctx context.Context, branch string, step int, dir string) (string, error) {
+	return func(ctx context.Context, branch string, step int, dir string) (string, error) {
+		// No shell has expanded what the person typed.
+		home, err := os.UserHomeDir()
+		if err == nil && strings.HasPrefix(dir, "~/") {
+			dir = filepath.Join(home, dir[1:])
+		} else if !filepath.IsAbs(dir) {
+			dir = filepath.Join(workspace, dir)
+		}
+		rec, err := a.store.Read(id)
+		if err != nil {
+			return "", err
+		}
+		return a.fork(ctx, rec, branch, step, dir, nil)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"retake/harness/agent"
 	"retake/internal/llm"
 	"retake/tui"
 )
@@ -18,21 +19,21 @@ type setupChoice struct {
 
 // setup contacts no server until the person picks one.
 func (a *app) setup(chosen *setupChoice) *tui.Setup {
-	at := func(server string) *app {
-		there := *a
-		there.config.Provider, there.config.BaseURL = splitServer(server)
-		return &there
+	at := func(server string) agent.Setup {
+		there := a.Setup
+		there.Settings.Provider, there.Settings.BaseURL = splitServer(server)
+		return there
 	}
 	return &tui.Setup{
 		Servers: a.servers(),
-		Models:  func(ctx context.Context, server string) ([]string, error) { return at(server).listModels(ctx) },
+		Models:  func(ctx context.Context, server string) ([]string, error) { return at(server).ListModels(ctx) },
 		Demo:    func() { chosen.demo = true },
 		Save: func(server, model, task string) error {
 			there := at(server)
-			if _, _, err := there.endpoint(model); err != nil {
+			if _, _, err := there.Endpoint(model); err != nil {
 				return err
 			}
-			err := a.home.Save(map[string]string{"provider": there.config.Provider, "base-url": there.config.BaseURL, "model": model})
+			err := a.Home.Save(map[string]string{"provider": there.Settings.Provider, "base-url": there.Settings.BaseURL, "model": model})
 			if err == nil {
 				*chosen = setupChoice{server: server, model: model, task: task}
 			}
@@ -44,8 +45,8 @@ func (a *app) setup(chosen *setupChoice) *tui.Setup {
 // servers lists the presets, and first those that the person is ready to use.
 func (a *app) servers() [][2]string {
 	var ready, others [][2]string
-	if a.config.BaseURL != "" {
-		ready = append(ready, [2]string{a.config.BaseURL, "from your settings"})
+	if a.Settings.BaseURL != "" {
+		ready = append(ready, [2]string{a.Settings.BaseURL, "from your settings"})
 	}
 	for _, name := range llm.Providers() {
 		keyed, _, unaddressed := llm.Resolve(name, "", "any", func(string) string { return "key" })
@@ -67,17 +68,4 @@ func splitServer(server string) (provider, baseURL string) {
 		return "", server
 	}
 	return server, ""
-}
-
-func (a *app) listModels(ctx context.Context) ([]string, error) {
-	endpoint, _, err := a.endpoint("any")
-	if err != nil {
-		return nil, err
-	}
-	listings, err := llm.NewClient(endpoint).Models(ctx)
-	var names []string
-	for _, listing := range listings {
-		names = append(names, listing.ID)
-	}
-	return names, err
 }

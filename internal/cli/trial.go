@@ -2,19 +2,16 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"retake/harness"
-	"retake/internal/config"
+	"retake/harness/agent"
 	"retake/internal/experiment"
-	"retake/internal/guard"
 	"retake/internal/sandbox"
 	"retake/recordings"
 )
@@ -43,7 +40,7 @@ func (a *app) trialSettings(command *cobra.Command) {
 	a.settingFlags(command, append([]string{
 		"check", "mode", "allow", "deny", "break", "max-steps", "max-cost", "compress", "compress-model", "reviewer", "sandbox",
 	}, modelKeys...)...)
-	reword(command, "max-steps", fmt.Sprintf("stop an attempt after `N` steps (default %d)", headlessSteps))
+	reword(command, "max-steps", fmt.Sprintf("stop an attempt after `N` steps (default %d)", agent.MaxUnattendedSteps))
 	reword(command, "max-cost", "stop once all attempts together have cost this many `DOLLARS`")
 	reword(command, "sandbox", "refuse to start without bubblewrap")
 }
@@ -51,7 +48,7 @@ func (a *app) trialSettings(command *cobra.Command) {
 // trial readies attempts in a session's workspace. Its timeline, if there is
 // one, supplies the check where the user has named none.
 func (a *app) trial(origin recordings.Session, t *recordings.Timeline, flags trialFlags) (*experiment.Lab, experiment.Trial, error) {
-	trial := experiment.Trial{N: flags.n, Jobs: flags.jobs, Equip: a.equipAttempt}
+	trial := experiment.Trial{N: flags.n, Jobs: flags.jobs}
 	if flags.n < 1 || flags.n > mostAttempts || flags.jobs < 1 || flags.jobs > mostJobs {
 		return nil, trial, usagef("-n must be from 1 to %d, and --jobs from 1 to %d", mostAttempts, mostJobs)
 	}
@@ -63,17 +60,12 @@ func (a *app) trial(origin recordings.Session, t *recordings.Timeline, flags tri
 	if t != nil && t.Settings != nil && origin.Imported == "" {
 		o.Settings.Check = cmp.Or(o.Settings.Check, t.Settings.Check)
 	}
-	if a.config.Model == "" {
+	if a.Settings.Model == "" {
 		return nil, trial, usage(harness.ErrNoModel)
 	}
 	if strings.TrimSpace(o.Settings.Check) == "" {
 		return nil, trial, usage(errNoCheck)
 	}
-	for _, warning := range a.warnings {
-		a.warn("%s", warning)
-	}
-	a.warnings = nil
-	o.MaxSteps = cmp.Or(o.MaxSteps, headlessSteps)
 	trial.Options = *o
 	return lab, trial, nil
 }
@@ -104,25 +96,4 @@ func (a *app) permit(lab *experiment.Lab, trial *experiment.Trial, flags scratch
 	// Not auto: an MCP server acts outside the copy, so its tools still need a rule.
 	trial.Options.Allow = slices.Concat(trial.Options.Allow, []string{"shell", "keys", "read", "write", "edit"})
 	return nil
-}
-
-// equipAttempt is equip for a session in a scratch copy, which has its sandbox already.
-func (a *app) equipAttempt(ctx context.Context, scratch *experiment.Scratch, o *harness.Options) (io.Closer, error) {
-	a.addGuards(o, scratch.Confine)
-	rest := *a
-	rest.config.Sandbox, rest.config.Guards = false, config.Guards{Confidence: a.config.Guards.Confidence}
-	own := len(o.Tools)
-	parts, err := rest.equip(ctx, o)
-	for i := own; i < len(o.Tools); i++ {
-		o.Tools[i] = scratch.OutsideTool(o.Tools[i])
-	}
-	for i, gate := range o.Gates {
-		if _, isHook := gate.(guard.Hook); isHook {
-			o.Gates[i] = scratch.Outside(gate)
-		}
-	}
-	for _, warning := range rest.warnings {
-		a.warn("%s", warning)
-	}
-	return parts, err
 }

@@ -15,7 +15,7 @@ folder: after any change, you are asked again.`,
 		Example: "  retake trust",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usage(a.home.Trust(a.workspace, func(path, text string) error {
+			return usage(a.Home.Trust(a.Workspace, func(path, text string) error {
 				a.printf("# %s\n%s\n", path, text)
 				return a.confirm(yes, "Trust these settings?")
 			}))

@@ -12,6 +12,7 @@ import (
 	"retake/internal/checkpoint"
 	"retake/internal/connect/socket"
 	"retake/internal/experiment"
+	"retake/internal/release"
 	"retake/internal/textfile"
 	"retake/recordings"
 )
@@ -74,7 +75,7 @@ the machine failed in all of them; 130 interrupted.`,
 }
 
 func (a *app) try(ctx context.Context, task string, flags tryFlags) (err error) {
-	origin, from := recordings.Session{Workspace: a.workspace}, recordings.ID(0)
+	origin, from := recordings.Session{Workspace: a.Workspace}, recordings.ID(0)
 	var rec *recordings.Recording
 	var t *recordings.Timeline
 	if flags.from != "" {
@@ -96,19 +97,19 @@ func (a *app) try(ctx context.Context, task string, flags tryFlags) (err error) 
 	var log *recordings.Log
 	if rec != nil {
 		log, err = socket.Join(a.store, rec.ID)
-	} else if log, err = lab.Begin(ctx, release(), nil); errors.Is(err, checkpoint.ErrTooLarge) {
+	} else if log, err = lab.Begin(ctx, release.Version(), nil); errors.Is(err, checkpoint.ErrTooLarge) {
 		err = usage(err)
 	}
 	if err != nil {
 		return err
 	}
-	s := &session{log: log, store: a.store}
-	defer func() { err = cmp.Or(err, s.Close()) }()
+	defer func() { err = cmp.Or(err, a.store.Finish(log)) }()
 
 	table := a.attemptTable(log.ID(), trial.N, flags.asJSON)
 	trial.From, trial.Message, trial.Watch, lab.Say = cmp.Or(from, log.Snapshot().Events[0].ID), task, table.update, table.say
 	attempts, err := lab.Try(ctx, log, trial)
-	if table.close(); s.empty() || attempts == nil {
+	table.close()
+	if log.Snapshot().Empty() || attempts == nil {
 		return inputFault(err)
 	}
 	report := newTrialReport(log.ID(), attempts)

@@ -17,6 +17,7 @@ import (
 	"retake/internal/experiment"
 	"retake/internal/llm"
 	"retake/internal/paint"
+	"retake/internal/release"
 	"retake/internal/textfile"
 	"retake/internal/tune"
 	"retake/recordings"
@@ -54,8 +55,8 @@ func (a *app) tune(ctx context.Context, names []string, flags trialFlags) (err e
 		return err
 	}
 	tuner := tune.Tuner{Guideline: compress.Guideline, Ask: adviser.ask, Room: adviser.room(), Say: func(text string) { a.warn("%s", text) }}
-	if a.config.Guideline != "" {
-		own, err := textfile.Read(a.config.Guideline)
+	if a.Settings.Guideline != "" {
+		own, err := textfile.Read(a.Settings.Guideline)
 		if err != nil {
 			return usagef("the guideline in your settings: %w", err)
 		}
@@ -72,7 +73,7 @@ func (a *app) tune(ctx context.Context, names []string, flags trialFlags) (err e
 		return usage(tune.ErrTooFew)
 	}
 	const batches = 4 // with and without compression, then under each guideline
-	if err := a.confirm(flags.yes, fmt.Sprintf("Run up to %d attempts at %d tasks with %s?", batches*flags.n*len(t.tasks), len(t.tasks), a.config.Model)); err != nil {
+	if err := a.confirm(flags.yes, fmt.Sprintf("Run up to %d attempts at %d tasks with %s?", batches*flags.n*len(t.tasks), len(t.tasks), a.Settings.Model)); err != nil {
 		return err
 	}
 	revision, err := tuner.Tune(ctx, t.tasks)
@@ -102,7 +103,7 @@ type tuning struct {
 	flags  trialFlags
 	tasks  []tune.Task
 	seen   map[[3]string]bool
-	opened []*session
+	opened []*recordings.Log
 	cost   float64
 }
 
@@ -141,7 +142,7 @@ func (t *tuning) add(name string) error {
 	t.seen[key], trial.Message, trial.Options.WrapTool = true, timeline.Task, nil
 	window := trial.Options.Settings.ContextWindow
 	if timeline.Settings != nil {
-		window = cmp.Or(there.config.ContextWindow, timeline.Settings.ContextWindow, window)
+		window = cmp.Or(there.Settings.ContextWindow, timeline.Settings.ContextWindow, window)
 	}
 	var log *recordings.Log
 	t.tasks = append(t.tasks, tune.Task{Name: rec.ID, Run: func(ctx context.Context, guideline string) (_ []*recordings.Timeline, err error) {
@@ -180,11 +181,11 @@ func wholeWindow(ctx context.Context, o *harness.Options) int {
 }
 
 func (t *tuning) begin(ctx context.Context, lab *experiment.Lab, start *recordings.Checkpoint) (*recordings.Log, error) {
-	log, err := lab.Begin(ctx, release(), start)
+	log, err := lab.Begin(ctx, release.Version(), start)
 	if err != nil {
 		return nil, err
 	}
-	t.opened = append(t.opened, &session{log: log, store: t.app.store})
+	t.opened = append(t.opened, log)
 	_, err = log.Append(recordings.Event{Author: recordings.Harness, Note: &recordings.Note{Tag: "tune"}})
 	return log, err
 }
@@ -208,8 +209,8 @@ func (t *tuning) run(ctx context.Context, lab *experiment.Lab, log *recordings.L
 }
 
 func (t *tuning) close() (err error) {
-	for _, s := range t.opened {
-		err = errors.Join(err, s.Close())
+	for _, log := range t.opened {
+		err = errors.Join(err, t.app.store.Finish(log))
 	}
 	return err
 }
@@ -228,10 +229,10 @@ func describeRevision(current string, r *tune.Revision) string {
 
 // adoptGuideline saves a guideline as a new file, and names that in the user's settings.
 func (a *app) adoptGuideline(text string) error {
-	if err := os.MkdirAll(a.home.Config, 0o700); err != nil {
+	if err := os.MkdirAll(a.Home.Config, 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(a.home.Config, "guideline-*.txt")
+	file, err := os.CreateTemp(a.Home.Config, "guideline-*.txt")
 	if err != nil {
 		return err
 	}
@@ -239,11 +240,11 @@ func (a *app) adoptGuideline(text string) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	if err := a.home.Save(map[string]string{"guideline": file.Name()}); err != nil {
+	if err := a.Home.Save(map[string]string{"guideline": file.Name()}); err != nil {
 		return fmt.Errorf("the revision is in %s, but your settings could not be changed: %w", file.Name(), err)
 	}
-	a.printf("saved %s, and named it as guideline in %s\n", file.Name(), a.home.File())
-	if now, _, err := config.Load(a.home, a.workspace); err == nil && now.Guideline != file.Name() {
+	a.printf("saved %s, and named it as guideline in %s\n", file.Name(), a.Home.File())
+	if now, _, err := config.Load(a.Home, a.Workspace); err == nil && now.Guideline != file.Name() {
 		a.warn("%s names another guideline, which still holds here", config.ProjectFile)
 	}
 	return nil

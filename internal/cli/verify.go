@@ -47,7 +47,7 @@ paths are no differences; in a file, only if a second run changes them again.`,
 			if err != nil {
 				return err
 			}
-			patterns, err := compileIgnores(slices.Concat(a.config.VerifyIgnore, ignore))
+			patterns, err := compileIgnores(slices.Concat(a.Settings.VerifyIgnore, ignore))
 			if err != nil {
 				return err
 			}

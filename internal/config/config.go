@@ -57,8 +57,12 @@ type Config struct {
 	Bell  bool   `toml:"bell" safe:""`
 	Mouse bool   `toml:"mouse" safe:""`
 
-	addressed bool // BaseURL comes from a flag or a variable, not a file
+	addressed bool   // BaseURL comes from a flag or a variable, not a file
+	inherited string // the address in OPENAI_BASE_URL, unless a flag has named one
 }
+
+// InheritsBaseURL reports that the address comes from OPENAI_BASE_URL alone.
+func (c *Config) InheritsBaseURL() bool { return c.BaseURL != "" && c.BaseURL == c.inherited }
 
 // Price is US dollars for a million tokens.
 type Price struct {

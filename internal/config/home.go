@@ -37,5 +37,8 @@ func xdg(variable, underHome string) string {
 	return cmp.Or(chosen, usual)
 }
 
+// Skills returns the folder of the skills that hold in all projects.
+func (h Home) Skills() string { return filepath.Join(h.Config, "skills") }
+
 // File returns the path of the user's settings.
 func (h Home) File() string { return filepath.Join(h.Config, "config.toml") }

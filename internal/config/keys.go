@@ -46,7 +46,7 @@ func (k Key) Set(c *Config, text string) error {
 	case "provider":
 		c.turnTo(text)
 	case "base-url":
-		c.addressed = true
+		c.addressed, c.inherited = true, ""
 	}
 	var err error
 	switch field := k.in(c).Addr().Interface().(type) {

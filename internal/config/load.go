@@ -51,6 +51,7 @@ func Load(home Home, workspace string) (c Config, warnings []string, err error) 
 			}
 		}
 	}
+	c.inherited = os.Getenv("OPENAI_BASE_URL")
 	return c, warnings, nil
 }
 

@@ -42,8 +42,8 @@ func (l *Lab) Fork(ctx context.Context, rec *recordings.Recording, step *recordi
 	if errors.Is(err, checkpoint.ErrOccupied) {
 		return "", err
 	}
-	if l.warn(warnings...); t.State() == nil {
-		l.warn("The session has no checkpoints, so the folder is empty.")
+	if l.Warn(warnings...); t.State() == nil {
+		l.Warn("The session has no checkpoints, so the folder is empty.")
 	}
 	if err == nil {
 		id, err = l.forkLog(rec, end, folder, origin)

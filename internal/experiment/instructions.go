@@ -41,10 +41,10 @@ func (s *Scratch) renewInstructions(rec *recordings.Recording) error {
 		case bytes.Equal(was, now), err != nil && !gone: // the harness tells of one that it cannot read
 			err = nil
 		case dir == workspace && s.lab.wroteInstructions(rec, now):
-			s.lab.warn("The attempts use AGENTS.md as recorded at that step, since the session itself changed it.")
+			s.lab.Warn("The attempts use AGENTS.md as recorded at that step, since the session itself changed it.")
 			err = nil
 		default:
-			s.lab.warn(file + " has changed since that step; the attempts use it as it is now.")
+			s.lab.Warn(file + " has changed since that step; the attempts use it as it is now.")
 			if err = target.WriteFile(file, now, 0o644); gone && err == nil {
 				err = target.Remove(file)
 			}

@@ -43,6 +43,9 @@ type Lab struct {
 	// Options are those of the sessions that the lab opens for itself. Their
 	// Shell, Secrets and CheckTimeout also hold for checks.
 	Options harness.Options
+	// Equip, if set, adds what attempts cannot share, such as guards. What it
+	// returns is closed when the attempt ends, even if it failed.
+	Equip func(context.Context, *Scratch, *harness.Options) (io.Closer, error)
 	// Say, if set, is told of progress, and once of each thing that copies lack.
 	Say func(text string)
 
@@ -55,7 +58,8 @@ func (l *Lab) say(format string, args ...any) {
 	}
 }
 
-func (l *Lab) warn(warnings ...string) {
+// Warn says each warning once.
+func (l *Lab) Warn(warnings ...string) {
 	for _, warning := range warnings {
 		if _, said := l.warned.LoadOrStore(warning, true); !said {
 			l.say("%s", warning)
@@ -107,7 +111,7 @@ func (l *Lab) Scratch(ctx context.Context, at *recordings.Checkpoint) (_ *Scratc
 	if err != nil {
 		return nil, err
 	}
-	l.warn(warnings...)
+	l.Warn(warnings...)
 	if l.Sandbox != nil {
 		options := *l.Sandbox
 		options.Start = s.copy.Prefix

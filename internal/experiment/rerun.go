@@ -132,7 +132,7 @@ func (r *rerun) catchUp(ctx context.Context, events []*recordings.Event, after *
 
 func (r *rerun) change(ctx context.Context, to *recordings.Checkpoint) error {
 	warnings, err := r.copy.Advance(ctx, r.known, to)
-	r.lab.warn(warnings...)
+	r.lab.Warn(warnings...)
 	r.known = to
 	return err
 }

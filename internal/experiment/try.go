@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sync"
 
 	"retake/harness"
+	"retake/internal/connect/socket"
 	"retake/recordings"
 )
 
@@ -23,9 +23,6 @@ type Trial struct {
 	N, Jobs int
 	// Options are those of each attempt's session, but MaxCost bounds all together.
 	Options harness.Options
-	// Equip, if set, adds what attempts cannot share, such as guards. What it
-	// returns is closed when the attempt ends, even if it failed.
-	Equip func(context.Context, *Scratch, *harness.Options) (io.Closer, error)
 	// Watch, if set, is told of each change to an attempt, one at a time. It must be quick.
 	Watch func(Attempt)
 }
@@ -85,6 +82,11 @@ func (l *Lab) Try(ctx context.Context, log *recordings.Log, trial Trial) ([]Atte
 	for n := range trial.N {
 		r.attempts = append(r.attempts, Attempt{N: n + 1, Step: prefix.Last().N})
 	}
+	var err error
+	if r.server, err = socket.Serve(recordings.Store{Dir: l.Store}, log); err != nil {
+		l.Warn(err.Error())
+	}
+	defer r.server.Close()
 	var running sync.WaitGroup
 	slots := make(chan struct{}, max(1, trial.Jobs))
 	for range trial.N {
@@ -108,6 +110,7 @@ type trialRun struct {
 	log     *recordings.Log
 	prefix  *recordings.Timeline
 	auditor *Auditor
+	server  *socket.Server
 	stop    context.CancelCauseFunc
 
 	mu       sync.Mutex
@@ -131,8 +134,8 @@ func (r *trialRun) attempt(ctx context.Context) (err error) {
 	}
 	o.Workspace, o.Unattended, o.MaxCost = scratch.Dir(), true, 0
 	o.Tools, o.Gates = slices.Clone(o.Tools), append(scratch.denial(o.Deny), o.Gates...)
-	if r.Equip != nil {
-		equipment, failure := r.Equip(ctx, scratch, &o)
+	if r.lab.Equip != nil {
+		equipment, failure := r.lab.Equip(ctx, scratch, &o)
 		defer func() { err = errors.Join(err, equipment.Close()) }()
 		if failure != nil {
 			return failure
@@ -149,17 +152,22 @@ func (r *trialRun) attempt(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
 	r.note(i, branch)
+	own := branch.On // a person who attaches may move the attempt to another
 	session.Watch(func(u harness.Update) {
-		if u.Event != nil {
+		if u.Status != nil && u.Status.Branch != own {
+			own = u.Status.Branch
+			r.note(i, &recordings.Event{On: own, Branch: &recordings.Branch{}})
+		}
+		if u.Event != nil && u.Event.On == own {
 			r.note(i, u.Event)
 		}
 	})
 	if err := session.Send(r.Message); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, session.Interrupt)()
-	if _, failure := session.Wait(context.WithoutCancel(ctx)); session.Status().Unsaved != "" {
-		return failure
+	defer r.server.Add(session)()
+	if _, err := session.Await(ctx); session.Status().Unsaved != "" {
+		return err
 	}
 	return nil
 }
@@ -192,9 +200,9 @@ func (r *trialRun) note(i int, e *recordings.Event) {
 	case e.Outcome != nil:
 		a.Outcome, a.Reason, a.PassedAtStart = e.Outcome.Status, e.Outcome.Reason, e.Outcome.PassedAtStart
 	case e.Settings != nil && r.prefix.Settings != nil && e.Settings.System != r.prefix.Settings.System:
-		r.lab.warn("The attempts use today's prompt, which differs from the recorded one.")
+		r.lab.Warn("The attempts use today's prompt, which differs from the recorded one.")
 	case e.Notice != nil && e.Notice.Level != "info":
-		r.lab.warn(e.Notice.Text)
+		r.lab.Warn(e.Notice.Text)
 	}
 	if usage := e.Usage(); usage != nil {
 		cost := *cmp.Or(usage.Cost, new(0.0))

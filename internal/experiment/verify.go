@@ -35,7 +35,7 @@ func (l *Lab) Verify(ctx context.Context, rec *recordings.Recording, branch stri
 		return nil, err
 	}
 	if d == nil && len(first.outlasting) > 0 {
-		l.warn("A command still ran at the end, so files were not compared after it began.")
+		l.Warn("A command still ran at the end, so files were not compared after it began.")
 	}
 	if len(first.blurred) == 0 {
 		return d, nil
@@ -101,7 +101,7 @@ func (v *verifier) compare(ctx context.Context, step, again *recordings.Step) (*
 	actions := Repeatable(step)
 	for _, a := range step.Actions {
 		if a.Started != nil && a.Call.Tool != "recall" && !slices.Contains(ownTools, a.Call.Tool) {
-			v.lab.warn(fmt.Sprintf("Calls to %s are not run again.", a.Call.Tool))
+			v.lab.Warn(fmt.Sprintf("Calls to %s are not run again.", a.Call.Tool))
 		}
 	}
 	waited := false

@@ -53,7 +53,8 @@ func (r Reviewer) Judge(ctx context.Context, m *harness.Moment) harness.Verdict 
 	defer cancel()
 	reply, err := r.Ask(ctx, reviewerInstructions, brief(m))
 	if err != nil {
-		return verdict(recordings.Ask, "the reviewer failed: %v", err)
+		failure := fmt.Errorf("the reviewer failed: %w", err)
+		return harness.Verdict{Decision: recordings.Ask, Reason: failure.Error(), Failure: failure}
 	}
 	v := r.weigh(reply.Text, m.Timeline)
 	v.Usage = reply.Usage

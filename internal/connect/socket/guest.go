@@ -88,11 +88,8 @@ func (r *relay) write(method string, args any, here func() (*recordings.Event, e
 }
 
 func (r *relay) Close() error {
-	if r.server != nil {
-		_ = r.server.Close()
-	}
 	if r.log != nil {
-		return r.log.Close()
+		return errors.Join(r.server.Close(), r.log.Close())
 	}
 	_ = r.owner.Close() // it may have hung up first
 	return nil

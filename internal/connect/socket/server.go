@@ -34,7 +34,8 @@ type Server struct {
 	sessions []*harness.Session // clients name one by its index; nil once it has ended
 }
 
-// Serve starts a server for a log of the store. The caller closes it before the log.
+// Serve starts a server for a log of the store. The caller closes it before
+// the log. After an error it is nil, which serves nobody but may be used.
 func Serve(store recordings.Store, log *recordings.Log) (*Server, error) {
 	s := &Server{log: log, path: filepath.Join(folder(store), log.ID()+"."+rand.Text()[:6])}
 	if err := s.listen(); err != nil {
@@ -69,6 +70,9 @@ func (s *Server) listen() (err error) {
 
 // Add lets clients attach to a session, until remove is called.
 func (s *Server) Add(session *harness.Session) (remove func()) {
+	if s == nil {
+		return func() {}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	i := len(s.sessions)
@@ -135,6 +139,9 @@ func (w watched) Read(p []byte) (int, error) {
 
 // Close removes the socket and ends its connections.
 func (s *Server) Close() error {
+	if s == nil {
+		return nil
+	}
 	_ = os.Remove(s.path) // a client may have done so
 	err := s.listener.Close()
 	s.end()

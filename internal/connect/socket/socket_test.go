@@ -56,8 +56,9 @@ func (h *host) quit() {
 // run starts a task, and returns a function that waits for its end.
 func (h *host) run(task string) func() recordings.Status {
 	ended := make(chan recordings.Status, 1)
+	must(0, h.Send(task))
 	go func() {
-		outcome, _ := h.Run(h.t.Context(), task)
+		outcome, _ := h.Await(h.t.Context())
 		ended <- outcome.Status
 	}()
 	return func() recordings.Status { return <-ended }

@@ -1,0 +1,122 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"retake/harness"
+	"retake/internal/checkpoint"
+	"retake/internal/connect/socket"
+	"retake/internal/release"
+	"retake/recordings"
+)
+
+// An Agent is a session with all that was opened for it.
+type Agent struct {
+	*harness.Session
+	Log      *recordings.Log
+	Warnings []string // for the person
+
+	parts  closers
+	server *socket.Server
+	store  recordings.Store
+}
+
+// Start makes an agent in a new session. The caller closes it.
+func (s Setup) Start(ctx context.Context) (*Agent, error) {
+	// First, or the model replay:last would find the new session.
+	b, err := s.build()
+	if err != nil {
+		return nil, err
+	}
+	log, err := s.Store().Create(recordings.Session{Version: release.Version(), Workspace: s.Workspace})
+	if err != nil {
+		return nil, err
+	}
+	return b.open(ctx, log)
+}
+
+// Resume makes an agent that goes on with a log of the setup's store, in the
+// setup's workspace. The log is the agent's to close, even if that fails.
+func (s Setup) Resume(ctx context.Context, log *recordings.Log) (*Agent, error) {
+	b, err := s.build()
+	if err == nil {
+		err = b.settleIn(ctx, log.Snapshot())
+	}
+	if err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	return b.open(ctx, log)
+}
+
+// settleIn readies a session to go on in a folder other than the one that its
+// log names. An empty folder gets the session's files.
+func (b *builder) settleIn(ctx context.Context, rec *recordings.Recording) error {
+	origin := rec.Session()
+	imported := origin.Imported != ""
+	moved := origin.Workspace != "" && origin.Workspace != b.Workspace
+	if moved && !imported {
+		b.options.Settings.System += fmt.Sprintf("\nThe workspace has moved from %s to %s. Use only the new path.\n", origin.Workspace, b.Workspace)
+	}
+	if !moved && !imported {
+		return nil
+	}
+	state := rec.Timeline("").LastKnown()
+	entries, err := os.ReadDir(b.Workspace)
+	if err != nil || len(entries) > 0 || state == nil {
+		return err
+	}
+	folder := checkpoint.Copy{Store: checkpoint.Store{Dir: b.Home.Data}, Into: b.Workspace}
+	warnings, err := folder.Make(ctx, state)
+	b.warn("the folder was empty, and now has the session's files")
+	b.warn(warnings...)
+	return err
+}
+
+func (b *builder) open(ctx context.Context, log *recordings.Log) (_ *Agent, err error) {
+	a := &Agent{Log: log, store: b.Store()}
+	defer func() {
+		if a.parts = b.parts; err != nil {
+			_ = a.Close()
+		}
+	}()
+	b.options.Audit = b.auditor().Audit
+	confine, err := b.addSandbox()
+	if err != nil {
+		return nil, err
+	}
+	if err := b.equip(ctx, place{confine: confine}); err != nil {
+		return nil, err
+	}
+	if a.Session, err = harness.Open(log, b.options); err != nil {
+		return nil, settingsError{err}
+	}
+	if a.server, err = socket.Serve(a.store, log); err != nil {
+		b.warn(err.Error())
+	}
+	a.server.Add(a.Session)
+	a.Warnings = b.Warnings
+	return a, nil
+}
+
+// Close ends the agent, and removes its session if nothing happened in it.
+func (a *Agent) Close() (err error) {
+	if a.Session != nil {
+		err = a.Session.Close()
+	}
+	return errors.Join(err, a.server.Close(), a.parts.Close(), a.store.Finish(a.Log))
+}
+
+// closers are what must be closed after a session.
+type closers []io.Closer
+
+func (c closers) Close() (err error) {
+	for _, part := range slices.Backward(c) {
+		err = errors.Join(err, part.Close())
+	}
+	return err
+}

@@ -1,0 +1,187 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"retake/harness"
+	"retake/internal/approve"
+	"retake/internal/experiment"
+	"retake/internal/guard"
+	"retake/internal/llm"
+	"retake/internal/mcp"
+	"retake/internal/redact"
+	"retake/internal/release"
+	"retake/internal/sandbox"
+	"retake/pty"
+	"retake/recordings"
+	"retake/tools"
+)
+
+// A place is where a session's calls act: the workspace, or a scratch copy that stands in for it.
+type place struct {
+	confine guard.Confine
+	scratch *experiment.Scratch
+}
+
+func (s Setup) sandboxOptions() *sandbox.Options {
+	return &sandbox.Options{Network: s.Settings.SandboxNetwork, Env: s.Settings.SandboxEnv, Hide: []string{s.Home.Config, s.Home.Data}}
+}
+
+func (b *builder) addSandbox() (guard.Confine, error) {
+	if !b.Settings.Sandbox {
+		return nil, nil
+	}
+	options := b.sandboxOptions()
+	options.Workspace = b.Workspace
+	box, err := sandbox.New(*options)
+	if err != nil {
+		return nil, err
+	}
+	b.parts = append(b.parts, box)
+	b.options.Confine = func(shell *pty.Options, files *tools.Files) {
+		shell.Wrap, shell.Env, files.Confine = box.Wrap, box.Environ(shell.Env), box.Confine
+	}
+	return box.Confine, nil
+}
+
+// equip adds what sessions cannot share. The order matters: a call is mended
+// before it is judged, and the gates that cost a process or a request come
+// after those that cost nothing.
+func (b *builder) equip(ctx context.Context, at place) error {
+	b.addGuards(at)
+	b.options.Gates = append(b.options.Gates, b.Gates...)
+	if err := b.addServers(ctx, at); err != nil {
+		return err
+	}
+	return errors.Join(b.addHooks(at), b.addReviewer())
+}
+
+func (b *builder) addGuards(at place) {
+	o, on, tab := &b.options, b.Settings.Guards, &guard.TabKeeper{}
+	for _, g := range []struct {
+		on   bool
+		gate harness.Gate
+	}{
+		{on.Repair, guard.Repair{}},
+		{on.Marks, guard.Marks{Confine: at.confine}},
+		{on.StaleWrites, &guard.StaleWrites{Confine: at.confine}},
+		{on.Loops, guard.Loops{}},
+		{on.Tab, tab},
+	} {
+		if g.on {
+			o.Gates = append(o.Gates, g.gate)
+		}
+	}
+	if on.Tab {
+		o.Tools = append(o.Tools, tab)
+	}
+}
+
+func (b *builder) environment() []string {
+	return redact.WithoutKeys(b.options.Shell.Env, b.options.Secrets)
+}
+
+func (b *builder) addServers(ctx context.Context, at place) error {
+	if len(b.Settings.MCP) == 0 {
+		return nil
+	}
+	o := &b.options
+	client, err := mcp.Connect(ctx, mcp.Options{
+		Servers: b.Settings.MCP, Dir: o.Workspace, Env: b.environment(),
+		Pins: filepath.Join(b.Home.Data, "mcp"), Version: release.Version(),
+	})
+	if err != nil {
+		return settingsError{err}
+	}
+	b.parts, o.Gates = append(b.parts, client), append(o.Gates, client)
+	b.warn(client.Warnings...)
+	for _, tool := range client.Tools() {
+		if at.scratch != nil {
+			tool = at.scratch.OutsideTool(tool)
+		}
+		o.Tools = append(o.Tools, tool)
+	}
+	return nil
+}
+
+func (b *builder) addHooks(at place) error {
+	for i, hook := range b.Settings.Hooks {
+		_, badPattern := path.Match(hook.Tool, "")
+		switch {
+		case hook.When != "before" && hook.When != "after":
+			return badSettings(`hook %d in your settings needs when = "before" or "after"`, i+1)
+		case strings.TrimSpace(hook.Command) == "":
+			return badSettings("hook %d in your settings needs a command", i+1)
+		case badPattern != nil, hook.Tool != "" && !b.namesTool(hook.Tool):
+			return badSettings("hook %d in your settings: tool must be one tool's name, with * for any text; %s", i+1, b.theTools())
+		case hook.Timeout < 0:
+			return badSettings("hook %d in your settings: timeout must be 0 or more", i+1)
+		}
+		var gate harness.Gate = guard.Hook{Hook: hook, Env: b.environment()}
+		if at.scratch != nil {
+			gate = at.scratch.Outside(gate)
+		}
+		b.options.Gates = append(b.options.Gates, gate)
+	}
+	return nil
+}
+
+func (b *builder) addReviewer() error {
+	if b.Settings.Reviewer == "" || b.options.Model == nil {
+		return nil
+	}
+	least := b.Settings.Guards.Confidence
+	if least < 0 || least > 1 {
+		return badSettings("guards.confidence in your settings must be from 0 to 1")
+	}
+	model, settings, err := b.OpenModel(b.Settings.Reviewer)
+	if err != nil {
+		return err
+	}
+	b.options.Gates = append(b.options.Gates, guard.Reviewer{
+		Confidence: least,
+		Ask: func(ctx context.Context, system, user string) (*recordings.Reply, error) {
+			return llm.Ask(ctx, model, &settings, system, user)
+		},
+	})
+	return nil
+}
+
+// toolNames lists the tools that a session may have, but for those of MCP servers.
+func (s Setup) toolNames() []string {
+	names := []string{"shell", "keys", "read", "write", "edit", "recall", "skill", "tab"}
+	for _, tool := range s.Tools {
+		names = append(names, tool.Describe().Name)
+	}
+	return names
+}
+
+func (s Setup) theTools() string {
+	return "the tools are " + strings.Join(s.toolNames(), ", ") + ", and an MCP server's SERVER_TOOL"
+}
+
+// namesTool reports whether a pattern can match a tool. An MCP tool gets the
+// benefit of the doubt: its server may belong to another project.
+func (s Setup) namesTool(pattern string) bool {
+	return strings.ContainsAny(pattern, "_*") && !strings.ContainsAny(pattern, "|, ") || slices.Contains(s.toolNames(), pattern)
+}
+
+// checkRules refuses a rule that is malformed or can match no tool, since a
+// misspelt deny rule would forbid nothing.
+func (s Setup) checkRules(rules []string) error {
+	for _, rule := range rules {
+		if _, err := approve.ParseRule(rule); err != nil {
+			return settingsError{err}
+		}
+		tool, _, _ := strings.Cut(strings.TrimSpace(rule), "(")
+		if !s.namesTool(tool) {
+			return badSettings("rule %q names no tool; %s. For a command, write shell(%s *)", rule, s.theTools(), tool)
+		}
+	}
+	return nil
+}
