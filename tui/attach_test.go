@@ -10,12 +10,13 @@ import (
 // attach opens a second interface on a story's session.
 func (s *story) attach() *story {
 	other := &story{T: s.T, workspace: s.workspace, store: s.store, server: s.server, session: s.session}
-	return other.open(Options{Session: s.session, Store: s.store, Attached: true})
+	return other.open(Options{Session: s.dial(), Store: s.store, Attached: true})
 }
 
 func TestAnAttachedPersonAnswersWhatAlreadyWaits(t *testing.T) {
 	ui := start(t, replies(edit("one", "two"), say("Done.")))
 	other := ui.Enter("go").Sees("y run ·").attach()
+	ui.Sees("visitor")
 	other.Sees("attached", "❯ go", "- one", "+ two").Enter("y").Sees("Done.")
 	ui.Sees("Done.").FileIs("notes.txt", "two\n")
 }

@@ -13,6 +13,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"retake/internal/analysis"
+	"retake/internal/connect/socket"
 	"retake/internal/paint"
 	"retake/internal/report"
 	"retake/recordings"
@@ -41,6 +42,7 @@ type browser struct {
 	list
 	store      recordings.Store
 	all, shown []recordings.Info
+	running    map[string]bool // by id
 	filter     string
 	prompt     *linePrompt // nil unless the last line asks for something
 	marked     string      // the id of one side of a comparison
@@ -70,7 +72,7 @@ type preview struct {
 
 func newBrowser(d *display, filter string) (*browser, error) {
 	all, err := d.options.Store.List()
-	b := &browser{display: d, store: d.options.Store, all: all, filter: filter}
+	b := &browser{display: d, store: d.options.Store, all: all, running: socket.Running(d.options.Store), filter: filter}
 	b.sift()
 	return b, err
 }
@@ -202,7 +204,7 @@ func (b *browser) tag(s recordings.Info, tag string) {
 	}
 	note, remark := toggleTag(s.Tags, tag)
 	b.change(remark, func() error {
-		log, err := b.store.Resume(s.ID)
+		log, err := socket.Join(b.store, s.ID)
 		if err != nil {
 			return err
 		}
@@ -222,7 +224,7 @@ func (b *browser) mark(id string) {
 			one, err := b.store.Read(first)
 			other, otherErr := b.store.Read(id)
 			if err := cmp.Or(err, otherErr); err != nil {
-				return b.unless(err, nil)
+				return func() { b.fail(err) }
 			}
 			c := newCompare(b.display, analysis.Side{Recording: one}, analysis.Side{Recording: other}, func() { b.screen = b })
 			return func() { b.screen = c }
@@ -279,12 +281,15 @@ func (b *browser) viewList(width, height int) []string {
 		if s.ID == b.marked {
 			title = b.Accent.Render("A ") + title
 		}
-		steps := fmt.Sprint(s.Steps)
+		badge, when, steps := page.Badge(s.Outcome), age(s.Updated), fmt.Sprint(s.Steps)
+		if b.running[s.ID] {
+			badge, when = b.Accent.Render("●"), "running"
+		}
 		if onlyTried(s) {
 			steps = "-"
 		}
-		facts := b.Accent.Render(paint.Cut(tagList(s), width/5)) + b.Muted.Render(fmt.Sprintf(" %4s  %6s", steps, age(s.Updated)))
-		return paint.Spread(page.Badge(s.Outcome)+" "+title, facts, width-3)
+		facts := b.Accent.Render(paint.Cut(tagList(s), width/5)) + b.Muted.Render(fmt.Sprintf(" %4s %7s", steps, when))
+		return paint.Spread(badge+" "+title, facts, width-3)
 	}), width, height)
 }
 

@@ -109,3 +109,11 @@ func TestBrowserShowsHowAttemptsEnded(t *testing.T) {
 	ui.must(log.Close())
 	ui.Type("t").Enter("listed").Sees("✓ make it pass", "✓ passed · 1 attempt", "✗ failed · 2 attempts").SeesNo("open")
 }
+
+func TestBrowserMarksAndTagsARunningSession(t *testing.T) {
+	running := start(t, replies(say("Done."))).Enter("go on").Sees("Done.")
+	b, err := newBrowser(newDisplay(t.Context(), Options{Store: running.store}), "")
+	running.must(err)
+	(&story{T: t}).show(b.display, b).Sees("● go on", "running").Type("t").Enter("live").Sees("tagged #live")
+	running.Enter("/tag live").Sees("removed #live")
+}

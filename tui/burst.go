@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -33,16 +34,10 @@ type burst struct {
 	ended   int // counts the bursts, so that a stale timer is ignored
 }
 
+var whitespace = map[string]string{"enter": "\n", "ctrl+j": "\n", "tab": "\t"}
+
 // written is what a key stands for in a paste, if anything.
-func written(key tea.KeyPressMsg) string {
-	switch key.String() {
-	case "enter", "ctrl+j":
-		return "\n"
-	case "tab":
-		return "\t"
-	}
-	return key.Text
-}
+func written(key tea.KeyPressMsg) string { return cmp.Or(whitespace[key.String()], key.Text) }
 
 func (b *burst) take(key tea.KeyPressMsg, mayWait bool) {
 	switch {

@@ -123,15 +123,8 @@ func (d *display) start(cmd tea.Cmd) { d.cmds = append(d.cmds, cmd) }
 
 func (d *display) quit() { d.start(tea.Quit) }
 
-// work runs f on a goroutine of its own, and then what it returns, if anything.
-func (d *display) work(f func() done) {
-	d.start(func() tea.Msg {
-		if end := f(); end != nil {
-			return end
-		}
-		return nil
-	})
-}
+// work runs f on a goroutine of its own, and then what it returns.
+func (d *display) work(f func() done) { d.start(func() tea.Msg { return f() }) }
 
 func (d *display) after(wait time.Duration, end done) {
 	d.start(tea.Tick(wait, func(time.Time) tea.Msg { return end }))

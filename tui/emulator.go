@@ -35,6 +35,7 @@ type emulator struct {
 // A snapshot is a terminal at one moment. It never changes.
 type snapshot struct {
 	history, screen []string
+	lines           []string // both, up to the last that has text or the cursor
 	fullScreen      bool
 	cursor          tea.Cursor
 	hidden          bool
@@ -159,17 +160,13 @@ func (e *emulator) feed(frames []recordings.Frame) (shot snapshot) {
 func (e *emulator) remember(frames []recordings.Frame, rule string) {
 	var apart emulator
 	defer apart.close()
-	shot := apart.feed(frames)
-	lines := slices.Concat(shot.history, shot.screen)
-	for len(lines) > 0 && lines[len(lines)-1] == "" {
-		lines = lines[:len(lines)-1]
-	}
-	if len(lines) == 0 {
+	shown := strings.TrimRight(strings.Join(apart.feed(frames).lines, "\n"), "\n")
+	if shown == "" {
 		return
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.history = slices.Concat(lines, []string{rule}, e.history)
+	e.history = slices.Concat(strings.Split(shown, "\n"), []string{rule}, e.history)
 }
 
 // resize first scrolls the cursor's line into the rows that will remain.
@@ -188,13 +185,17 @@ func (e *emulator) snapshot() snapshot {
 		history: e.history, fullScreen: e.vt.IsAltScreen(), hidden: e.vt.CursorHidden(),
 		cursor: tea.Cursor{Position: tea.Position{X: at.X, Y: at.Y}, Shape: tea.CursorShape(shape), Blink: blink},
 	}
-	line := make(uv.Line, e.vt.Width())
+	line, used := make(uv.Line, e.vt.Width()), 0
 	for y := range e.vt.Height() {
 		for x := range line {
 			line[x] = *cmp.Or(e.vt.CellAt(x, y), &uv.EmptyCell)
 		}
 		s.screen = append(s.screen, renderCells(line))
+		if y <= at.Y || s.screen[y] != "" {
+			used = y + 1
+		}
 	}
+	s.lines = slices.Concat(s.history, s.screen[:used])
 	return s
 }
 

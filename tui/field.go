@@ -1,10 +1,8 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
-	"os"
-	"os/exec"
+	"io"
 	"strings"
 
 	"charm.land/bubbles/v2/key"
@@ -13,6 +11,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"retake/internal/paint"
+	"retake/internal/textfile"
 )
 
 // A paste past either size stands in a field as one mark.
@@ -59,35 +58,24 @@ func (f *field) text() string {
 func (f *field) set(text string) {
 	f.area.Reset()
 	f.pastes = nil
-	if strings.Count(text, "\n") > 50*foldLines || len(text) > 20*foldBytes {
-		f.fold(text)
-	} else {
-		f.insert(text)
-	}
+	f.insert(text, 50*foldLines, 20*foldBytes)
 }
 
-func (f *field) insert(text string) {
+// insert adds a text, or a mark for it if it has more lines or bytes than these.
+func (f *field) insert(text string, lines, size int) {
+	if strings.Count(text, "\n") > lines || len(text) > size {
+		mark := fmt.Sprintf("[paste %d: %s]", len(f.pastes)/2+1, paint.Plural(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line"))
+		f.pastes, text = append(f.pastes, mark, text), mark
+	}
 	f.area.InsertString(strings.NewReplacer("\t", "⇥", "\r", "␍").Replace(text))
 	f.area, _ = f.area.Update(nil) // scrolls to the cursor
 }
 
-func (f *field) fold(text string) {
-	mark := fmt.Sprintf("[paste %d: %s]", len(f.pastes)/2+1, paint.Plural(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line"))
-	f.pastes = append(f.pastes, mark, text)
-	f.insert(mark)
-}
-
 func (f *field) update(msg tea.Msg) {
-	paste, ok := msg.(tea.PasteMsg)
-	if !ok {
-		f.area, _ = f.area.Update(msg)
-		return
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(paste.Content)
-	if strings.Count(text, "\n") > foldLines || len(text) > foldBytes {
-		f.fold(text)
+	if paste, ok := msg.(tea.PasteMsg); ok {
+		f.insert(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(paste.Content), foldLines, foldBytes)
 	} else {
-		f.insert(text)
+		f.area, _ = f.area.Update(msg)
 	}
 }
 
@@ -98,31 +86,23 @@ func (f *field) view(prompt string) ([]string, *tea.Cursor) {
 	return paint.Indent(strings.Split(f.area.View(), "\n"), " "+prompt+" ", "   "), cursor
 }
 
-// openEditor hands the field's text to the person's own editor.
+// An editor is the person's own, as a command that Bubble Tea lends the terminal to.
+type editor struct{ textfile.Editor }
+
+func (e *editor) SetStdin(r io.Reader)  { e.Stdin = r }
+func (e *editor) SetStdout(w io.Writer) { e.Stdout = w }
+func (e *editor) SetStderr(w io.Writer) { e.Stderr = w }
+
 func (f *field) openEditor(d *display) {
-	text, editor := f.text(), cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	d.start(func() tea.Msg {
-		file, err := os.CreateTemp("", "retake-*.md")
-		if err != nil {
-			return d.unless(err, nil)
-		}
-		_, err = file.WriteString(text)
-		if err := cmp.Or(err, file.Close()); err != nil {
-			_ = os.Remove(file.Name())
-			return d.unless(err, nil)
-		}
-		return tea.ExecProcess(exec.Command("sh", "-c", editor+` "$1"`, "sh", file.Name()), func(err error) tea.Msg {
-			defer os.Remove(file.Name())
-			edited, readErr := os.ReadFile(file.Name())
-			if err := cmp.Or(err, readErr); err != nil {
-				return d.unless(fmt.Errorf("the editor %s failed: %w; set EDITOR to another", editor, err), nil)
+	e := &editor{textfile.Editor{Text: f.text()}}
+	d.start(tea.Exec(e, func(err error) tea.Msg {
+		return d.unless(err, func() {
+			if !strings.HasSuffix(f.text(), "\n") {
+				e.Text = strings.TrimSuffix(e.Text, "\n") // most editors add one
 			}
-			if !strings.HasSuffix(text, "\n") {
-				edited = []byte(strings.TrimSuffix(string(edited), "\n"))
-			}
-			return done(func() { f.set(string(edited)) })
-		})()
-	})
+			f.set(e.Text)
+		})
+	}))
 }
 
 // keyName returns the name of a key press, or "" for any other message.

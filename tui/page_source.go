@@ -21,25 +21,20 @@ type subject struct {
 // A pageKey changes whenever the pages must be built again.
 type pageKey struct {
 	subject
-	theme  *paint.Theme
-	branch *recordings.Timeline
-	stamp  [2]any // what the pages are made of
+	theme *paint.Theme
+	stamp [3]any // what the pages are made of
 }
 
 func (t *timeline) pageKey(tab tab, width int) pageKey {
 	const pairWidth = 110
 	e := t.subject()
-	key := pageKey{subject{tab: tab, entry: e}, t.Theme, t.Timeline, [2]any{nil, t.totals.notes}}
-	if action := t.action(e); action != nil {
-		key.stamp[0] = action.Result
-	}
+	key := pageKey{subject{tab: tab, entry: e}, t.Theme, [3]any{t.Timeline, len(t.session.Events), t.proposedDiff(e)}}
 	switch {
-	case tab == tabRaw || tab == tabSent:
-		key.pair, key.stamp[1] = width >= pairWidth, len(t.Compactions)
 	case tab == tabContext && t.follow:
-		key.entry, key.stamp[0] = entry{n: len(t.Steps)}, t.Tip
-	case tab == tabDiff && t.step(e) != nil:
-		key.stamp[1] = [2]any{t.step(e).Checkpoint, t.proposedDiff(e)}
+		key.entry = entry{n: len(t.Steps)}
+	case tab == tabRaw || tab == tabSent: // output may be long, and few events change it
+		key.pair, key.stamp[1] = width >= pairWidth, len(t.Compactions)
+		key.stamp[2] = cmp.Or(t.action(e), &recordings.Action{}).Result
 	}
 	return key
 }
@@ -130,7 +125,7 @@ func (t *timeline) diffBuilder(e entry) func(*page) {
 		var patch strings.Builder
 		if before != nil && after != nil {
 			differences, err := store.Compare(before, after)
-			if err := cmp.Or(err, store.Patch(&patch, differences)); err != nil {
+			if err := cmp.Or(err, store.Diff(&patch, differences)); err != nil {
 				p.say(p.Bad, err.Error())
 			}
 		}
@@ -140,22 +135,12 @@ func (t *timeline) diffBuilder(e entry) func(*page) {
 
 // checkpointBefore returns the workspace as it was just before an entry, or nil.
 func (t *timeline) checkpointBefore(e entry) *recordings.Checkpoint {
-	for n := e.n; n > 0; n-- {
-		events := t.Pending
-		if n < len(t.Steps) {
-			events = t.Steps[n].Before
-		}
-		if i := slices.Index(events, e.event); i >= 0 {
-			events = events[:i]
-		}
-		for _, event := range slices.Backward(events) {
-			if event.Change != nil {
-				return event.Change
-			}
-		}
-		if checkpoint := t.Steps[n-1].Checkpoint; checkpoint != nil {
-			return checkpoint
-		}
+	past := recordings.Timeline{Steps: t.Steps[:max(1, e.n)], Pending: t.Pending}
+	if e.n < len(t.Steps) {
+		past.Pending = t.Steps[e.n].Before
 	}
-	return nil
+	if i := slices.Index(past.Pending, e.event); i >= 0 {
+		past.Pending = past.Pending[:i]
+	}
+	return past.LastKnown()
 }

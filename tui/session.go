@@ -54,11 +54,10 @@ func (s *session) asksAbout(action *recordings.Action) bool {
 }
 
 func (s *session) addDelta(d harness.Delta) {
-	if d.Retry != "" {
-		s.reply = harness.Delta{Retry: d.Retry}
-		return
+	if d.Retry == "" { // a retry starts the reply over
+		d.Thought, d.Text, d.Tool = s.reply.Thought+d.Thought, s.reply.Text+d.Text, cmp.Or(d.Tool, s.reply.Tool)
 	}
-	s.reply = harness.Delta{Thought: s.reply.Thought + d.Thought, Text: s.reply.Text + d.Text, Tool: cmp.Or(d.Tool, s.reply.Tool)}
+	s.reply = d
 }
 
 // neighbours returns a way to list the other sessions of this one's folder, the newest first.
@@ -121,11 +120,10 @@ func (s *session) inTurn(f func() done) {
 	})
 }
 
-// doNow is for work that has nothing to report of a verb but its failure.
-func (s *session) doNow(verb harness.Verb) done {
-	_, err := s.client.Do(s.display.ctx, verb)
-	return s.display.unless(err, nil)
-}
-
 // interrupt does not wait behind other verbs: it may be what lets them end.
-func (s *session) interrupt() { s.display.work(func() done { return s.doNow(harness.Interrupt{}) }) }
+func (s *session) interrupt() {
+	s.display.work(func() done {
+		_, err := s.client.Do(s.display.ctx, harness.Interrupt{})
+		return func() { s.display.fail(err) }
+	})
+}

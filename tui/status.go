@@ -109,6 +109,13 @@ func (b *statusBar) figures() (figures []string) {
 			status.Tokens, status.Window = step.Reply.Usage.Input, step.Settings.ContextWindow
 		}
 	}
+	visitors := status.Attending
+	if b.options.Attached {
+		visitors-- // this person
+	}
+	if visitors > 0 {
+		figures = append(figures, b.Accent.Render(paint.Plural(visitors, "visitor")))
+	}
 	if items := len(t.required.Items); items > 0 {
 		figures = append(figures, fmt.Sprintf("tab %d/%d", items-t.required.Open(), items))
 	}

@@ -18,12 +18,33 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"retake/harness"
+	"retake/internal/connect/socket"
 	"retake/internal/llm/llmtest"
 	"retake/pty"
 	"retake/recordings"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden screens")
+
+var (
+	liveStories sync.Map // the names of the tests that have opened a session
+	overSocket  bool
+)
+
+// TestMain tells each story of a live session twice: in process, and then over the socket.
+func TestMain(m *testing.M) {
+	code := m.Run()
+	var names []string
+	for name := range liveStories.Range {
+		names = append(names, name.(string))
+	}
+	if code == 0 && len(names) > 0 {
+		overSocket = true
+		_ = errors.Join(flag.Set("test.run", "^("+strings.Join(names, "|")+")$"), flag.Set("test.bench", ""))
+		code = m.Run()
+	}
+	os.Exit(code)
+}
 
 // patience is how long a story waits for something that should happen at once.
 const patience = 30 * time.Second
@@ -82,10 +103,26 @@ func (s *story) live(replies []llmtest.Reply, settings ...setting) *story {
 func (s *story) openLog(log *recordings.Log, h harness.Options, o Options) *story {
 	session, err := harness.Open(log, h)
 	s.must(err)
+	server, err := socket.Serve(s.store, log)
+	s.must(err)
+	server.Add(session)
 	s.log, s.session, o.Session = log, session, session
-	s.close = sync.OnceFunc(func() { s.must(errors.Join(session.Close(), log.Close())) })
+	s.close = sync.OnceFunc(func() { s.must(errors.Join(session.Close(), server.Close(), log.Close())) })
 	s.Cleanup(s.close)
+	name, _, _ := strings.Cut(s.Name(), "/")
+	liveStories.Store(name, true)
+	if overSocket {
+		s.Log("over the socket")
+		o.Session = s.dial()
+	}
 	return s.open(o)
+}
+
+func (s *story) dial() harness.Client {
+	client, err := socket.Dial(s.Context(), s.store, s.log.ID(), "")
+	s.must(err)
+	s.Cleanup(func() { _ = client.Close() })
+	return client
 }
 
 // reopen closes the session, and opens on another log of the same store.
@@ -182,7 +219,7 @@ func (s *story) must(err error) {
 // Send returns once the message has been drawn.
 func (s *story) Send(msg tea.Msg) *story {
 	s.program.Send(msg)
-	s.program.Send(struct{}{})
+	s.program.Send(done(func() { s.display.unchanged = true }))
 	return s
 }
 

@@ -81,10 +81,8 @@ func (t *takeover) send(msg tea.Msg) {
 	t.inspector.terminal.back = 0
 	emulator := t.inspector.terminal.emulator
 	t.session.inTurn(func() done {
-		if keys := emulator.encode(msg); len(keys) > 0 {
-			return t.session.doNow(harness.Type{Keys: keys})
-		}
-		return nil
+		_, err := t.session.client.Do(t.ctx, harness.Type{Keys: emulator.encode(msg)})
+		return func() { t.fail(err) }
 	})
 }
 

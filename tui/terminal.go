@@ -2,6 +2,7 @@ package tui
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 
 	"retake/internal/paint"
@@ -81,32 +82,16 @@ func (t *terminal) draw(d *display) {
 			if t.emulator != emulator {
 				return
 			}
-			before := t.shot.length()
+			grown := len(shot.lines) - len(t.shot.lines)
 			t.shot, t.drawing = shot, false
 			if t.back > 0 {
-				t.scroll(before - shot.length())
+				t.scroll(-grown)
 			}
 		}
 	})
 }
 
-// length counts the lines up to the last that has text or the cursor.
-func (s snapshot) length() int {
-	n := len(s.screen)
-	for n > s.cursor.Y+1 && s.screen[n-1] == "" {
-		n--
-	}
-	return len(s.history) + n
-}
-
-func (s snapshot) line(i int) string {
-	if i < len(s.history) {
-		return s.history[i]
-	}
-	return s.screen[i-len(s.history)]
-}
-
-func (s snapshot) blank() bool { return s.length() == 0 || s.length() == 1 && s.line(0) == "" }
+func (s snapshot) blank() bool { return len(s.lines) == 0 || len(s.lines) == 1 && s.lines[0] == "" }
 
 func (t *terminal) scroll(delta int) { t.back = clamp(t.back-delta, len(t.shot.history)) }
 
@@ -119,8 +104,8 @@ func (t *terminal) view(width, height int, exact bool) []string {
 		return s.screen[clamp(s.cursor.Y+1-height, len(s.screen)):]
 	}
 	var lines []string
-	for i := s.length() - 1 - t.back; i >= 0 && len(lines) < height; i-- {
-		lines = append(paint.Fold(s.line(i), width), lines...)
+	for i := len(s.lines) - 1 - t.back; i >= 0 && len(lines) < height; i-- {
+		lines = append(paint.Fold(s.lines[i], width), lines...)
 	}
 	return lines[max(0, len(lines)-height):]
 }
@@ -187,24 +172,17 @@ func (b *backlog) trim() {
 	b.size = size - len(output) + len(kept.Output)
 }
 
-// appendModes adds the sequences that set and reset private modes, such as the
-// alternate screen, and drops those that they overrule.
+// modeSequence sets or resets a private mode, such as the alternate screen.
+var modeSequence = regexp.MustCompile("\x1b\\[\\?[0-9;]+[hl]")
+
+// appendModes adds the modes of some output, and drops those that they overrule.
 func appendModes(modes [][]byte, output []byte) [][]byte {
-	const introducer, most = "\x1b[?", 64
-	for {
-		start := bytes.Index(output, []byte(introducer))
-		if start < 0 {
-			return modes
-		}
-		sequence := output[start:]
-		output = bytes.TrimLeft(sequence[len(introducer):], "0123456789;")
-		if len(output) == 0 || output[0] != 'h' && output[0] != 'l' {
-			continue
-		}
-		sequence = sequence[:len(sequence)-len(output)+1]
+	const most = 64
+	for _, sequence := range modeSequence.FindAll(output, -1) {
 		modes = slices.DeleteFunc(modes, func(old []byte) bool { return bytes.Equal(old[:len(old)-1], sequence[:len(sequence)-1]) })
 		if len(modes) < most && len(sequence) < most {
 			modes = append(modes, sequence)
 		}
 	}
+	return modes
 }

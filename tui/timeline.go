@@ -41,15 +41,11 @@ func (e entry) lastStep() int {
 type totals struct {
 	raw, sent int // tokens of observations
 	cost      float64
-	notes     int // since a note changes its step
 	keepsTab  bool
 }
 
 func (t *totals) add(e *recordings.Event) {
 	t.keepsTab = t.keepsTab || e.Call != nil && e.Call.Tool == "tab"
-	if e.Note != nil {
-		t.notes++
-	}
 	if r := e.Result; r != nil {
 		t.raw, t.sent = t.raw+r.RawTokens, t.sent+min(r.RawTokens, llm.Tokens(len(r.Sent)))
 	}

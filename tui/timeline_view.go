@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,14 +10,17 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"retake/harness"
+	"retake/internal/callargs"
 	"retake/internal/paint"
 	"retake/recordings"
 )
 
-// Lines of a thought or a message that the timeline shows. The inspector has all.
+// How many lines of each thing the timeline shows. The inspector has all.
 const (
 	thoughtLines = 3
 	messageLines = 12
+	outputLines  = 3
+	diffLines    = 8
 )
 
 func (t *timeline) area() rect {
@@ -211,4 +215,63 @@ func (t *timeline) drawWelcome(area rect) []string {
 	}
 	margin := strings.Repeat(" ", max(1, (area.width-paint.Width(lines[1]))/2))
 	return append(make([]string, max(0, (area.height-len(lines))/2)), paint.Indent(lines, margin, margin)...)
+}
+
+func (t *timeline) drawCall(step *recordings.Step, i, width int) []string {
+	action := step.Actions[i]
+	asked := t.session.asksAbout(action)
+	tool := paint.OneLine(action.Call.Tool)
+	if step.Event.Author == recordings.Human && step.Reply.Model == "" {
+		tool = t.Accent.Render("you ") + tool
+	}
+	head := t.callMark(action, asked) + " " + paint.Bold.Render(tool) + "  "
+	gist := t.callGist(action.Call)
+	if asked {
+		gist = cmp.Or(t.session.question.file, gist)
+	}
+	var body []string
+	// Nobody should approve a call of which they saw only a part.
+	builtIn := slices.Contains([]string{"shell", "keys", "read", "write", "edit"}, action.Call.Tool)
+	cut := paint.Width(head+gist) > width || strings.Contains(strings.TrimSpace(callargs.Command(action.Call)), "\n")
+	switch {
+	case asked && cut && writesFile(action.Call):
+		gist, body = "", paint.Fold(gist, width-2)
+	case asked && (cut || !builtIn):
+		gist, body = t.terminalTag(action.Call), t.drawSource(action.Call, width-2)
+	}
+	for _, e := range action.Gates {
+		routine := e.Gate.Decision == recordings.Pass && e.Gate.Reason == "" && (e.Gate.Rule == "" || e.Author != recordings.Human)
+		if !routine && (e.Gate.Decision != recordings.Ask || e.Gate.Name != approvalGate && !asked) {
+			body = append(body, t.Warn.Lines(t.clip(paint.Wrap("◆ "+gateText(e), width-2), outputLines))...)
+		}
+	}
+	switch {
+	case asked:
+		body = append(body, t.drawQuestion(width-2)...)
+	case action.Result != nil:
+		body = append(body, t.drawResult(action, width-2)...)
+	}
+	return append([]string{paint.Spread(head+gist, t.callFigures(action), width)}, paint.Indent(body, "  ", "  ")...)
+}
+
+func (t *timeline) callMark(action *recordings.Action, asked bool) string {
+	switch r := action.Result; {
+	case asked:
+		return (paint.Bold + t.Warn).Render("?")
+	case r == nil && action.Started != nil && t.session.live && !t.session.busy() && action.Started.Time.Before(t.session.opened):
+		return t.Warn.Render("■") // a crash left it open
+	case r == nil && action.Started != nil:
+		return t.Accent.Render("●")
+	case r == nil:
+		return t.Faint.Render("○")
+	case r.State == recordings.Refused:
+		return t.Warn.Render("⊘")
+	case r.State == recordings.Stopped:
+		return t.Warn.Render("■")
+	case r.State == recordings.Waiting || r.State == recordings.Running:
+		return t.Accent.Render("…")
+	case r.OK():
+		return t.Good.Render("✓")
+	}
+	return t.Bad.Render("✗")
 }

@@ -2,13 +2,9 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -105,7 +101,9 @@ func (a *app) reviewLesson(lesson, folder string, yes bool) error {
 		var err error
 		switch strings.ToLower(strings.TrimSpace(answer)) {
 		case "e", "edit":
-			lesson, err = a.edited(lesson)
+			editor := textfile.Editor{Text: lesson, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr}
+			err = editor.Run()
+			lesson = editor.Text
 		case "y", "yes":
 			var path string
 			if path, err = skill.Save(folder, lesson); err == nil {
@@ -121,28 +119,4 @@ func (a *app) reviewLesson(lesson, folder string, yes bool) error {
 			a.warn("%v", err)
 		}
 	}
-}
-
-// edited returns a text as the person's editor leaves it or, with an error, as it was.
-func (a *app) edited(text string) (string, error) {
-	file, err := os.CreateTemp("", "retake-SKILL-*.md")
-	if err != nil {
-		return text, err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(text)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return text, err
-	}
-	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	command := exec.Command("sh", "-c", editor+` "$1"`, "sh", file.Name())
-	command.Stdin, command.Stdout, command.Stderr = a.stdin, a.stdout, a.stderr
-	if err := command.Run(); err != nil {
-		return text, fmt.Errorf("the editor %s failed: %w; set EDITOR to another", editor, err)
-	}
-	changed, err := textfile.Read(file.Name())
-	if err != nil {
-		return text, err
-	}
-	return changed, nil
 }
