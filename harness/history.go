@@ -14,7 +14,7 @@ type history struct {
 	unsure bool
 
 	outside []dated[checkpoint.Outside]
-	starts  []dated[checkpoint.History] // each time that the session set about changing files
+	starts  []dated[checkpoint.Start]
 
 	// A checkpoint has all the outside changes up to its moment. That is when it
 	// was taken, or for one of a copy, the moment of what was copied.
@@ -26,6 +26,15 @@ type history struct {
 type dated[T any] struct {
 	id    recordings.ID
 	value T
+}
+
+func later[T any](list []dated[T], than recordings.ID) (values []T) {
+	for _, d := range list {
+		if d.id > than {
+			values = append(values, d.value)
+		}
+	}
+	return values
 }
 
 // historySince returns what has happened between a checkpoint of the log and the present, on a branch.
@@ -45,19 +54,7 @@ func historySince(rec *recordings.Recording, branch string, then, now *recording
 	if exact {
 		h.forgetFiles()
 	}
-	var since checkpoint.History
-	for _, start := range h.starts {
-		if start.id > moment {
-			since = start.value
-			break
-		}
-	}
-	for _, change := range h.outside {
-		if change.id > moment {
-			since.Outside = append(since.Outside, change.value)
-		}
-	}
-	return since
+	return checkpoint.History{Outside: later(h.outside, moment), Starts: later(h.starts, moment)}
 }
 
 func (h *history) read(e *recordings.Event) {
@@ -111,7 +108,9 @@ func (h *history) readChange(e *recordings.Event) {
 }
 
 func (h *history) start(e *recordings.Event) {
-	h.starts = append(h.starts, dated[checkpoint.History]{e.ID, checkpoint.History{Began: e.Time, Start: h.state}})
+	if !h.unsure && h.state != nil {
+		h.starts = append(h.starts, dated[checkpoint.Start]{e.ID, checkpoint.Start{Time: e.Time, State: h.state}})
+	}
 	h.unsure = true
 }
 

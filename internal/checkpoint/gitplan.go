@@ -69,7 +69,7 @@ func (p *gitPlan) plan(since History) error {
 		p.warnOfOutside(outside)
 		return nil
 	}
-	if err := p.usable(since.Start); err != nil {
+	if err := p.usable(since.Starts); err != nil {
 		return err
 	}
 	if err := p.planRefs(now, to); err != nil {
@@ -161,7 +161,7 @@ func (p *gitPlan) warnOfStashes(now, to gitView) {
 }
 
 // usable says why git cannot go back at all.
-func (p *gitPlan) usable(start *recordings.Checkpoint) error {
+func (p *gitPlan) usable(starts []Start) error {
 	if p.now.Ref == "" && p.now.Head == "" || p.to.Ref == "" && p.to.Head == "" {
 		return errors.New("its refs are in a form that checkpoints do not read")
 	}
@@ -176,8 +176,11 @@ func (p *gitPlan) usable(start *recordings.Checkpoint) error {
 	if err := p.disarm(context.Background()); err != nil {
 		return err
 	}
-	if start != nil && start.Git != nil && isCommit(start.Git.Head) && !p.has(start.Git.Head) {
-		return fmt.Errorf("it no longer has commit %.8s, so .git was destroyed or replaced, and no checkpoint holds it", start.Git.Head)
+	if len(starts) > 0 {
+		had := starts[0].State.Git
+		if had != nil && isCommit(had.Head) && !p.has(had.Head) {
+			return fmt.Errorf("it no longer has commit %.8s, so .git was destroyed or replaced, and no checkpoint holds it", had.Head)
+		}
 	}
 	if p.to.Head != "" && !p.has(p.to.Head) {
 		return fmt.Errorf("it does not have commit %.8s, which was made in a copy or has been pruned", p.to.Head)

@@ -10,13 +10,16 @@ import (
 	"retake/recordings"
 )
 
-// A History is what has happened in a workspace since a checkpoint.
+// A History is what has happened in a workspace since a checkpoint, oldest first.
 type History struct {
-	Outside []Outside // oldest first
-	// Began is when the session next set about changing files, and Start is the
-	// workspace at that time. They are zero if it never did.
-	Began time.Time
-	Start *recordings.Checkpoint
+	Outside []Outside
+	Starts  []Start
+}
+
+// A Start is a moment at which the session set about changing files, and the workspace then.
+type Start struct {
+	Time  time.Time
+	State *recordings.Checkpoint
 }
 
 // A Rewind is a plan that takes back only what a session did, in files and in git.
@@ -54,7 +57,8 @@ func (w *Workspace) PlanRewind(from, to *recordings.Checkpoint, since History) (
 	}
 	r := &Rewind{To: new(*to), Kept: len(clean) + len(mixed), workspace: w}
 	r.To.Tree, r.To.Git, r.To.Jobs = result.hash.String(), from.Git, false
-	if r.Plan, err = w.plan(from, r.To, w.findMoved(since).isLastCopy); err != nil {
+	moved := movedData{w, since.Starts, map[*recordings.Checkpoint]*inventory{}}
+	if r.Plan, err = w.plan(from, r.To, moved.isLastCopy); err != nil {
 		return nil, err
 	}
 	r.git = w.planGit(from.Git, to.Git, since)

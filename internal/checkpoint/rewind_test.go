@@ -26,7 +26,6 @@ func tell(t *testing.T, script string) *story {
 	t.Parallel()
 	s := &story{fixture: setup(t, script)}
 	s.start = s.take()
-	s.history = History{Start: s.start, Began: time.Now()}
 	return s
 }
 
@@ -36,6 +35,7 @@ func tellWithGit(t *testing.T, script string) *story {
 }
 
 func (s *story) session(script string) {
+	s.history.Starts = append(s.history.Starts, Start{time.Now(), s.last})
 	s.sh(script)
 	s.take()
 }
@@ -111,10 +111,11 @@ func TestNoSaveIsLostInARaceWithARestore(t *testing.T) {
 }
 
 func TestMovedIgnoredDataIsNotDeleted(t *testing.T) {
-	s := tell(t, `mkdir node_modules .venv; echo only >node_modules/a; echo too >node_modules/b; echo also >.venv/c; echo 1 >source; echo 1 >spot`)
+	s := tell(t, `mkdir node_modules .venv; echo only >node_modules/a; echo also >.venv/c; echo 1 >source; echo 1 >spot`)
+	s.session(`echo 1 >made; echo 1 >>made`)
+	s.person(`echo too >node_modules/b`)
 	s.settle()
-	s.history.Began = time.Now()
-	s.session(`mkdir out; mv node_modules/a out/a; mv node_modules/b spot; mv .venv env; mv source renamed; echo new >out/new`)
+	s.session(`mkdir out; mv node_modules/a out/a; mv node_modules/b spot; mv .venv env; mv source renamed; mv made out; echo new >out/new`)
 	said, _ := s.back()
 	equal(t, s.sh(`echo $(ls . out; cat out/a spot env/c)`), ".: env node_modules out source spot out: a only too also")
 	contains(t, said, `last copy of data moved from where no checkpoint looks: "env/c", "out/a", "spot".`)
