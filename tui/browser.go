@@ -177,8 +177,9 @@ func (b *browser) loadPreview() {
 	}
 	b.loading = true
 	b.work(func() done {
-		var rec *recordings.Recording
-		if rec, p.err = b.store.Read(p.id); p.err == nil {
+		rec, err := b.store.Read(p.id)
+		p.err = err
+		if err == nil {
 			p.stats, p.steps = analysis.Measure(rec, ""), rec.Timeline("").Steps[1:]
 		}
 		return func() { b.preview, b.loading = p, false }

@@ -115,5 +115,7 @@ func TestBrowserMarksAndTagsARunningSession(t *testing.T) {
 	b, err := newBrowser(newDisplay(t.Context(), Options{Store: running.store}), "")
 	running.must(err)
 	(&story{T: t}).show(b.display, b).Sees("● go on", "running").Type("t").Enter("live").Sees("tagged #live")
-	running.Enter("/tag live").Sees("removed #live")
+	if tags := running.log.Snapshot().Tags(); !slices.Equal(tags, []string{"live"}) {
+		t.Errorf("the owner has the tags %q", tags)
+	}
 }

@@ -132,3 +132,7 @@ func TestTheRunningTabShows(t *testing.T) {
 		})
 	ui.Enter("go").Sees("tab 1/2").Enter("/tab").Sees("✓ find it", "○ fix it")
 }
+
+func TestATagComesAndGoes(t *testing.T) {
+	start(t, nil).Enter("/tag").Enter("good").Sees("tagged #good").Enter("/tag good").Sees("removed #good")
+}

@@ -147,13 +147,8 @@ func (in *inspector) showPages(key pageKey, pages []*page) {
 
 func (in *inspector) showsPages() bool { return in.tab != tabTerminal && len(in.pages) > 0 }
 
-// pageWidth is the room for each page.
-func (in *inspector) pageWidth() int {
-	if len(in.pages) < 2 {
-		return in.area().width
-	}
-	return (in.area().width - 3) / 2
-}
+// pageWidth is the room for each page, with three columns between two.
+func (in *inspector) pageWidth() int { return (in.area().width+3)/max(1, len(in.pages)) - 3 }
 
 func (in *inspector) move(lines int) {
 	if in.tab == tabTerminal {
