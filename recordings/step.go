@@ -76,6 +76,9 @@ type Call struct {
 	Cut       bool            `json:"cut,omitempty"`
 	Recovered bool            `json:"recovered,omitempty"` // the model wrote it as text
 	Opaque    json.RawMessage `json:"opaque,omitempty"`
+	// Declared is what the tool said of the call, where its name does not say
+	// the same. Read it through [Call.Effects].
+	Declared *Effects `json:"effects,omitempty"`
 }
 
 // NewCall returns a call with a fresh id. Args must marshal to a JSON object.

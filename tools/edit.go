@@ -28,6 +28,12 @@ func (editTool) Describe() recordings.Tool {
 	}
 }
 
+func (editTool) Effects(args json.RawMessage) Effects { return recordings.EditsFile.Of(args) }
+
+func (t editTool) Preview(args json.RawMessage) (Result, error) {
+	return preview(t.workspace.Edit(args))
+}
+
 func (t editTool) Run(ctx context.Context, args json.RawMessage, _ io.Writer) (Result, error) {
 	change, err := t.workspace.Apply(ctx, args, t.workspace.Edit)
 	if err != nil {

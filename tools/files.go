@@ -13,6 +13,13 @@ type Files struct {
 	Confine func(path string, write bool) (string, error)
 }
 
+func preview(change *textfile.Change, err error) (Result, error) {
+	if err != nil {
+		return Result{}, err
+	}
+	return changed(change, ""), nil
+}
+
 // changed reports a change that was made.
 func changed(change *textfile.Change, report string) Result {
 	name := change.File.Name

@@ -32,6 +32,8 @@ func (keysTool) Describe() recordings.Tool {
 	}
 }
 
+func (keysTool) Effects(args json.RawMessage) Effects { return recordings.Types.Of(args) }
+
 func (t keysTool) Run(ctx context.Context, raw json.RawMessage, out io.Writer) (Result, error) {
 	var args struct {
 		Text string   `json:"text"`

@@ -27,6 +27,8 @@ func (readTool) Describe() recordings.Tool {
 	}
 }
 
+func (readTool) Effects(args json.RawMessage) Effects { return recordings.ReadsFile.Of(args) }
+
 func (t readTool) Run(_ context.Context, args json.RawMessage, _ io.Writer) (Result, error) {
 	var call struct {
 		Path          string

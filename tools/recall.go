@@ -52,6 +52,8 @@ func (recall) Describe() recordings.Tool {
 	}
 }
 
+func (recall) Effects(args json.RawMessage) Effects { return recordings.Recalls.Of(args) }
+
 func (r recall) Run(ctx context.Context, raw json.RawMessage, _ io.Writer) (Result, error) {
 	var args recallArgs
 	if err := textfile.Decode(raw, &args); err != nil {

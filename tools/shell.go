@@ -31,6 +31,8 @@ func (shellTool) Describe() recordings.Tool {
 	}
 }
 
+func (shellTool) Effects(args json.RawMessage) Effects { return recordings.RunsCommand.Of(args) }
+
 func (t shellTool) Run(ctx context.Context, raw json.RawMessage, out io.Writer) (Result, error) {
 	var args struct {
 		Command string `json:"command"`

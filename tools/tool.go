@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"retake/pty"
 	"retake/recordings"
 )
 
@@ -17,6 +18,37 @@ type Tool interface {
 	// Run performs a call and streams its output to out, which stores and
 	// compresses it. An error goes back to the model as the call's result.
 	Run(ctx context.Context, args json.RawMessage, out io.Writer) (Result, error)
+}
+
+// An Env is what the built-in tools work on.
+type Env struct {
+	Terminals *pty.Terminals
+	Files     Files
+	// Step and Open are those of [Recall].
+	Step func(n int) *recordings.Step
+	Open func(*recordings.Result) (io.ReadCloser, error)
+}
+
+// BuiltIn returns the tools that every session has.
+func BuiltIn(env Env) []Tool {
+	return []Tool{
+		Shell(env.Terminals),
+		Keys(env.Terminals),
+		Read(env.Files),
+		Write(env.Files),
+		Edit(env.Files),
+		Recall(env.Step, env.Open),
+	}
+}
+
+// Named returns the first of the tools that has this name, or nil.
+func Named(tools []Tool, name string) Tool {
+	for _, tool := range tools {
+		if tool.Describe().Name == name {
+			return tool
+		}
+	}
+	return nil
 }
 
 // A Result is what a tool knows of a call, apart from its output. The zero

@@ -27,6 +27,12 @@ func (writeTool) Describe() recordings.Tool {
 	}
 }
 
+func (writeTool) Effects(args json.RawMessage) Effects { return recordings.WritesFile.Of(args) }
+
+func (t writeTool) Preview(args json.RawMessage) (Result, error) {
+	return preview(t.workspace.Write(args))
+}
+
 func (t writeTool) Run(ctx context.Context, args json.RawMessage, _ io.Writer) (Result, error) {
 	change, err := t.workspace.Apply(ctx, args, t.workspace.Write)
 	if err != nil {

@@ -1,13 +1,11 @@
 package analysis
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
-	"retake/internal/callargs"
 	"retake/recordings"
 )
 
@@ -17,7 +15,11 @@ func Subject(call recordings.Call) string {
 	if call.Broken != "" {
 		return call.Broken
 	}
-	named := []string{cmp.Or(callargs.Command(call), callargs.Query(call)), callargs.Path(call)}
+	e := call.Effects()
+	named := append([]string{e.Runs}, e.Paths()...)
+	if e.Runs == "" && e.Patch == "" {
+		named[0] = e.Text
+	}
 	if named = slices.DeleteFunc(named, func(s string) bool { return s == "" }); len(named) == 0 {
 		return Arguments(call)
 	}
@@ -48,25 +50,13 @@ func touched(a *recordings.Action) (read, changed []string) {
 	if a.Result == nil || !a.Result.OK() {
 		return nil, nil
 	}
-	switch strings.ToLower(a.Call.Tool) {
-	case "read", "read_file", "open":
-		return pathOf(a), nil
-	case "write", "edit", "multiedit", "create", "write_file", "edit_file":
-		return nil, pathOf(a)
-	case "str_replace_editor", "str_replace_based_edit_tool", "file_editor":
-		if a.Call.Arg("command") == "view" {
-			return pathOf(a), nil
-		}
-		return nil, pathOf(a)
-	case "apply_patch":
-		return nil, callargs.Patched(a.Call.Arg("input"))
+	switch e := a.Call.Effects(); {
+	case e.Kind != recordings.ReadsFile && len(e.Writes) == 0:
+		return nil, nil
+	case a.Result.Path == "":
+		return e.Reads, e.Writes
+	case e.Kind == recordings.ReadsFile:
+		return []string{a.Result.Path}, nil
 	}
-	return nil, nil
-}
-
-func pathOf(a *recordings.Action) []string {
-	if path := cmp.Or(a.Result.Path, callargs.Path(a.Call)); path != "" {
-		return []string{path}
-	}
-	return nil
+	return nil, []string{a.Result.Path}
 }

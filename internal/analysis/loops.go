@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"retake/internal/callargs"
 	"retake/recordings"
 )
 
@@ -84,7 +83,7 @@ func repeats(earlier, later *recordings.Step) bool {
 func watches(round []*recordings.Step) (waited bool) {
 	for _, step := range round {
 		for _, a := range step.Actions {
-			if a.Result != nil && a.Result.State == recordings.Running && callargs.Command(a.Call) != "" {
+			if a.Result != nil && a.Result.State == recordings.Running && a.Call.Effects().Runs != "" {
 				return false
 			}
 			waited = waited || waits(a)
@@ -98,13 +97,9 @@ func waits(a *recordings.Action) bool {
 	if a.Result == nil || a.Result.State == recordings.Running {
 		return true
 	}
-	switch a.Call.Tool {
-	case "write_stdin": // Codex
-		return a.Call.Arg("chars") == ""
-	case "BashOutput", "TaskOutput": // Claude Code
-		return true
-	}
-	return false
+	// Other agents' results do not say whether the command has ended. Ours have its status.
+	e := a.Call.Effects()
+	return e.Kind == recordings.Types && e.Text == "" && len(e.Keys) == 0 && a.Result.Remark == ""
 }
 
 func sameResults(a, b *recordings.Step) bool {

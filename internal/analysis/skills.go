@@ -1,9 +1,7 @@
 package analysis
 
 import (
-	"cmp"
 	"path"
-	"strings"
 
 	"retake/recordings"
 )
@@ -14,14 +12,14 @@ type SkillUse struct {
 	Outcomes map[recordings.Status]int `json:"outcomes"` // without the turns that are still open
 }
 
-// skillRead returns the skill whose instructions an action read, or "". Other
-// harnesses call the argument skill, or have the model read the file.
+// skillRead returns the skill whose instructions an action read, or "". Some
+// harnesses have the model read the file.
 func skillRead(a *recordings.Action) string {
 	if a.Result == nil || !a.Result.OK() {
 		return ""
 	}
-	if strings.EqualFold(a.Call.Tool, "skill") {
-		return cmp.Or(a.Call.Arg("name"), a.Call.Arg("skill"))
+	if e := a.Call.Effects(); e.Kind == recordings.LoadsSkill {
+		return e.Text
 	}
 	if read, _ := touched(a); len(read) > 0 && path.Base(read[0]) == "SKILL.md" && path.Dir(read[0]) != "." {
 		return path.Base(path.Dir(read[0]))

@@ -4,7 +4,6 @@
 package approve
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,17 +20,6 @@ type Context struct {
 	Redefined func(name string) bool
 }
 
-// arguments are those of every built-in tool. They are decoded as the tools
-// decode them, so that a key in another case cannot be judged one way and run another.
-type arguments struct {
-	Command, Terminal, Path, Text string
-	Keys                          []string
-}
-
-func argumentsOf(call recordings.Call) (args arguments, ok bool) {
-	return args, json.Unmarshal(call.Args, &args) == nil && call.Broken == ""
-}
-
 // ReadOnly reports whether a call only reads, inside the workspace. If not,
 // why says so for a person, as in "rm may change something".
 func ReadOnly(call recordings.Call, c Context) (ok bool, why string) {
@@ -43,32 +31,39 @@ func ReadOnly(call recordings.Call, c Context) (ok bool, why string) {
 
 // Allows reports whether each part of a call is read-only or has a rule.
 func Allows(rules []Rule, call recordings.Call, c Context) bool {
-	args, _ := argumentsOf(call)
-	return slices.ContainsFunc(rules, func(r Rule) bool {
-		return r.covers(call.Tool) && (r.bare || r.exact != "" && r.exact == args.Command)
-	}) || newJudge(rules, c).call(call) == nil
+	named := slices.ContainsFunc(rules, func(r Rule) bool { return r.bare && r.covers(call.Tool) })
+	return named || newJudge(rules, c).call(call) == nil
 }
 
 func (j *judge) call(call recordings.Call) error {
-	args, ok := argumentsOf(call)
-	switch tool := call.Tool; {
-	case oneOf(tool, "recall skill tab"):
-		return nil
-	case !slices.Contains([]string{"shell", "keys", "read", "write", "edit"}, tool):
-		return fmt.Errorf("%s may change something", tool)
-	case !ok:
+	e := call.Effects()
+	switch {
+	case e.Kind == recordings.Unknown, e.Kind == recordings.RunsScript:
+		return fmt.Errorf("%s may change something", call.Tool)
+	case call.Broken != "", e.Kind.ChangesFile() && len(e.Writes) == 0, e.Kind == recordings.RunsCommand && e.Runs == "":
 		return errors.New("its arguments are malformed")
-	case tool == "read":
-		return j.read(args.Path)
-	case tool == "keys" && (args.Text != "" || len(args.Keys) > 0):
+	case e.Kind == recordings.Types && (e.Text != "" || len(e.Keys) > 0) && !j.allowsAll(typing):
 		return errors.New("it types into a running program")
-	case tool == "keys":
-		return nil
-	case tool == "shell":
-		if args.Terminal != "" {
-			j.lose() // only the main shell's directory is known
-		}
-		return j.script(args.Command)
+	case e.Terminal != "":
+		j.lose() // only the main shell's directory is known
 	}
-	return j.write(args.Path)
+	for _, path := range e.Reads {
+		if err := j.read(path); err != nil {
+			return err
+		}
+	}
+	for _, path := range e.Writes {
+		if err := j.write(path); err != nil {
+			return err
+		}
+	}
+	exact := slices.ContainsFunc(j.rules, func(r Rule) bool { return r.exact == e.Runs && r.exact != "" })
+	if e.Runs == "" || exact || j.allowsAll(running) {
+		return nil
+	}
+	return j.script(e.Runs)
+}
+
+func (j *judge) allowsAll(effect string) bool {
+	return slices.ContainsFunc(j.rules, func(r Rule) bool { return r.bare && r.covers(effect) })
 }

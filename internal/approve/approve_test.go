@@ -57,7 +57,7 @@ func rules(t *testing.T, texts ...string) (rules []Rule) {
 }
 
 var readOnlyCommands = []string{
-	"ls", "ls -la src", "cat a.txt | head -n 3 | wc -l", "cat *.txt src/*.go", "pwd; echo done", "",
+	"ls", "ls -la src", "cat a.txt | head -n 3 | wc -l", "cat *.txt src/*.go", "pwd; echo done",
 	`grep -rn "/api/v1" . 2>/dev/null`, `grep -E 'a|b' a.txt 2>&1 || true`, "cd src && cat ../a.txt", "wc -l <a.txt",
 	"sed -n '1,20p' a.txt", "sed -n -e '/^func/,/^}/p' src/m.go", "sed 's/[a-z]*/x/g;3q' a.txt",
 	"find . -name '*.go' -not -path './vendor/*'", "sort -u a.txt | uniq -c", "cut -d/ -f1 a.txt", "tr / _ <a.txt",

@@ -21,24 +21,18 @@ func Denies(rules []Rule, call recordings.Call, c Context) (Rule, bool) {
 	}
 	j := newJudge(nil, c)
 	s := survey{dirs: j.here}
-	args, _ := argumentsOf(call)
-	switch call.Tool {
-	case "shell":
-		s.script(args.Command, 0)
-	case "keys":
-		s.script(args.Text, 0)
-	case "read":
-		s.name(word{text: args.Path}, false)
-	case "write", "edit":
-		s.name(word{text: args.Path}, true)
+	e := call.Effects()
+	if e.Kind == recordings.Unknown {
+		e = recordings.Effects{} // the rest is a guess
 	}
+	s.call(e)
 	for _, r := range rules {
 		paths := s.written
-		if r.tool == "read" {
+		if r.tool == reading {
 			paths = s.named
 		}
-		if r.bare && r.covers(call.Tool) ||
-			r.exact != "" && strings.TrimSpace(r.exact) == strings.TrimSpace(args.Command) ||
+		if r.bare && (r.covers(call.Tool) || r.coversAny(e)) ||
+			r.exact != "" && strings.TrimSpace(r.exact) == strings.TrimSpace(e.Runs) ||
 			slices.ContainsFunc(s.commands, r.deniesCommand) ||
 			slices.ContainsFunc(paths, func(path string) bool { return r.matchesPath(j.root, path) }) {
 			return r, true
@@ -55,6 +49,19 @@ type survey struct {
 }
 
 const maxNesting = 4 // of scripts within scripts
+
+func (s *survey) call(e recordings.Effects) {
+	for _, path := range e.Reads {
+		s.name(word{text: path}, false)
+	}
+	for _, path := range e.Writes {
+		s.name(word{text: path}, true)
+	}
+	if e.Kind == recordings.Types {
+		s.script(e.Text, 0)
+	}
+	s.script(e.Runs, 0)
+}
 
 func (s *survey) script(script string, depth int) {
 	file, ok := parse(script)

@@ -66,7 +66,7 @@ func (j *judge) ruled(tool, resolved string) bool {
 
 func (j *judge) read(path string) error {
 	return j.each(path, func(resolved string) error {
-		if j.inside(resolved) || j.ruled("read", resolved) {
+		if j.inside(resolved) || j.ruled(reading, resolved) {
 			return nil
 		}
 		return fmt.Errorf("%s is outside the workspace", path)
@@ -76,7 +76,7 @@ func (j *judge) read(path string) error {
 func (j *judge) write(path string) error {
 	return j.each(path, func(resolved string) error {
 		switch {
-		case j.ruled("edit", resolved):
+		case j.ruled(editing, resolved):
 			return nil
 		case j.inside(resolved):
 			return fmt.Errorf("it writes %s", path)
@@ -89,7 +89,7 @@ func (j *judge) write(path string) error {
 // /api/v1 names nothing outside, so nothing outside can be read through it.
 func (j *judge) mention(text string) error {
 	return j.each(literal(text), func(resolved string) error {
-		if j.inside(resolved) || resolved == os.DevNull || j.ruled("read", resolved) {
+		if j.inside(resolved) || resolved == os.DevNull || j.ruled(reading, resolved) {
 			return nil
 		} else if _, err := os.Lstat(resolved); os.IsNotExist(err) {
 			return nil

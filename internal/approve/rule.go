@@ -9,6 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"retake/internal/realpath"
+	"retake/recordings"
 )
 
 // A Rule names calls, to allow or deny them:
@@ -26,6 +27,9 @@ type Rule struct {
 	commands [][]word
 	path     string
 }
+
+// These names in a rule stand for an effect, whichever tool has it.
+const running, typing, reading, writing, editing = "shell", "keys", "read", "write", "edit"
 
 // ParseRule reads a rule.
 func ParseRule(text string) (Rule, error) {
@@ -46,13 +50,13 @@ func ParseRule(text string) (Rule, error) {
 		return fail("the closing bracket is missing")
 	case strings.TrimSpace(pattern) == "" || pattern == "=":
 		return fail("the pattern is empty; for every call, write just %s", tool)
-	case tool == "shell" && pattern[0] == '=':
+	case tool == running && pattern[0] == '=':
 		r.exact = pattern[1:]
-	case tool == "shell":
+	case tool == running:
 		if r.commands = patternsIn(pattern); r.commands == nil {
 			return fail("the pattern must be a command's plain words; for one exact command line, write shell(=TEXT)")
 		}
-	case tool == "read" || tool == "write" || tool == "edit":
+	case tool == reading || tool == writing || tool == editing:
 		r.path = strings.TrimSpace(pattern)
 		if _, list, _ := strings.Cut(r.path, "{"); strings.Contains(list, ",") {
 			return fail("a path takes no {list}; write a rule for each")
@@ -108,8 +112,13 @@ func patternsIn(pattern string) (commands [][]word) {
 // covers reports whether the rule is about a tool. Writing and editing are one
 // thing: a rule about either would be pointless without the other.
 func (r Rule) covers(tool string) bool {
-	changes := func(tool string) bool { return tool == "write" || tool == "edit" }
+	changes := func(tool string) bool { return tool == writing || tool == editing }
 	return wildcard(r.tool, tool) || changes(r.tool) && changes(tool)
+}
+
+func (r Rule) coversAny(e recordings.Effects) bool {
+	return e.Runs != "" && r.tool == running || e.Kind == recordings.Types && r.tool == typing ||
+		len(e.Reads) > 0 && r.tool == reading || len(e.Writes) > 0 && (r.tool == writing || r.tool == editing)
 }
 
 func (r Rule) allowsCommand(words []word) bool {
@@ -132,7 +141,7 @@ func (r Rule) allowsPath(tool, root, resolved string) bool {
 	}
 	// These decide what runs unasked, so only a rule that names them covers them.
 	for _, name := range []string{".git", ".retake.toml"} {
-		if tool != "read" && !r.bare && strings.Contains(strings.ToLower(resolved)+"/", "/"+name+"/") && !slices.Contains(strings.Split(r.path, "/"), name) {
+		if tool != reading && !r.bare && strings.Contains(strings.ToLower(resolved)+"/", "/"+name+"/") && !slices.Contains(strings.Split(r.path, "/"), name) {
 			return false
 		}
 	}

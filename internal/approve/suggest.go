@@ -13,11 +13,11 @@ import (
 // Suggest returns the rule that "always allow" would add for a call: one that
 // allows the call and its like, and little else.
 func Suggest(call recordings.Call, c Context) string {
-	args, _ := argumentsOf(call)
+	e := call.Effects()
 	j := newJudge(nil, c)
 	var candidates []string
-	switch call.Tool {
-	case "shell":
+	switch e.Kind {
+	case recordings.RunsCommand:
 		var patterns []string
 		j.unruled = func(words []word) {
 			if pattern := generalise(words); !slices.Contains(patterns, pattern) {
@@ -25,11 +25,11 @@ func Suggest(call recordings.Call, c Context) string {
 			}
 		}
 		_ = j.call(call) // a fault shows below, when the rule does not allow the call
-		candidates = []string{"shell(" + strings.Join(patterns, "; ") + ")", "shell(=" + args.Command + ")"}
-	case "read":
-		candidates = []string{"read(" + resolve(j.here[0], args.Path) + ")"}
-	case "write", "edit":
-		candidates = []string{"edit(**)", "edit(" + resolve(j.here[0], args.Path) + ")"}
+		candidates = []string{"shell(" + strings.Join(patterns, "; ") + ")", "shell(=" + e.Runs + ")"}
+	case recordings.ReadsFile, recordings.Searches:
+		candidates = []string{"read(" + resolve(j.here[0], e.Path()) + ")"}
+	case recordings.WritesFile, recordings.EditsFile:
+		candidates = []string{"edit(**)", "edit(" + resolve(j.here[0], e.Path()) + ")"}
 	default:
 		candidates = []string{call.Tool}
 	}

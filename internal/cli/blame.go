@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"retake/internal/analysis"
 	"retake/internal/connect/socket"
 	"retake/internal/experiment"
 	"retake/internal/paint"
@@ -212,7 +213,7 @@ func (r blameReport) writeRepairs(b *strings.Builder) {
 }
 
 func briefCall(call recordings.Call) string {
-	return call.Tool + " " + oneLine(cmp.Or(call.Arg("command"), call.Arg("path"), string(call.Args)), 100)
+	return call.Tool + " " + oneLine(analysis.Subject(call), 100)
 }
 
 func writeIndented(b *strings.Builder, text string) {

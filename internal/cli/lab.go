@@ -16,6 +16,7 @@ import (
 	"retake/internal/tempdir"
 	"retake/internal/termtext"
 	"retake/recordings"
+	"retake/tools"
 )
 
 // scratchFlags are those of a command that runs calls in scratch copies.
@@ -82,10 +83,9 @@ func (a *app) consent(lab *experiment.Lab, flags scratchFlags, what string, step
 	for _, step := range steps {
 		for _, action := range experiment.Repeatable(step) {
 			// No part of a command may be hidden or cut short.
-			shown := action.Call.Arg("command")
-			if action.Call.Tool != "shell" {
-				shown = action.Call.Tool + " " + cmp.Or(action.Call.Arg("path"), string(action.Call.Args))
-			}
+			// The tool says what will run, whatever a stranger's log claims.
+			e := tools.Declare(tools.Named(tools.BuiltIn(tools.Env{}), action.Call.Tool), action.Call).Effects()
+			shown := cmp.Or(e.Runs, action.Call.Tool+" "+cmp.Or(e.Path(), string(action.Call.Args)))
 			fmt.Fprintf(&text, "\n%4d  %s", step.N, strings.ReplaceAll(termtext.Reveal(strings.TrimSpace(shown)), "\n", "\n      "))
 		}
 	}

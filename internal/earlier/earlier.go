@@ -37,7 +37,7 @@ type Sessions struct {
 
 // Wrap extends the recall tool, and returns any other as it is.
 func (s Sessions) Wrap(tool tools.Tool) tools.Tool {
-	if tool.Describe().Name != "recall" {
+	if recordings.KindOf(tool.Describe().Name) != recordings.Recalls {
 		return tool
 	}
 	return recall{tool, s}

@@ -45,7 +45,7 @@ func status(r *recordings.Result) string {
 // outputDiff is empty if a call printed what it did before.
 func (v *verifier) outputDiff(was *recordings.Action, now *recordings.Result) (string, error) {
 	before, after := lines(was.Result, v.rec.Open), lines(now, v.log.Open)
-	n := v.noise.of(was.Call.Arg("command"))
+	n := v.noise.of(was.Call.Effects().Runs)
 	diff, err := linesDiff(before, after, n)
 	if diff == "" || !n.anyOrder {
 		return diff, err

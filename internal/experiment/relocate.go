@@ -20,7 +20,7 @@ import (
 // and speak of the original where it would name the copy.
 func (s *Scratch) relocate(tool tools.Tool) tools.Tool {
 	// Recall searches the log, which has the original's paths.
-	if s.copy.Mounted || spellings(s.origin) == nil || tool.Describe().Name == "recall" {
+	if s.copy.Mounted || spellings(s.origin) == nil || recordings.KindOf(tool.Describe().Name) == recordings.Recalls {
 		return tool
 	}
 	return relocated{tool, s.originals(), s.origin, s.copy.Into}

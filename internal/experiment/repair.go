@@ -85,7 +85,7 @@ func (r *repairer) suspects(blame *Blame) []*Suspect {
 		}
 		// A call that failed to change anything may be the very mistake.
 		failedEdit := slices.ContainsFunc(step.Actions, func(a *recordings.Action) bool {
-			return a.Result != nil && a.Result.State == recordings.Faulted && (a.Call.Tool == "edit" || a.Call.Tool == "write")
+			return a.Result != nil && a.Result.State == recordings.Faulted && a.Call.Effects().Kind.ChangesFile()
 		})
 		if after != nil && checkpoint.Alike(before, after) && (before.Shell == after.Shell || before.Shell == "") && !failedEdit {
 			continue

@@ -7,22 +7,26 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
 	"retake/harness"
 	"retake/recordings"
+	"retake/tools"
 )
 
-// ownTools are those whose calls can run again. Recall only reads the log, and
-// an MCP server acts outside any copy.
-var ownTools = []string{"shell", "keys", "read", "write", "edit"}
+// runsAgain reports whether a call is a built-in tool's, and does more than read
+// the log. Any other tool, such as an MCP server's, may act outside the copy.
+func runsAgain(call recordings.Call) bool {
+	return tools.Named(tools.BuiltIn(tools.Env{}), call.Tool) != nil && !call.Effects().Kind.Internal()
+}
 
 // Repeatable returns the actions of a step that an experiment executes again.
 func Repeatable(step *recordings.Step) []*recordings.Action {
 	return slices.DeleteFunc(slices.Clone(step.Actions), func(a *recordings.Action) bool {
 		neverRan := a.Started == nil || a.Result == nil || a.Result.State == recordings.Refused ||
-			a.Result.State == recordings.Faulted && (a.Call.Tool == "shell" || a.Call.Tool == "keys")
-		return neverRan || !slices.Contains(ownTools, a.Call.Tool)
+			a.Result.State == recordings.Faulted && a.Call.Effects().Kind.OnTerminal()
+		return neverRan || !runsAgain(a.Call)
 	})
 }
 
@@ -157,7 +161,8 @@ func (r *rerun) repeat(ctx context.Context, step *recordings.Step, later []*reco
 	for _, a := range actions {
 		reply.Calls = append(reply.Calls, paced(a))
 		if !r.imported { // a stranger's calls get nothing of this machine's
-			r.bring(a.Call.Arg("command")+" "+a.Call.Arg("path"), r.began)
+			e := a.Call.Effects()
+			r.bring(strings.Join(append(e.Paths(), e.Runs), " "), r.began)
 		}
 		// What was interrupted might never end, and is interrupted again.
 		if spent += time.Duration(a.Result.Millis) * time.Millisecond; a.Result.State == recordings.Stopped {
@@ -184,7 +189,7 @@ func (r *rerun) repeat(ctx context.Context, step *recordings.Step, later []*reco
 func paced(a *recordings.Action) recordings.Call {
 	call, seconds := a.Call, float64(a.Result.Millis)/1000
 	var args map[string]any
-	if call.Tool != "shell" && call.Tool != "keys" || json.Unmarshal(call.Args, &args) != nil || args == nil || args["timeout"] != nil {
+	if !call.Effects().Kind.OnTerminal() || json.Unmarshal(call.Args, &args) != nil || args == nil || args["timeout"] != nil {
 		return call
 	}
 	switch {

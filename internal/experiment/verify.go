@@ -100,7 +100,7 @@ type verifier struct {
 func (v *verifier) compare(ctx context.Context, step, again *recordings.Step) (*Divergence, error) {
 	actions := Repeatable(step)
 	for _, a := range step.Actions {
-		if a.Started != nil && a.Call.Tool != "recall" && !slices.Contains(ownTools, a.Call.Tool) {
+		if a.Started != nil && !a.Call.Effects().Kind.Internal() && !runsAgain(a.Call) {
 			v.lab.Warn(fmt.Sprintf("Calls to %s are not run again.", a.Call.Tool))
 		}
 	}
@@ -152,13 +152,12 @@ func (v *verifier) compare(ctx context.Context, step, again *recordings.Step) (*
 // timed reports whether a call watched a command that outlasted its time. How
 // its output falls into calls then depends on the speed of the machine.
 func (v *verifier) timed(was *recordings.Action) (terminal string, timed bool) {
-	if was.Call.Tool != "shell" && was.Call.Tool != "keys" {
+	e := was.Call.Effects()
+	if !e.Kind.OnTerminal() {
 		return "", false
 	}
-	if terminal = was.Call.Arg("terminal"); terminal == "" {
-		terminal = "main"
-	}
-	if was.Call.Tool == "shell" { // whatever ran there before has ended
+	terminal = cmp.Or(e.Terminal, "main")
+	if e.Kind == recordings.RunsCommand { // whatever ran there before has ended
 		delete(v.outlasting, terminal)
 	}
 	_, timed = v.outlasting[terminal]
@@ -167,7 +166,7 @@ func (v *verifier) timed(was *recordings.Action) (terminal string, timed bool) {
 
 // paged reports whether a person read in a pager what a rerun, which has none, just prints.
 func paged(step *recordings.Step, was *recordings.Action, now *recordings.Result) bool {
-	return step.Event.Author == recordings.Human && was.Call.Tool == "shell" &&
+	return step.Event.Author == recordings.Human && was.Call.Effects().Kind == recordings.RunsCommand &&
 		was.Result.State == recordings.Waiting && now.State == recordings.Finished && now.OK()
 }
 

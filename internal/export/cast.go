@@ -102,7 +102,11 @@ func actOut(step *recordings.Step) []byte {
 	}
 	put("2", step.Reply.Text)
 	for _, a := range step.Actions {
-		put("1", cmp.Or(map[string]string{"shell": "$"}[a.Call.Tool], a.Call.Tool)+" "+analysis.Subject(a.Call))
+		lead := a.Call.Tool
+		if a.Call.Effects().Kind == recordings.RunsCommand {
+			lead = "$"
+		}
+		put("1", lead+" "+analysis.Subject(a.Call))
 		if a.Result != nil {
 			put("0", a.Result.Sent)
 		}

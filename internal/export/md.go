@@ -73,7 +73,7 @@ func (r *report) step(step *recordings.Step) {
 	}
 	r.prose(step.Reply.Text)
 	for _, a := range step.Actions {
-		if a.Call.Tool == "shell" {
+		if a.Call.Effects().Kind == recordings.RunsCommand {
 			r.fence("sh", analysis.Subject(a.Call))
 		} else {
 			r.fence("text", a.Call.Tool+" "+analysis.Subject(a.Call))

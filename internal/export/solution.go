@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed" // for the script's functions
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -44,7 +43,7 @@ func (s *session) solve(t, own *recordings.Timeline) (*solution, error) {
 		repeatable := experiment.Repeatable(step)
 		for i, a := range step.Actions {
 			if !slices.Contains(repeatable, a) {
-				if a.Result != nil && a.Result.OK() && !slices.Contains([]string{"recall", "shell", "keys"}, a.Call.Tool) {
+				if a.Result != nil && a.Result.OK() && !a.Call.Effects().Kind.Internal() {
 					s.Warn("session %s: the solution lacks step %d's call of %s", s.rec.ID, step.N, a.Call.Tool)
 				}
 				continue
@@ -63,12 +62,12 @@ func (s *session) solve(t, own *recordings.Timeline) (*solution, error) {
 func (s *solution) add(n int, a *recordings.Action, took time.Duration, before *recordings.Checkpoint) error {
 	var lines [][]string
 	var err error
-	switch a.Call.Tool {
-	case "shell":
+	switch a.Call.Effects().Kind {
+	case recordings.RunsCommand:
 		lines = s.shell(a, took)
-	case "keys":
+	case recordings.Types:
 		lines, err = s.keys(a, took)
-	case "write", "edit":
+	case recordings.WritesFile, recordings.EditsFile:
 		lines, err = s.change(a, before)
 	}
 	if len(lines) > 0 {
@@ -87,10 +86,10 @@ func (s *solution) add(n int, a *recordings.Action, took time.Duration, before *
 	return err
 }
 
-func terminalOf(a *recordings.Action) string { return cmp.Or(a.Call.Arg("terminal"), mainTerminal) }
+func terminalOf(a *recordings.Action) string { return cmp.Or(a.Call.Effects().Terminal, mainTerminal) }
 
 func (s *solution) shell(a *recordings.Action, took time.Duration) (lines [][]string) {
-	terminal, command := terminalOf(a), s.moved(a.Call.Arg("command"))
+	terminal, command := terminalOf(a), s.moved(a.Call.Effects().Runs)
 	if s.busy[terminal] { // it had ended by now, or this call would not have run
 		lines, s.busy[terminal] = append(lines, []string{"__wait", terminal}), false
 	}
@@ -101,15 +100,12 @@ func (s *solution) shell(a *recordings.Action, took time.Duration) (lines [][]st
 }
 
 func (s *solution) keys(a *recordings.Action, took time.Duration) (lines [][]string, err error) {
-	var args struct {
-		Text string
-		Keys []string
-	}
+	e := a.Call.Effects()
 	isOther := func(key string) bool { return !strings.EqualFold(key, "ctrl+c") }
-	if json.Unmarshal(a.Call.Args, &args) != nil || args.Text != "" || withheld(a) || slices.ContainsFunc(args.Keys, isOther) {
+	if e.Text != "" || withheld(a) || slices.ContainsFunc(e.Keys, isOther) {
 		return nil, errors.New("types into a running program")
 	}
-	for range args.Keys {
+	for range e.Keys {
 		lines = append(lines, []string{"__interrupt", terminalOf(a)})
 	}
 	return append(lines, s.follow(a, took)...), nil
@@ -130,10 +126,11 @@ func (s *solution) follow(a *recordings.Action, took time.Duration) [][]string {
 }
 
 func (s *solution) change(a *recordings.Action, before *recordings.Checkpoint) ([][]string, error) {
-	if !a.Result.OK() {
+	e := a.Call.Effects()
+	if !a.Result.OK() || len(e.Edits) == 0 {
 		return nil, nil
 	}
-	name := s.moved(a.Call.Arg("path"))
+	name := s.moved(e.Path())
 	if local := a.Result.Path; filepath.IsLocal(local) {
 		name = path.Join(taskRoot, local)
 		// A file that no checkpoint holds is for the script to judge.
@@ -141,11 +138,11 @@ func (s *solution) change(a *recordings.Action, before *recordings.Checkpoint) (
 			return nil, fmt.Errorf("changes %q, a file that is not UTF-8 or has unusual line ends", local)
 		}
 	}
-	if a.Call.Tool == "write" {
-		return [][]string{{"__write", name, s.moved(a.Call.Arg("content"))}}, nil
+	if e.Kind == recordings.WritesFile {
+		return [][]string{{"__write", name, s.moved(e.Edits[0].New)}}, nil
 	}
-	old := a.Call.Arg("old")
-	line := []string{"__edit", name, old, s.moved(a.Call.Arg("new"))}
+	old := e.Edits[0].Old
+	line := []string{"__edit", name, old, s.moved(e.Edits[0].New)}
 	if moved := s.moved(old); moved != old { // an earlier call may have written it
 		line = append(line, moved)
 	}

@@ -20,11 +20,11 @@ const remembered = 200
 type acquaintance struct{ read, listed []string }
 
 func (a *acquaintance) note(action *recordings.Action) {
-	switch action.Call.Tool {
-	case "read", "write":
+	switch e := action.Call.Effects(); e.Kind {
+	case recordings.ReadsFile, recordings.WritesFile:
 		a.read = remember(a.read, action.Result.Path)
-	case "shell":
-		for _, words := range simpleCommands(action.Call.Arg("command")) {
+	case recordings.RunsCommand:
+		for _, words := range simpleCommands(e.Runs) {
 			a.noteCommand(words[0], words[1:], action.Result.Body())
 		}
 	}

@@ -22,18 +22,19 @@ func (g Marks) Judge(_ context.Context, m *harness.Moment) harness.Verdict {
 	if !proposed(m) || m.ReadOnly {
 		return pass
 	}
-	var args fileCall
-	switch m.Call.Tool {
-	case "write", "edit":
-		args = fileArguments(m.Call)
-	case "shell":
-		args.Content = m.Call.Arg("command")
+	e := m.Call.Effects()
+	if e.Kind == recordings.Unknown {
+		return pass
 	}
-	for line := range strings.Lines(textfile.Plain(args.Content + args.New)) {
+	text := e.Runs
+	for _, edit := range e.Edits {
+		text += "\n" + edit.New
+	}
+	for line := range strings.Lines(textfile.Plain(text)) {
 		if line = strings.TrimSpace(line); !compress.HasMark(line) {
 			continue
 		}
-		if file, err := g.Confine.open(m, args.Path); err != nil || !strings.Contains(file.Text(), line) {
+		if file, err := g.Confine.open(m, e.Path()); err != nil || !strings.Contains(file.Text(), line) {
 			return verdict(recordings.Refuse, "the text has a mark in place of content: %.200s\n"+
 				"Marks only shorten what you see of earlier steps. Write the text out in full; recall gets it back", line)
 		}

@@ -22,12 +22,6 @@ type Repair struct{}
 
 // The names that models know from elsewhere, in lower case and without underscores.
 var (
-	toolAliases = [][2]string{
-		{"shell", "bash sh terminal exec execute executebash executecommand execcommand run runcommand runshellcommand shellcommand"},
-		{"read", "readfile viewfile openfile view"},
-		{"write", "writefile writetofile createfile"},
-		{"edit", "editfile replace strreplace replacestring"},
-	}
 	argumentAliases = [][2]string{
 		{"command", "cmd script"},
 		{"path", "filepath file filename absolutepath targetfile"},
@@ -57,11 +51,8 @@ func (Repair) Judge(_ context.Context, m *harness.Moment) harness.Verdict {
 }
 
 func repair(call recordings.Call, tools []recordings.Tool) (_ recordings.Call, fixes []string) {
-	names := make([]string, len(tools))
-	for i, tool := range tools {
-		names[i] = tool.Name
-	}
-	name, known := meant(strings.TrimPrefix(call.Tool, "functions."), names, toolAliases)
+	tool, known := toolMeant(strings.TrimPrefix(call.Tool, "functions."), tools)
+	name := tool.Name
 	if !known {
 		return call, nil
 	} else if name != call.Tool {
@@ -75,26 +66,53 @@ func repair(call recordings.Call, tools []recordings.Tool) (_ recordings.Call, f
 	if json.Unmarshal(call.Args, &args) != nil || args == nil {
 		return call, nil
 	}
-	if fixes = append(fixes, repairArguments(args, tools[slices.Index(names, name)])...); len(fixes) > 0 {
+	if fixes = append(fixes, repairArguments(args, tool)...); len(fixes) > 0 {
 		mended := recordings.NewCall(name, args)
-		call.Tool, call.Args, call.Broken = name, mended.Args, mended.Broken
+		call.Tool, call.Args, call.Broken, call.Declared = name, mended.Args, mended.Broken, nil
 	}
 	return call, fixes
+}
+
+// toolMeant returns the offered tool that has a name, or else the one tool that does the same.
+func toolMeant(given string, tools []recordings.Tool) (recordings.Tool, bool) {
+	names := make([]string, len(tools))
+	var aliases [][2]string
+	for i, tool := range tools {
+		names[i] = tool.Name
+		if isPlain(tool.Name) && recordings.KindOf(tool.Name) == recordings.KindOf(given) {
+			aliases = append(aliases, [2]string{tool.Name, fold(given)})
+		}
+	}
+	if name, known := meant(given, names, aliases); known {
+		return tools[slices.Index(names, name)], true
+	}
+	return recordings.Tool{}, false
+}
+
+// isPlain reports whether a tool's arguments mean the same in every harness.
+func isPlain(tool string) bool {
+	kind := recordings.KindOf(tool)
+	return kind == recordings.RunsCommand || kind == recordings.ReadsFile || kind.ChangesFile()
+}
+
+func fold(name string) string {
+	return strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name))
 }
 
 // unheeded says why a call may not run if it has another harness's argument
 // that changes what is done, which the tool would pass over in silence.
 func unheeded(call recordings.Call, dir string) string {
 	var args map[string]any
-	if call.Tool != "shell" && call.Tool != "write" || json.Unmarshal(call.Args, &args) != nil {
+	if call.Declared != nil || json.Unmarshal(call.Args, &args) != nil { // a custom tool may heed them
 		return ""
 	}
+	kind := call.Effects().Kind
 	for _, given := range slices.Sorted(maps.Keys(args)) {
 		name, _ := meant(given, []string{"workdir", "append", "mode"}, directoryAliases)
 		switch value := fmt.Sprint(cmp.Or(args[given], "")); {
-		case call.Tool == "shell" && name == "workdir" && filepath.Clean(value) != "." && filepath.Clean(value) != dir:
+		case kind == recordings.RunsCommand && name == "workdir" && filepath.Clean(value) != "." && filepath.Clean(value) != dir:
 			return fmt.Sprintf("shell has no argument %s, and is in %s; start the command with cd", given, dir)
-		case call.Tool == "write" && (name == "append" && value == "true" || name == "mode" && (value == "append" || value == "a")):
+		case kind == recordings.WritesFile && (name == "append" && value == "true" || name == "mode" && (value == "append" || value == "a")):
 			return "write cannot append, and would replace the whole file; use edit, or >> in the shell"
 		}
 	}
@@ -106,7 +124,6 @@ func meant(given string, names []string, aliases [][2]string) (string, bool) {
 	if slices.Contains(names, given) {
 		return given, true
 	}
-	fold := func(name string) string { return strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name)) }
 	given = fold(given)
 	matches := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		return fold(name) != given && !slices.ContainsFunc(aliases, func(alias [2]string) bool {
@@ -139,7 +156,7 @@ func repairArguments(args map[string]json.RawMessage, tool recordings.Tool) (fix
 	}
 	// What an alias means to a tool from elsewhere is not plain.
 	var aliases [][2]string
-	if slices.ContainsFunc(toolAliases, func(alias [2]string) bool { return alias[0] == tool.Name }) {
+	if isPlain(tool.Name) {
 		aliases = argumentAliases
 	}
 	names := slices.Collect(maps.Keys(schema.Properties))
@@ -153,7 +170,7 @@ func repairArguments(args map[string]json.RawMessage, tool recordings.Tool) (fix
 			delete(args, given)
 		}
 		want, _ := schema.Properties[name].Type.(string)
-		if tool.Name == "shell" && name == "command" {
+		if recordings.KindOf(tool.Name) == recordings.RunsCommand && name == "command" {
 			want = "command"
 		}
 		if value := convert(args[name], want); value != nil {

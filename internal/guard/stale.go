@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -34,13 +35,13 @@ func (*StaleWrites) Name() string { return "stale" }
 
 // Judge compares a file with what the model's own calls say it holds.
 func (g *StaleWrites) Judge(_ context.Context, m *harness.Moment) harness.Verdict {
-	if !proposed(m) || m.Call.Tool != "write" {
+	e := m.Call.Effects()
+	if !proposed(m) || e.Kind != recordings.WritesFile {
 		return pass
 	}
 	g.cursor.advance(m.Timeline, func() { g.files = map[string]*sightings{} }, g.note)
-	args := fileArguments(m.Call)
-	file, err := g.Confine.open(m, args.Path)
-	if err != nil || file.Info == nil || g.files[file.Name] == nil || file.Text() == textfile.Plain(args.Content) {
+	file, err := g.Confine.open(m, e.Path())
+	if err != nil || file.Info == nil || g.files[file.Name] == nil || file.Text() == edited("", e) {
 		return pass
 	}
 	seen := g.files[file.Name]
@@ -57,23 +58,21 @@ func (g *StaleWrites) note(step *recordings.Step, action *recordings.Action) {
 	if path == "" || !action.Result.OK() {
 		return
 	}
-	switch seen := g.files[path]; action.Call.Tool {
-	case "read", "write":
+	switch kind := action.Call.Effects().Kind; {
+	case kind == recordings.ReadsFile, kind == recordings.WritesFile:
 		g.files[path] = &sightings{step: step.N, actions: []*recordings.Action{action}}
-	case "edit":
-		if seen != nil {
-			seen.actions = append(seen.actions, action)
-		}
+	case kind == recordings.EditsFile && g.files[path] != nil:
+		g.files[path].actions = append(g.files[path].actions, action)
 	}
 }
 
 func (s *sightings) compare(file *textfile.File) (difference string, changed bool) {
 	first, last := s.actions[0], s.actions[len(s.actions)-1]
-	args := fileArguments(first.Call)
+	e := first.Call.Effects()
 	// The file's time stands in for what the model did not see. One in the future says nothing.
 	touched := file.Info.ModTime().After(last.Ended.Time) && !file.Info.ModTime().After(time.Now())
-	seen, now, whole := textfile.Plain(args.Content), file.Text(), true
-	if first.Call.Tool == "read" {
+	seen, now, whole := edited("", e), file.Text(), true
+	if e.Kind == recordings.ReadsFile {
 		if seen = first.Result.Body(); first.Result.Raw != nil {
 			seen = first.Result.Raw.Text // before it was cut to fit the window
 		}
@@ -84,17 +83,25 @@ func (s *sightings) compare(file *textfile.File) (difference string, changed boo
 			if len(s.actions) > 1 {
 				return "", touched
 			}
-			now, _, _ = file.Page(args.Offset, args.Limit)
+			var page struct{ Offset, Limit int }
+			_ = json.Unmarshal(first.Call.Args, &page) // the tool has accepted them
+			now, _, _ = file.Page(page.Offset, page.Limit)
 		}
 	}
 	for _, edit := range s.actions[1:] {
-		args := fileArguments(edit.Call)
-		seen = strings.Replace(seen, textfile.Plain(args.Old), textfile.Plain(args.New), 1)
+		seen = edited(seen, edit.Call.Effects())
 	}
 	if asSent(seen) == asSent(now) {
 		return "", touched && !whole
 	}
 	return textfile.Diff("as you saw it", "as it is now", seen, now, shownDiff), true
+}
+
+func edited(text string, e recordings.Effects) string {
+	for _, edit := range e.Edits {
+		text = strings.Replace(text, textfile.Plain(edit.Old), textfile.Plain(edit.New), 1)
+	}
+	return text
 }
 
 // asSent leaves out what a file's text loses on its way to the model.

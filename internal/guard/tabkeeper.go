@@ -32,6 +32,9 @@ func (*TabKeeper) Describe() recordings.Tool {
 	}
 }
 
+// Effects says that only the tab changes.
+func (*TabKeeper) Effects(args json.RawMessage) tools.Effects { return recordings.TakesNotes.Of(args) }
+
 // Run shows the tab as the call leaves it. The logged call is what changes it.
 func (k *TabKeeper) Run(_ context.Context, args json.RawMessage, _ io.Writer) (_ tools.Result, err error) {
 	next := k.tab

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	"retake/internal/callargs"
 	"retake/recordings"
 )
 
@@ -41,15 +40,19 @@ func findAnswer(text, answer string, found func(span)) {
 func answers(rec *recordings.Recording) (found []string) {
 	prompts := map[string]string{} // the prompt that each branch ends in
 	for _, e := range rec.Events {
+		var does recordings.Effects
+		if e.Call != nil {
+			does = e.Call.Effects()
+		}
 		switch {
 		case e.Result != nil && e.Result.State == recordings.Waiting:
 			body := strings.TrimSpace(e.Result.Body())
 			prompts[e.On] = body[strings.LastIndexByte(body, '\n')+1:]
-		case e.Call != nil && e.Call.Tool == "keys" && PasswordPrompt(prompts[e.On]):
-			if text := strings.TrimSpace(callargs.Query(*e.Call)); text != "" {
+		case does.Kind == recordings.Types && PasswordPrompt(prompts[e.On]):
+			if text := strings.TrimSpace(does.Text); text != "" {
 				found, prompts[e.On] = append(found, text), ""
 			}
-		case e.Call != nil && callargs.Command(*e.Call) != "":
+		case does.Runs != "":
 			prompts[e.On] = ""
 		}
 	}

@@ -16,9 +16,6 @@ import (
 	"retake/tools"
 )
 
-// ToolName is what the model calls to read a skill.
-const ToolName = "skill"
-
 const (
 	pageBytes = 32 << 10
 	mostFiles = 50
@@ -32,14 +29,17 @@ func (set Set) Prompt() string {
 // Describe says what the model is told of the tool.
 func (Set) Describe() recordings.Tool {
 	return recordings.Tool{
-		Name:        ToolName,
+		Name:        "skill",
 		Description: "Read a skill's instructions, or with file, a file in its folder.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},` +
 			`"file":{"type":"string"},"offset":{"type":"integer"}},"required":["name"]}`),
 	}
 }
 
-// Run reads nothing outside a skill's folder, and so needs neither approval nor a sandbox.
+// Effects needs neither approval nor a sandbox: nothing outside a skill's folder is read.
+func (Set) Effects(args json.RawMessage) tools.Effects { return recordings.LoadsSkill.Of(args) }
+
+// Run reads a skill, or a file of it.
 func (set Set) Run(_ context.Context, raw json.RawMessage, _ io.Writer) (tools.Result, error) {
 	var args struct {
 		Name, File string

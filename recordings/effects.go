@@ -1,0 +1,157 @@
+package recordings
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// Effects is what a call does. Gates and views go by it, and never by a tool's
+// name. Relative paths start where the shell is.
+type Effects struct {
+	Kind   Kind     `json:"kind,omitempty"`
+	Reads  []string `json:"reads,omitempty"`  // files and folders
+	Writes []string `json:"writes,omitempty"` // files that it makes, changes or removes
+	Runs   string   `json:"runs,omitempty"`   // a shell command
+
+	Terminal string   `json:"terminal,omitempty"` // where it runs or types, if it names one
+	Text     string   `json:"text,omitempty"`     // what it types or seeks, or a skill's name
+	Keys     []string `json:"keys,omitempty"`     // pressed after the text
+
+	Edits []Edit `json:"edits,omitempty"` // of the one file that it writes
+	Patch string `json:"patch,omitempty"` // in the form of Codex's apply_patch
+}
+
+// An Edit puts new text in place of old. One that writes a whole file has no old.
+type Edit struct {
+	Old string `json:"old"`
+	New string `json:"new"`
+}
+
+// A Kind is a sort of call.
+type Kind string
+
+// The kinds.
+const (
+	// Unknown may do anything. Its other effects are guesses, good only for showing it.
+	Unknown     Kind = ""
+	RunsCommand Kind = "command"
+	RunsScript  Kind = "script" // a program that calls tools: its other effects are those in plain sight
+	Types       Kind = "input"  // into a running command; with nothing to type, it waits for it
+	ReadsFile   Kind = "reading"
+	Searches    Kind = "search"
+	WritesFile  Kind = "writing" // all of it
+	EditsFile   Kind = "editing"
+	Recalls     Kind = "recollection" // an earlier step
+	LoadsSkill  Kind = "instructions"
+	TakesNotes  Kind = "notes" // which only the session keeps
+)
+
+// OnTerminal reports whether a call starts a command, or types into one or waits for it.
+func (k Kind) OnTerminal() bool { return k == RunsCommand || k == Types }
+
+// ChangesFile reports whether a call writes or edits files by name.
+func (k Kind) ChangesFile() bool { return k == WritesFile || k == EditsFile }
+
+// Internal reports whether a call touches nothing but what the session holds.
+func (k Kind) Internal() bool { return k == Recalls || k == LoadsSkill || k == TakesNotes }
+
+// Paths returns the files and folders that a call names.
+func (e Effects) Paths() []string { return slices.Concat(e.Writes, e.Reads) }
+
+// Path returns the first of those, or "".
+func (e Effects) Path() string { return cmp.Or(e.Paths()...) }
+
+// arguments has each agent's names for a call's arguments. Ours come first and
+// are decoded as our tools decode them, so that what is judged is what runs.
+type arguments struct {
+	Command, Cmd                            commandLine
+	Keystrokes, Terminal                    string
+	Path, FilePath, Filename                string
+	Text, Chars, Pattern, Name, Skill, Code string
+	Content, Input, Patch                   string
+	Keys                                    []string
+	Edits                                   []replacement
+	replacement
+
+	SnakePath string `json:"file_path"`
+	SnakeName string `json:"file_name"`
+	Absolute  string `json:"absolute_path"`
+	FileText  string `json:"file_text"`
+}
+
+type replacement struct {
+	Old, New, OldText, NewText string
+
+	OldString string `json:"old_string"`
+	NewString string `json:"new_string"`
+	OldStr    string `json:"old_str"`
+	NewStr    string `json:"new_str"`
+}
+
+// A commandLine is a command, which some agents give as a list of words.
+type commandLine string
+
+func (c *commandLine) UnmarshalJSON(data []byte) error {
+	var words []string
+	switch {
+	case json.Unmarshal(data, (*string)(c)) == nil, json.Unmarshal(data, &words) != nil:
+	case len(words) == 3 && strings.HasSuffix(words[0], "sh") && strings.HasPrefix(words[1], "-"):
+		*c = commandLine(words[2])
+	default:
+		*c = commandLine(strings.Join(words, " "))
+	}
+	return nil
+}
+
+// Of returns the effects of a call of this kind, whose arguments have the usual names.
+func (k Kind) Of(args json.RawMessage) Effects { return argumentsOf(args).as(k) }
+
+// argumentsOf leaves a field of the wrong type empty. The tool reports it.
+func argumentsOf(args json.RawMessage) (a arguments) {
+	_ = json.Unmarshal(args, &a)
+	return a
+}
+
+func (a arguments) as(kind Kind) Effects {
+	e := Effects{Kind: kind}
+	command := cmp.Or(string(a.Command), string(a.Cmd), a.Keystrokes)
+	var paths []string
+	if path := cmp.Or(a.Path, a.SnakePath, a.FilePath, a.Absolute, a.Filename, a.SnakeName); path != "" {
+		paths = []string{path}
+	}
+	switch kind {
+	case Unknown:
+		e.Runs, e.Reads, e.Text = command, paths, cmp.Or(a.Text, a.Pattern, a.Input)
+	case RunsCommand:
+		e.Runs, e.Terminal = command, a.Terminal
+		if strings.HasPrefix(command, "apply_patch") { // Codex's shell takes it for its own
+			e.patch(command)
+		}
+	case RunsScript:
+		e.script(cmp.Or(a.Input, a.Code))
+	case Types:
+		e.Text, e.Keys, e.Terminal = cmp.Or(a.Text, a.Chars), a.Keys, a.Terminal
+	case ReadsFile:
+		e.Reads = paths
+	case Searches:
+		e.Reads, e.Text = paths, a.Pattern
+	case WritesFile:
+		e.Writes, e.Edits = paths, []Edit{{New: cmp.Or(a.Content, a.FileText)}}
+	case EditsFile:
+		e.Writes = paths
+		for _, r := range append([]replacement{a.replacement}, a.Edits...) {
+			edit := Edit{cmp.Or(r.Old, r.OldString, r.OldStr, r.OldText), cmp.Or(r.New, r.NewString, r.NewStr, r.NewText)}
+			if edit != (Edit{}) {
+				e.Edits = append(e.Edits, edit)
+			}
+		}
+	case Recalls:
+		e.Text = a.Pattern
+	case LoadsSkill:
+		e.Text = cmp.Or(a.Name, a.Skill)
+	case TakesNotes:
+	}
+	return e
+}

@@ -1,0 +1,103 @@
+package recordings
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// KindOf is the one table of tools' names, ours and other agents'. A log needs
+// it, because a log has the names without the tools. Case and underscores do not count.
+func KindOf(tool string) Kind {
+	switch fold(tool) {
+	case "shell", "bash", "sh", "terminal", "run", "exec", "execute", "localshell", "bashcommand", "shellcommand",
+		"execcommand", "executebash", "executecommand", "runcommand", "runshellcommand", "runterminalcmd":
+		return RunsCommand
+	case "keys", "writestdin", "wait", "bashoutput", "taskoutput":
+		return Types
+	case "read", "view", "open", "readfile", "viewfile", "openfile", "readmanyfiles":
+		return ReadsFile
+	case "grep", "glob", "ls", "find", "list", "listdir", "listdirectory", "searchfilecontent", "grepfiles":
+		return Searches
+	case "write", "create", "writefile", "writetofile", "createfile":
+		return WritesFile
+	case "edit", "multiedit", "replace", "editfile", "strreplace", "replacestring":
+		return EditsFile
+	case "recall":
+		return Recalls
+	case "skill":
+		return LoadsSkill
+	case "tab", "todowrite", "updateplan":
+		return TakesNotes
+	}
+	return Unknown
+}
+
+func fold(tool string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(tool, "_", ""), "-", ""))
+}
+
+// Effects returns what the call's tool declared, or else what its name stands for.
+func (c Call) Effects() Effects {
+	if c.Declared != nil {
+		return *c.Declared
+	}
+	a, kind := argumentsOf(c.Args), KindOf(c.Tool)
+	switch fold(c.Tool) { // these are several tools under one name
+	case "strreplaceeditor", "strreplacebasededittool", "fileeditor":
+		kind = KindOf(string(a.Command))
+		if kind != ReadsFile && kind != WritesFile {
+			kind = EditsFile
+		}
+	case "applypatch":
+		e := Effects{Kind: EditsFile}
+		e.patch(cmp.Or(a.Input, a.Patch, string(a.Command)))
+		return e
+	case "exec":
+		if a.Input != "" {
+			kind = RunsScript
+		}
+	}
+	return a.as(kind)
+}
+
+// patch takes in a patch, and the files that it names.
+func (e *Effects) patch(text string) {
+	e.Patch += text + "\n"
+	for line := range strings.Lines(text) {
+		switch verb, file, _ := strings.Cut(strings.TrimSpace(line), ": "); verb {
+		case "*** Add File", "*** Update File", "*** Delete File", "*** Move to":
+			e.Writes = append(e.Writes, strings.TrimSpace(file))
+		}
+	}
+}
+
+// literalPattern matches a JavaScript string, and the key cmd if it is the value of that.
+var literalPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(["']?\bcmd["']?\s*:\s*)?("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`(?:[^`\\\\]|\\\\(?s:.))*`)")
+})
+
+// script takes in the commands and patches that are written out in a program
+// for Codex's exec, which is JavaScript that calls its other tools.
+func (e *Effects) script(source string) {
+	unescape := strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, `'`, "\\`", "`", `\$`, `$`, `\\`, `\`)
+	var commands, listed, patches []string
+	for _, match := range literalPattern().FindAllStringSubmatch(source, -1) {
+		switch text := unescape.Replace(match[2][1 : len(match[2])-1]); {
+		case match[1] != "":
+			commands = append(commands, text)
+		case strings.HasPrefix(strings.TrimSpace(text), "*** Begin Patch"):
+			patches = append(patches, text)
+		case strings.Contains(text, " "):
+			listed = append(listed, text)
+		}
+	}
+	if commands == nil && strings.Contains(source, "exec_command") { // it loops over a list
+		commands = listed
+	}
+	e.Text, e.Runs = source, strings.Join(commands, "\n")
+	if patches != nil {
+		e.patch(strings.Join(patches, "\n"))
+	}
+}
