@@ -41,6 +41,15 @@ func BuiltIn(env Env) []Tool {
 	}
 }
 
+// Names returns the tools' names.
+func Names(tools []Tool) []string {
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.Describe().Name
+	}
+	return names
+}
+
 // Named returns the first of the tools that has this name, or nil.
 func Named(tools []Tool, name string) Tool {
 	for _, tool := range tools {

@@ -17,6 +17,7 @@ import (
 	"retake/internal/redact"
 	"retake/internal/release"
 	"retake/internal/sandbox"
+	"retake/internal/skill"
 	"retake/pty"
 	"retake/recordings"
 	"retake/tools"
@@ -154,11 +155,7 @@ func (b *builder) addReviewer() error {
 
 // toolNames lists the tools that a session may have, but for those of MCP servers.
 func (s Setup) toolNames() []string {
-	names := []string{"shell", "keys", "read", "write", "edit", "recall", "skill", "tab"}
-	for _, tool := range s.Tools {
-		names = append(names, tool.Describe().Name)
-	}
-	return names
+	return tools.Names(slices.Concat(tools.BuiltIn(tools.Env{}), []tools.Tool{skill.Set{}, &guard.TabKeeper{}}, s.Tools))
 }
 
 func (s Setup) theTools() string {

@@ -14,6 +14,7 @@ import (
 	"retake/internal/experiment"
 	"retake/internal/sandbox"
 	"retake/recordings"
+	"retake/tools"
 )
 
 const (
@@ -94,6 +95,6 @@ func (a *app) permit(lab *experiment.Lab, trial *experiment.Trial, flags scratch
 		return err
 	}
 	// Not auto: an MCP server acts outside the copy, so its tools still need a rule.
-	trial.Options.Allow = slices.Concat(trial.Options.Allow, []string{"shell", "keys", "read", "write", "edit"})
+	trial.Options.Allow = slices.Concat(trial.Options.Allow, tools.Names(tools.BuiltIn(tools.Env{})))
 	return nil
 }

@@ -44,7 +44,10 @@ type position struct {
 	state
 }
 
-type openCall struct{ theirs, ours string }
+type openCall struct {
+	theirs string // its id in the file
+	ours   recordings.Call
+}
 
 func newBuilder(format string, from origin, to sink) *builder {
 	b := &builder{chain: chain{sink: to, now: from.written}, from: from}
@@ -165,9 +168,9 @@ func (b *builder) extend(more recordings.Reply) {
 			continue
 		}
 		b.calls++
-		open := openCall{theirs: call.ID, ours: fmt.Sprintf("c%08d", b.calls)}
-		call.ID, call.Tool = open.ours, cmp.Or(call.Tool, "unnamed") // servers refuse a call without a name
-		reply.Calls, b.open = append(reply.Calls, call), append(b.open, open)
+		theirs := call.ID
+		call.ID, call.Tool = fmt.Sprintf("c%08d", b.calls), cmp.Or(call.Tool, "unnamed") // servers refuse a call without a name
+		reply.Calls, b.open = append(reply.Calls, call), append(b.open, openCall{theirs, call})
 	}
 }
 
@@ -186,7 +189,10 @@ func (b *builder) openCommand(command string) {
 func (b *builder) result(id string, result recordings.Result) {
 	for i, call := range b.open {
 		if call.theirs == id || call.theirs == "" || id == "" {
-			result.Call, result.State = call.ours, cmp.Or(result.State, recordings.Finished)
+			result.Call, result.State = call.ours.ID, cmp.Or(result.State, recordings.Finished)
+			if result.Diff == "" && result.OK() {
+				result.Diff = diffOf(call.ours.Effects(), b.start.Session.Workspace)
+			}
 			b.open = append(b.open[:i:i], b.open[i+1:]...) // a saved position may share the slice
 			b.add(recordings.Event{Author: recordings.Harness, Result: &result})
 			return

@@ -3,7 +3,10 @@ package formats
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 
 	"retake/recordings"
 )
@@ -120,7 +123,7 @@ func (r *rollout) item(item *responseItem) {
 		call.ID = item.CallID
 		reply.Calls = append(reply.Calls, call)
 	case "function_call_output", "custom_tool_call_output", "tool_search_output":
-		r.result(item.CallID, codexResult(cmp.Or(r.text(item.Output), string(item.Tools))))
+		r.result(item.CallID, r.resultOf(cmp.Or(r.text(item.Output), string(item.Tools))))
 		r.replying = r.replying && len(r.open) > 0
 		return
 	default:
@@ -168,8 +171,11 @@ func (r *rollout) charge(u codexUsage) bool {
 	return true
 }
 
-// codexResult also reads the JSON in which older releases wrap a command's output.
-func codexResult(text string) recordings.Result {
+// resultOf also reads the JSON in which older releases wrap a command's output.
+func (r *rollout) resultOf(text string) recordings.Result {
+	if hasAnyPrefix(text, "Script completed\n", "Script failed\n", "Script terminated\n", "Script running with cell ID ") {
+		return r.scriptResult(text)
+	}
 	var wrapped struct {
 		Output   *string
 		Metadata struct {
@@ -179,7 +185,35 @@ func codexResult(text string) recordings.Result {
 	if strings.HasPrefix(text, `{"output"`) && json.Unmarshal([]byte(text), &wrapped) == nil && wrapped.Output != nil {
 		return recordings.Result{Sent: *wrapped.Output, ExitCode: wrapped.Metadata.ExitCode}
 	}
-	return observed(text, false)
+	return observed(text, hasAnyPrefix(text, "apply_patch verification failed", "patch rejected", "exec_command failed", "write_stdin failed"))
+}
+
+// printedStatus finds an exit status where a script has printed a command's result as JSON.
+var printedStatus = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[{,]"exit_code":(-?\d+)|"wall_time_seconds": [\d.e-]+,\s*"exit_code": (-?\d+)`)
+})
+
+// scriptResult reads what came of one of exec's scripts. It completes even if
+// its commands fail, and Codex keeps only what it chose to print of them.
+func (r *rollout) scriptResult(text string) recordings.Result {
+	result := recordings.Result{Sent: text}
+	for _, match := range printedStatus().FindAllStringSubmatch(text, -1) {
+		code, _ := strconv.Atoi(match[1] + match[2])
+		if result.ExitCode == nil || *result.ExitCode == 0 { // the first failure stands
+			result.ExitCode = &code
+		}
+	}
+	switch {
+	case strings.HasPrefix(text, "Script failed"):
+		result.State = recordings.Faulted
+	case strings.HasPrefix(text, "Script terminated"):
+		result.State = recordings.Stopped
+	case strings.HasPrefix(text, "Script running"):
+		result.State = recordings.Running
+	case result.ExitCode == nil:
+		r.remark("some exec scripts did not print their commands' exit status, so more calls may have failed than are counted")
+	}
+	return result
 }
 
 func (r *rollout) event(e *codexEntry) {

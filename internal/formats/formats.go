@@ -30,7 +30,8 @@ type format struct {
 	document func(*record) bool
 	// entry reports whether a record is one entry of a session in this format.
 	entry func(*record) bool
-	// read gets one document, or all of a file's entries.
+	// read gets one document, or all of a file's entries. A format without it
+	// is refused, since it would pass for another and lose its results.
 	read func(*builder, []*record) error
 }
 
@@ -46,6 +47,7 @@ func known() []format {
 		{name: "openhands", title: "OpenHands", document: isSDKRun, entry: isSDKEntry, read: readSDK},
 		{name: "swe-agent", title: "SWE-agent", document: isSWEAgent, read: readSWEAgent},
 		{name: "mini-swe-agent", title: "mini-swe-agent", document: isMini, entry: isMiniPrompt, read: readMini},
+		{title: "Amp", document: isAmpThread, entry: isAmpMessage},
 		{name: "openai", title: "OpenAI messages", document: isConversation, entry: isMessage, read: readOpenAI},
 	}
 }
@@ -167,6 +169,9 @@ func parse(r io.Reader, from origin, to sink) (warnings []string, err error) {
 	if err != nil {
 		return nil, badInput(from.path, err)
 	}
+	if f.read == nil {
+		return nil, badInput(from.path, fmt.Errorf("it is from %s, whose format retake does not read; those that it does are: %s", f.title, titles()))
+	}
 	var failed tally
 	var kept int
 	var fault error
@@ -215,9 +220,15 @@ func recognise(records []*record) (format, [][]*record, error) {
 }
 
 func errUnknownFormat() error {
-	var titles []string
+	return fmt.Errorf("it is in no format that retake knows; those are: %s", titles())
+}
+
+func titles() string {
+	list := []string{"a bundle"}
 	for _, f := range known() {
-		titles = append(titles, f.title)
+		if f.read != nil {
+			list = append(list, f.title)
+		}
 	}
-	return fmt.Errorf("it is in no format that retake knows; those are: a bundle, %s", strings.Join(slices.Compact(titles), ", "))
+	return strings.Join(slices.Compact(list), ", ")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"retake/recordings"
 )
@@ -11,6 +12,12 @@ import (
 func isConversation(r *record) bool { return r.lists["messages"] != nil }
 
 func isMessage(r *record) bool { return r.has("role", "content") || r.has("role", "tool_calls") }
+
+func isAmpThread(r *record) bool {
+	return isConversation(r) && (r.has("v", "id") || r.has("agentMode") || r.has("nextMessageId"))
+}
+
+func isAmpMessage(r *record) bool { return r.has("role", "content", "messageId") }
 
 // A chatMessage is a message of OpenAI's Chat Completions.
 type chatMessage struct {
@@ -110,6 +117,9 @@ func readOpenAI(b *builder, records []*record) error {
 	b.tools(toolsOf(request.Tools))
 	b.system(b.text(request.System))
 	for m := range each[chatMessage](b, records) {
+		if slices.ContainsFunc(m.Content, func(p part) bool { return p.Type == "tool_result" && p.ToolUseID == "" && p.Content == nil }) {
+			return errors.New("its tool results have neither tool_use_id nor content, and would be lost")
+		}
 		b.chat(m)
 	}
 	var response chatResponse

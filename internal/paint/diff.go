@@ -12,7 +12,7 @@ type DiffLine struct {
 	// Mark is +, - or a space; @ for a gap between hunks; F for a file's
 	// heading; or ! for a remark, such as that a file is binary.
 	Mark   byte
-	Number int // in the new file, or in the old one for a removed line
+	Number int // in the new file, or in the old one for a removed line; 0 if that is not known
 	Path   string
 	Text   string
 }
@@ -43,7 +43,7 @@ func ParseDiff(unified string) []DiffLine {
 		case strings.HasPrefix(line, "@@ "):
 			fields := append(strings.Fields(line), "", "")
 			before, after = parseSide(fields[1]), parseSide(fields[2])
-			if n := len(lines); n > 0 && lines[n-1].Number > 0 {
+			if len(lines) > 0 && strings.IndexByte(" +-", lines[len(lines)-1].Mark) >= 0 {
 				lines = append(lines, DiffLine{Mark: '@', Path: path})
 			}
 		case strings.HasPrefix(line, "diff --git "):
@@ -54,7 +54,7 @@ func ParseDiff(unified string) []DiffLine {
 			heading(cmp.Or(fileName(line, "b/"), oldPath))
 		case line == "GIT binary patch" || strings.HasPrefix(line, "Binary files"):
 			lines = append(lines, DiffLine{Mark: '!', Path: path, Text: "binary file"})
-		case strings.HasPrefix(line, "new mode"), strings.HasPrefix(line, "deleted file"), strings.HasPrefix(line, "new file"):
+		case strings.HasPrefix(line, "new mode"), strings.HasPrefix(line, "deleted file"), strings.HasPrefix(line, "new file"), strings.HasPrefix(line, "rename from"):
 			remark, _, _ := strings.Cut(line, " mode 100")
 			lines = append(lines, DiffLine{Mark: '!', Path: path, Text: remark})
 		}
@@ -90,7 +90,10 @@ func parseSide(s string) hunkSide {
 }
 
 func (s *hunkSide) next() int {
-	s.line, s.left = s.line+1, s.left-1
+	if s.left--; s.line == 0 {
+		return 0
+	}
+	s.line++
 	return s.line - 1
 }
 
@@ -113,7 +116,7 @@ func (t *Theme) DiffLine(line DiffLine, width int) []string {
 	if background == "" && line.Mark != ' ' {
 		text = map[byte]Ink{'+': t.Good, '-': t.Bad}[line.Mark].Render(line.Text)
 	}
-	gutter := t.Faint.Render(fmt.Sprintf("%4d ", line.Number)) + mark + " "
+	gutter := t.Faint.Render(fmt.Sprintf("%4.d ", line.Number)) + mark + " " // %.d leaves a 0 blank
 	rows := Indent(Flow(text, width-Width(gutter)), gutter, strings.Repeat(" ", Width(gutter)))
 	for i, row := range rows {
 		rows[i] = background.Render(Fit(row, width))

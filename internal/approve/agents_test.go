@@ -1,0 +1,39 @@
+package approve
+
+import (
+	"testing"
+
+	"retake/recordings"
+)
+
+func TestRulesGoByEffects(t *testing.T) {
+	c := workspace(t)
+	copies := &recordings.Effects{Kind: recordings.EditsFile, Reads: []string{"../other/note"}, Writes: []string{"src/b"}}
+	for _, test := range []struct {
+		tool, args, rule string
+		declared         *recordings.Effects
+		allows, denies   bool
+	}{
+		{tool: "Bash", args: `{"command":"make all"}`, rule: "shell(make *)", allows: true, denies: true},
+		{tool: "exec_command", args: `{"cmd":"make"}`, rule: "shell", allows: true, denies: true},
+		{tool: "exec_command", args: `{"cmd":"make"}`, rule: "edit"},
+		{tool: "Edit", args: `{"file_path":"src/b"}`, rule: "write(src/**)", allows: true, denies: true},
+		{tool: "apply_patch", args: `{"input":"*** Update File: src/b\n*** Move to: b"}`, rule: "edit(src/**)", denies: true},
+		{tool: "apply_patch", args: `{"input":"what it names cannot be told"}`, rule: "edit(**)"},
+		{tool: "exec", args: `{"input":"tools.exec_command({cmd: 'make'})"}`, rule: "shell(make)", denies: true},
+		{tool: "db_query", args: `{"command":"make"}`, rule: "shell"},
+		{tool: "grep", args: `{}`, declared: &recordings.Effects{}, rule: "read"},
+		{tool: "copy", args: `{}`, declared: copies, rule: "edit(src/**)", denies: true},
+		{tool: "copy", args: `{}`, declared: copies, rule: "copy", allows: true, denies: true},
+	} {
+		rule, err := ParseRule(test.rule)
+		if err != nil {
+			t.Fatal(err)
+		}
+		call := recordings.Call{Tool: test.tool, Args: []byte(test.args), Declared: test.declared}
+		_, denies := Denies([]Rule{rule}, call, c)
+		if allows := Allows([]Rule{rule}, call, c); allows != test.allows || denies != test.denies {
+			t.Errorf("%s and %s %s: allows is %v, denies is %v", test.rule, test.tool, test.args, allows, denies)
+		}
+	}
+}
