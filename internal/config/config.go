@@ -90,18 +90,6 @@ type Hook struct {
 	Timeout int    `toml:"timeout"` // seconds
 }
 
-// Server is an MCP server: a command and its arguments, or a URL.
-type Server struct {
-	Command string            `toml:"command"`
-	Args    []string          `toml:"args"`
-	Env     map[string]string `toml:"env"`
-	URL     string            `toml:"url"`
-	Headers map[string]string `toml:"headers"`
-	Timeout int               `toml:"timeout"` // seconds
-
-	Up string `toml:"-"` // from the workspace to the folder in which the command runs
-}
-
 // Default returns the settings of a user who has made none.
 func Default() Config {
 	return Config{

@@ -20,25 +20,27 @@ import (
 // variables. It warns of each thing in the project's files that waits for the user's trust.
 func Load(home Home, workspace string) (c Config, warnings []string, err error) {
 	c = Default()
-	user, err := readFile(home.File())
+	user, err := readFile(home.File(), parse)
 	if err != nil {
 		return c, nil, err
 	}
 	if err := user.apply(&c, user.keys); err != nil {
 		return c, nil, err
 	}
-	files, err := projectFiles(workspace)
+	files, warnings, err := projectFiles(workspace)
 	if err != nil {
 		return c, nil, err
 	}
 	for _, f := range files {
 		keys, ignored := f.keys, []string(nil)
-		if !home.trusts(f) {
+		if home.trusts(f) {
+			f.addServers(&c)
+		} else {
 			keys, ignored = f.harmless(c)
 		}
 		if len(ignored) > 0 {
 			warnings = append(warnings, fmt.Sprintf("ignoring %s in %s; read the file, then run: retake trust",
-				strings.Join(ignored, ", "), filepath.Join(f.up, ProjectFile)))
+				strings.Join(ignored, ", "), filepath.Join(f.up, filepath.Base(f.path))))
 		}
 		if err := f.apply(&c, keys); err != nil {
 			return c, nil, err
@@ -61,9 +63,12 @@ type file struct {
 	up         string // from the workspace to a project file's folder, if that lies above
 	values     Config
 	keys       []Key // those that it sets
+
+	servers  map[string]Server // of a [ServersFile], which sets no keys
+	warnings []string
 }
 
-func readFile(path string) (*file, error) {
+func readFile(path string, parse func(path, text string) (*file, error)) (*file, error) {
 	text, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return &file{path: path}, nil

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -11,19 +12,36 @@ import (
 // ProjectFile holds the settings of its folder, and of all below it.
 const ProjectFile = ".retake.toml"
 
-// projectFiles returns those that set anything in a workspace, the root's first.
-func projectFiles(workspace string) (files []*file, err error) {
+// projectFiles returns those that set anything in a workspace, the weakest
+// first. A [ServersFile] is other programs' too, so a fault in it stops nothing.
+func projectFiles(workspace string) (files []*file, warnings []string, err error) {
 	for _, dir := range project.Folders(workspace) {
-		f, err := readFile(filepath.Join(dir, ProjectFile))
+		shared, err := readFile(filepath.Join(dir, ServersFile), parseServers)
+		if err != nil {
+			shared, warnings = &file{}, append(warnings, fmt.Sprintf("%v; going on without its servers", err))
+		}
+		own, err := readFile(filepath.Join(dir, ProjectFile), parse)
 		if err == nil && dir != workspace {
-			f.up, err = filepath.Rel(workspace, dir)
+			own.up, err = filepath.Rel(workspace, dir)
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		files = append(files, f)
+		shared.up = own.up
+		warnings = append(warnings, shared.warnings...)
+		files = append(files, shared, own)
 	}
-	return slices.DeleteFunc(files, func(f *file) bool { return len(f.keys) == 0 }), nil
+	return slices.DeleteFunc(files, func(f *file) bool { return len(f.keys)+len(f.servers) == 0 }), warnings, nil
+}
+
+func (f *file) addServers(c *Config) {
+	for name, server := range f.servers {
+		if c.MCP == nil {
+			c.MCP = map[string]Server{}
+		}
+		server.Up = f.up
+		c.MCP[name] = server
+	}
 }
 
 // rebase keeps the meaning of rules and commands that were written for the folder to which up leads.

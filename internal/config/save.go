@@ -13,7 +13,7 @@ import (
 // Save sets top-level keys in the user's file, and keeps its other lines. An
 // empty value removes a key.
 func (h Home) Save(values map[string]string) error {
-	f, err := readFile(h.File())
+	f, err := readFile(h.File(), parse)
 	if err != nil {
 		return err
 	}

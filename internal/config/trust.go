@@ -26,6 +26,9 @@ func (f *file) harmless(c Config) (keys []Key, ignored []string) {
 			ignored = append(ignored, key.Name)
 		}
 	}
+	if len(f.servers) > 0 {
+		ignored = append(ignored, "the MCP servers")
+	}
 	return keys, ignored
 }
 
@@ -43,12 +46,12 @@ func (h Home) trusts(f *file) bool {
 // Trust shows each of the project's files to consent, and if that agrees, lets
 // exactly that text set anything.
 func (h Home) Trust(workspace string, consent func(path, text string) error) error {
-	files, err := projectFiles(workspace)
+	files, _, err := projectFiles(workspace)
 	if err != nil {
 		return err
 	}
 	if len(files) == 0 {
-		return fmt.Errorf("there are no settings to trust in %s", filepath.Join(workspace, ProjectFile))
+		return fmt.Errorf("there are no settings to trust in %s or %s", filepath.Join(workspace, ProjectFile), ServersFile)
 	}
 	for _, f := range files {
 		if err := consent(f.path, f.text); err != nil {

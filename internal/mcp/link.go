@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -106,32 +105,4 @@ func (w *lastWords) String() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return strings.Join(strings.Fields(strings.ToValidUTF8(string(w.tail), "")), " ")
-}
-
-// withVariables replaces each ${NAME}, so that no secret need be in a file of settings.
-func withVariables(s config.Server, env []string) (_ config.Server, err error) {
-	expand := func(text string) string {
-		var expanded strings.Builder
-		for {
-			before, rest, opened := strings.Cut(text, "${")
-			name, after, closed := strings.Cut(rest, "}")
-			if !opened || !closed {
-				return expanded.String() + text
-			}
-			i := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-			if i < 0 {
-				err = fmt.Errorf("the variable %s is not set", name)
-				return ""
-			}
-			expanded.WriteString(before + env[i][len(name)+1:])
-			text = after
-		}
-	}
-	s.URL, s.Env, s.Headers = expand(s.URL), maps.Clone(s.Env), maps.Clone(s.Headers)
-	for _, values := range []map[string]string{s.Env, s.Headers} {
-		for name, value := range values {
-			values[name] = expand(value)
-		}
-	}
-	return s, err
 }

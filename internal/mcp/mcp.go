@@ -32,16 +32,20 @@ type Client struct {
 	tools   []*tool
 }
 
-// Connect starts every server and lists its tools. Only a fault in the
+// Connect starts every server and lists its tools. Only a fault in retake's own
 // settings is an error: a session can go on without a server that is down.
 func Connect(ctx context.Context, o Options) (*Client, error) {
 	c := &Client{}
 	for _, name := range slices.Sorted(maps.Keys(o.Servers)) {
 		s, err := newServer(name, o)
-		if err != nil {
+		switch {
+		case err == nil:
+			c.servers = append(c.servers, s)
+		case o.Servers[name].Shared: // a team's file may name a token that this user lacks
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%q in %s: %v; going on without its tools", name, config.ServersFile, err))
+		default:
 			return nil, fmt.Errorf("mcp.%s in your settings: %w", name, err)
 		}
-		c.servers = append(c.servers, s)
 	}
 	failures := make([]error, len(c.servers))
 	var started sync.WaitGroup
@@ -67,10 +71,14 @@ func (c *Client) adopt(s *server) error {
 	}
 	for _, remote := range slices.Sorted(maps.Keys(s.offers)) {
 		described := s.offers[remote]
-		described.Name = localName(s.name, remote, func(name string) bool { return c.tool(name) != nil })
-		c.tools = append(c.tools, &tool{server: s, remote: remote, described: described})
+		described.Name = localName(s.name, remote, c.taken)
+		c.tools = append(c.tools, &tool{server: s, remote: remote, described: described, portable: portable(described)})
 	}
 	return nil
+}
+
+func (c *Client) taken(name string) bool {
+	return c.tool(name) != nil
 }
 
 func (c *Client) tool(name string) *tool {

@@ -220,10 +220,11 @@ func TestServersThatCannotBeUsed(t *testing.T) {
 		"either a command or a url": {},
 		"must start with http":      {URL: "notes"},
 		"UNSET is not set":          {Command: "true", Env: map[string]string{"A": "${UNSET}"}},
+		"not set; going on":         {Command: "${UNSET}", Shared: true},
 		"not found":                 {Command: "no-such-server"},
 		"no answer in 1s":           {Command: "sleep", Args: []string{"600"}, Timeout: 1},
 		"did not start":             {Command: "echo", Args: []string{"not JSON"}},
-		"there are over 500":        {URL: web.URL},
+		"there are over 2000":       {URL: web.URL},
 		"it redirects":              {URL: moved.URL},
 	} {
 		client, err := Connect(t.Context(), options(t, server))
@@ -263,6 +264,9 @@ func TestNamesFitEveryProvider(t *testing.T) {
 		t.Errorf("%s and %s", a, b)
 	}
 	if got := localName("my docs", "find.é", free); got != "my_docs_find__" {
+		t.Error(got)
+	}
+	if got := localName("1password", "get", free); got != "_1password_get" {
 		t.Error(got)
 	}
 }

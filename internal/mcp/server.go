@@ -20,7 +20,7 @@ import (
 
 const (
 	defaultTimeout = time.Minute // to start, and for each call
-	maxTools       = 500         // of one server; it also ends a list whose pages never do
+	maxTools       = 2000        // of one server; it also ends a list whose pages never do
 	maxDescription = 4 << 10
 )
 
@@ -42,7 +42,7 @@ func newServer(name string, o Options) (*server, error) {
 	if (written.Command == "") == (written.URL == "") {
 		return nil, errors.New("give either a command or a url")
 	}
-	settings, err := withVariables(written, o.Env)
+	settings, err := written.Expand(o.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (s *server) list(ctx context.Context) error {
 	return nil
 }
 
-// parameters gives a schema the shape that every provider accepts.
+// parameters encodes a schema in the form whose digest is pinned.
 func parameters(schema any) json.RawMessage {
 	object, _ := schema.(map[string]any)
 	tidy := map[string]any{"type": "object", "properties": map[string]any{}}

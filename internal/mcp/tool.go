@@ -20,10 +20,11 @@ import (
 type tool struct {
 	server    *server
 	remote    string
-	described recordings.Tool
+	described recordings.Tool // with the server's own schema
+	portable  recordings.Tool // with one that every provider takes
 }
 
-func (t *tool) Describe() recordings.Tool { return t.described }
+func (t *tool) Describe() recordings.Tool { return t.portable }
 
 func (t *tool) Run(ctx context.Context, args json.RawMessage, out io.Writer) (tools.Result, error) {
 	s := t.server
@@ -97,7 +98,7 @@ func render(answer *sdk.CallToolResult) string {
 }
 
 // localName makes a name that providers accept: at most 64 letters, digits,
-// underscores and hyphens.
+// underscores and hyphens, of which the first is a letter or an underscore.
 func localName(server, remote string, taken func(string) bool) string {
 	const longest, suffix = 64, 8
 	name := strings.Map(func(r rune) rune {
@@ -106,8 +107,18 @@ func localName(server, remote string, taken func(string) bool) string {
 		}
 		return '_'
 	}, server+"_"+remote)
+	name = Spelled(name)
 	if len(name) > longest || taken(name) {
 		name = name[:min(len(name), longest-suffix-1)] + "_" + digest(server, remote)[:suffix]
+	}
+	return name
+}
+
+// Spelled returns a tool's name, or a rule or a pattern that starts with one,
+// as retake spells it. Gemini refuses a name that starts with a digit or a hyphen.
+func Spelled(name string) string {
+	if strings.IndexAny(name, "0123456789-") == 0 {
+		return "_" + name
 	}
 	return name
 }
