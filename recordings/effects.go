@@ -66,13 +66,13 @@ func (e Effects) Path() string { return cmp.Or(e.Paths()...) }
 // arguments has each agent's names for a call's arguments. Ours come first and
 // are decoded as our tools decode them, so that what is judged is what runs.
 type arguments struct {
-	Command, Cmd                            commandLine
-	Keystrokes, Terminal                    string
-	Path, FilePath, Filename                string
-	Text, Chars, Pattern, Name, Skill, Code string
-	Content, Input, Patch                   string
-	Keys                                    []string
-	Edits                                   []replacement
+	Command, Cmd                      commandLine
+	Keystrokes, Terminal              string
+	Path, FilePath, Filename          string
+	Text, Chars, Pattern, Name, Skill string
+	Content, Input, Patch             string
+	Keys                              []string
+	Edits                             []replacement
 	replacement
 
 	SnakePath string `json:"file_path"`
@@ -82,12 +82,13 @@ type arguments struct {
 }
 
 type replacement struct {
-	Old, New, OldText, NewText string
+	Old, New, OldText, NewText, Search, Replace string
 
 	OldString string `json:"old_string"`
 	NewString string `json:"new_string"`
 	OldStr    string `json:"old_str"`
 	NewStr    string `json:"new_str"`
+	Lines     string `json:"replacement_text"`
 }
 
 // A commandLine is a command, which some agents give as a list of words.
@@ -130,7 +131,7 @@ func (a arguments) as(kind Kind) Effects {
 			e.patch(command)
 		}
 	case RunsScript:
-		e.script(cmp.Or(a.Input, a.Code))
+		e.script(a.Input)
 	case Types:
 		e.Text, e.Keys, e.Terminal = cmp.Or(a.Text, a.Chars), a.Keys, a.Terminal
 	case ReadsFile:
@@ -142,7 +143,10 @@ func (a arguments) as(kind Kind) Effects {
 	case EditsFile:
 		e.Writes = paths
 		for _, r := range append([]replacement{a.replacement}, a.Edits...) {
-			edit := Edit{cmp.Or(r.Old, r.OldString, r.OldStr, r.OldText), cmp.Or(r.New, r.NewString, r.NewStr, r.NewText)}
+			edit := Edit{
+				Old: cmp.Or(r.Old, r.OldString, r.OldStr, r.OldText, r.Search),
+				New: cmp.Or(r.New, r.NewString, r.NewStr, r.NewText, r.Replace, r.Lines),
+			}
 			if edit != (Edit{}) {
 				e.Edits = append(e.Edits, edit)
 			}

@@ -28,7 +28,7 @@ func KindOf(tool string) Kind {
 		return Recalls
 	case "skill":
 		return LoadsSkill
-	case "tab", "todowrite", "updateplan":
+	case "tab":
 		return TakesNotes
 	}
 	return Unknown

@@ -41,6 +41,9 @@ func BuiltIn(env Env) []Tool {
 	}
 }
 
+// IsBuiltIn reports whether one of those has this name.
+func IsBuiltIn(name string) bool { return Named(BuiltIn(Env{}), name) != nil }
+
 // Names returns the tools' names.
 func Names(tools []Tool) []string {
 	names := make([]string, len(tools))

@@ -53,7 +53,8 @@ func (q *question) enterDoes(draft string) string {
 // view draws the question, with at most diffLines of what its call would change.
 func (q *question) view(p painter, workspace string, diffLines, width int) []string {
 	lines := append(p.drawChanges(q.diff, diffLines, width), p.clip(p.Bad.Lines(paint.Wrap(q.problem, width)), outputLines)...)
-	inMainShell := q.Phase == harness.BeforeCall && q.Call.Tool == "shell" && cmp.Or(q.Call.Arg("terminal"), "main") == "main"
+	e := q.Call.Effects()
+	inMainShell := q.Phase == harness.BeforeCall && e.Kind == recordings.RunsCommand && cmp.Or(e.Terminal, "main") == "main"
 	if inMainShell && q.Dir != workspace {
 		lines = append(lines, p.Muted.Lines(paint.Wrap("in "+q.Dir, width))...)
 	}
@@ -83,7 +84,7 @@ func (a approval) take() {
 	case s.question == nil || s.question.ID != asked.ID:
 		s.question = &question{Question: *asked}
 		a.ring("A call is waiting for you.")
-		if asked.Phase == harness.BeforeCall && writesFile(asked.Call) {
+		if asked.Phase == harness.BeforeCall && asked.Call.Effects().Kind.ChangesFile() {
 			a.preview(s.question)
 		}
 	}

@@ -59,7 +59,7 @@ func (d debugger) breakpoints(point string) {
 	offer(fmt.Sprint("step:", len(d.timeline.Steps)), "stop at the next step")
 	if action := d.timeline.action(d.timeline.subject()); action != nil {
 		offer("tool:"+action.Call.Tool, "stop before this tool")
-		if path := action.Call.Arg("path"); path != "" {
+		if path := action.Call.Effects().Path(); path != "" {
 			offer("path:"+path, "stop before a call that names this file")
 		}
 	}

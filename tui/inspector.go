@@ -77,7 +77,7 @@ func (in *inspector) inspect() {
 	e := in.timeline.subject()
 	switch action := in.timeline.action(e); {
 	case in.tab != tabTerminal:
-	case e.event != nil && e.event.Change != nil, action != nil && writesFile(action.Call):
+	case e.event != nil && e.event.Change != nil, action != nil && len(action.Call.Effects().Writes) > 0:
 		in.tab = tabDiff
 	case action == nil || action.Result == nil:
 		in.tab = tabStep

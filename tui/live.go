@@ -95,8 +95,8 @@ func (m *model) takeEvent(e *recordings.Event) {
 		if e.Author == recordings.Human && len(s.commands) > 0 {
 			s.commands = s.commands[1:]
 		}
-	case e.Call != nil && m.focus == onInput && (e.Call.Tool == "shell" || e.Call.Tool == "keys"):
-		m.inspector.watch(e.Call.Arg("terminal"))
+	case e.Call != nil && m.focus == onInput && e.Call.Effects().Kind.OnTerminal():
+		m.inspector.watch(e.Call.Effects().Terminal)
 	}
 }
 

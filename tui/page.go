@@ -103,11 +103,15 @@ func (p *page) call(call recordings.Call) {
 	p.say(p.Bad, call.Broken)
 	var args map[string]json.RawMessage
 	_ = json.Unmarshal(call.Args, &args)
+	e := call.Effects()
+	languages := map[string]string{e.Runs: "sh"} // by an argument's value
+	for _, edit := range e.Edits {
+		languages[edit.Old], languages[edit.New] = e.Path(), e.Path()
+	}
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		value := string(args[name])
 		_ = json.Unmarshal(args[name], &value) // if it is a string
-		language := map[string]string{"command": "sh", "content": call.Arg("path"), "old": call.Arg("path"), "new": call.Arg("path")}[name]
-		label, lines := p.Muted.Render(paint.OneLine(name)), p.Highlight(termtext.Reveal(value), language)
+		label, lines := p.Muted.Render(paint.OneLine(name)), p.Highlight(termtext.Reveal(value), languages[value])
 		if len(lines) == 1 {
 			p.add(label + "  " + lines[0])
 		} else {

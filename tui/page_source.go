@@ -122,6 +122,10 @@ func (t *timeline) diffBuilder(e entry) func(*page) {
 	}
 	before, store := t.checkpointBefore(e), checkpoint.Store{Dir: t.options.Store.Dir}
 	return func(p *page) {
+		if before == nil && recorded == "" {
+			p.say(p.Muted, "With no checkpoint, what this step changed is not known.")
+			return
+		}
 		var patch strings.Builder
 		if before != nil && after != nil {
 			differences, err := store.Compare(before, after)

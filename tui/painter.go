@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"retake/internal/callargs"
 	"retake/internal/paint"
 	"retake/internal/termtext"
 	"retake/recordings"
+	"retake/tools"
 )
 
 // A painter draws what needs only a theme.
@@ -184,7 +184,7 @@ func (p painter) callFigures(action *recordings.Action) string {
 
 // terminalTag names a call's terminal, if the call does.
 func (p painter) terminalTag(call recordings.Call) string {
-	if name := call.Arg("terminal"); name != "" {
+	if name := call.Effects().Terminal; name != "" {
 		return p.Muted.Render("[" + paint.OneLine(name) + "] ")
 	}
 	return ""
@@ -201,34 +201,30 @@ func (p painter) replyGist(reply *recordings.Reply) string {
 
 // callGist says on one line what a call does.
 func (p painter) callGist(call recordings.Call) string {
-	where := p.terminalTag(call)
-	if command := callargs.Command(call); command != "" {
-		first, _, more := strings.Cut(strings.TrimSpace(command), "\n")
+	where, e := p.terminalTag(call), call.Effects()
+	if e.Runs != "" {
+		first, _, more := strings.Cut(strings.TrimSpace(e.Runs), "\n")
 		first = termtext.Reveal(first[:min(len(first), 2000)])
 		if more {
 			first += " …"
 		}
 		return where + strings.Join(p.Highlight(first, "sh"), "")
 	}
-	if call.Tool == "keys" {
-		var args struct{ Keys []string }
-		_ = json.Unmarshal(call.Args, &args)
-		typed := strings.TrimSpace(termtext.Reveal(strings.ReplaceAll(call.Arg("text"), "\n", "⏎")))
-		if typed == "" && call.Arg("text") != "" {
-			typed = strconv.Quote(call.Arg("text")) // spaces, which are no wait
+	if e.Kind == recordings.Types {
+		typed := strings.TrimSpace(termtext.Reveal(strings.ReplaceAll(e.Text, "\n", "⏎")))
+		if typed == "" && e.Text != "" {
+			typed = strconv.Quote(e.Text) // spaces, which are no wait
 		}
-		pressed := p.Muted.Render(paint.OneLine(strings.Join(args.Keys, " ")))
+		pressed := p.Muted.Render(paint.OneLine(strings.Join(e.Keys, " ")))
 		return where + cmp.Or(strings.TrimSpace(paint.Plain(typed)+" "+pressed), p.Muted.Render("wait"))
 	}
-	named := strings.TrimSpace(call.Arg("pattern") + " " + callargs.Path(call))
+	named := strings.TrimSpace(call.Arg("pattern") + " " + strings.Join(e.Paths(), " "))
 	return paint.OneLine(termtext.Reveal(cmp.Or(named, call.Broken, string(call.Args))))
 }
 
-func writesFile(call recordings.Call) bool { return call.Tool == "write" || call.Tool == "edit" }
-
 // plainCommand returns a command that can be copied and edited as text, or "".
 func plainCommand(call recordings.Call) string {
-	if command := call.Arg("command"); command == callargs.Command(call) {
+	if command := call.Arg("command"); command == call.Effects().Runs {
 		return command
 	}
 	return ""
@@ -247,7 +243,7 @@ func callJSON(call recordings.Call) string {
 
 func (p painter) drawSource(call recordings.Call, width int) (lines []string) {
 	source, language := callJSON(call), "json"
-	if call.Tool == "shell" {
+	if call.Effects().Kind == recordings.RunsCommand && tools.IsBuiltIn(call.Tool) {
 		source, language = callSource(call), "sh"
 	}
 	for _, line := range p.Highlight(termtext.Reveal(source), language) {
@@ -263,7 +259,7 @@ func (p painter) drawResult(action *recordings.Action, width int) (lines []strin
 		lines = p.drawChanges(r.Diff, diffLines, width)
 	case slices.ContainsFunc(action.Gates, func(e *recordings.Event) bool { return e.Gate.Decision == recordings.Refuse }) && action.Started == nil:
 		return nil // the gate has said why
-	case !strings.EqualFold(action.Call.Tool, "read") || !r.OK():
+	case action.Call.Effects().Kind != recordings.ReadsFile || !r.OK():
 		lines = p.Muted.Lines(telling(r.Body(), !r.OK(), width))
 	}
 	var remarks []string

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"retake/internal/callargs"
 	"retake/internal/paint"
 	"retake/recordings"
 )
@@ -119,10 +118,10 @@ func (t *timeline) began(e entry) time.Time {
 
 // standInFrame shows a command of a session that has no terminal recording.
 func standInFrame(action *recordings.Action) recordings.Frame {
-	if action == nil || action.Result == nil || callargs.Command(action.Call) == "" {
+	if action == nil || action.Result == nil || action.Call.Effects().Runs == "" {
 		return recordings.Frame{}
 	}
-	lines := append(paint.Bold.Lines(paint.Lines("$ "+callargs.Command(action.Call))), paint.Lines(action.Result.Body())...)
+	lines := append(paint.Bold.Lines(paint.Lines("$ "+action.Call.Effects().Runs)), paint.Lines(action.Result.Body())...)
 	return recordings.Frame{Output: []byte(strings.Join(lines, "\r\n") + "\r\n")}
 }
 

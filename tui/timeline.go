@@ -45,7 +45,7 @@ type totals struct {
 }
 
 func (t *totals) add(e *recordings.Event) {
-	t.keepsTab = t.keepsTab || e.Call != nil && e.Call.Tool == "tab"
+	t.keepsTab = t.keepsTab || e.Call != nil && recordings.KindOf(e.Call.Tool) == recordings.TakesNotes
 	if r := e.Result; r != nil {
 		t.raw, t.sent = t.raw+r.RawTokens, t.sent+min(r.RawTokens, llm.Tokens(len(r.Sent)))
 	}

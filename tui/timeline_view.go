@@ -10,9 +10,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"retake/harness"
-	"retake/internal/callargs"
 	"retake/internal/paint"
 	"retake/recordings"
+	"retake/tools"
 )
 
 // How many lines of each thing the timeline shows. The inspector has all.
@@ -231,10 +231,11 @@ func (t *timeline) drawCall(step *recordings.Step, i, width int) []string {
 	}
 	var body []string
 	// Nobody should approve a call of which they saw only a part.
-	builtIn := slices.Contains([]string{"shell", "keys", "read", "write", "edit"}, action.Call.Tool)
-	cut := paint.Width(head+gist) > width || strings.Contains(strings.TrimSpace(callargs.Command(action.Call)), "\n")
+	does := action.Call.Effects()
+	builtIn := tools.IsBuiltIn(action.Call.Tool) && !does.Kind.Internal()
+	cut := paint.Width(head+gist) > width || strings.Contains(strings.TrimSpace(does.Runs), "\n")
 	switch {
-	case asked && cut && writesFile(action.Call):
+	case asked && cut && builtIn && does.Kind.ChangesFile():
 		gist, body = "", paint.Fold(gist, width-2)
 	case asked && (cut || !builtIn):
 		gist, body = t.terminalTag(action.Call), t.drawSource(action.Call, width-2)

@@ -18,7 +18,7 @@ import (
 // runsAgain reports whether a call is a built-in tool's, and does more than read
 // the log. Any other tool, such as an MCP server's, may act outside the copy.
 func runsAgain(call recordings.Call) bool {
-	return tools.Named(tools.BuiltIn(tools.Env{}), call.Tool) != nil && !call.Effects().Kind.Internal()
+	return tools.IsBuiltIn(call.Tool) && !call.Effects().Kind.Internal()
 }
 
 // Repeatable returns the actions of a step that an experiment executes again.

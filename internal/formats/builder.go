@@ -190,9 +190,7 @@ func (b *builder) result(id string, result recordings.Result) {
 	for i, call := range b.open {
 		if call.theirs == id || call.theirs == "" || id == "" {
 			result.Call, result.State = call.ours.ID, cmp.Or(result.State, recordings.Finished)
-			if result.Diff == "" && result.OK() {
-				result.Diff = diffOf(call.ours.Effects(), b.start.Session.Workspace)
-			}
+			addDiff(&result, call.ours.Effects(), b.start.Session.Workspace)
 			b.open = append(b.open[:i:i], b.open[i+1:]...) // a saved position may share the slice
 			b.add(recordings.Event{Author: recordings.Harness, Result: &result})
 			return

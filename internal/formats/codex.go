@@ -185,7 +185,7 @@ func (r *rollout) resultOf(text string) recordings.Result {
 	if strings.HasPrefix(text, `{"output"`) && json.Unmarshal([]byte(text), &wrapped) == nil && wrapped.Output != nil {
 		return recordings.Result{Sent: *wrapped.Output, ExitCode: wrapped.Metadata.ExitCode}
 	}
-	return observed(text, hasAnyPrefix(text, "apply_patch verification failed", "patch rejected", "exec_command failed", "write_stdin failed"))
+	return observed(text, hasAnyPrefix(text, "exec_command failed", "write_stdin failed"))
 }
 
 // printedStatus finds an exit status where a script has printed a command's result as JSON.

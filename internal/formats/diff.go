@@ -14,6 +14,19 @@ const maxDiff = 64 << 10
 
 var hunkStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^@@ -\d+(,\d+)? \+\d+`) })
 
+// addDiff gives a result what its call changed. Several agents tell of an edit
+// that failed only in words.
+func addDiff(result *recordings.Result, e recordings.Effects, workspace string) {
+	switch {
+	case !result.OK() || result.Diff != "":
+	case e.Kind.ChangesFile() && hasAnyPrefix(result.Sent, "ERROR:", "Error", "<tool_use_error>",
+		"Your proposed edit has introduced", "apply_patch verification failed", "patch rejected"):
+		result.State = recordings.Faulted
+	default:
+		result.Diff = diffOf(e, workspace)
+	}
+}
+
 // diffOf shows what a call's arguments say that it changed. They do not say
 // where in a file, so each hunk starts at line 0.
 func diffOf(e recordings.Effects, workspace string) string {
