@@ -12,35 +12,43 @@ import (
 type proposal struct {
 	*part
 	use    use
+	open   bool // its command has not been run again
 	digest string
 }
 
 func (p proposal) saving() int { return len(p.text) - len(p.digest) }
 
 // age returns a batch of digests, if one is worth its price.
-func (c *Compactor) age(t *recordings.Timeline, w *window.Window) *recordings.Compaction {
+func (c *Compactor) age(t *recordings.Timeline, w *window.Window, b Budget) *recordings.Compaction {
 	parts, now := partsOf(t, w), t.Last().N
 	if !slices.ContainsFunc(parts, (*part).ageable) {
 		return nil
 	}
+	tune := c.Policy.tuning()
+	fill := float64(w.Tokens) / float64(b.limit(t.Settings))
 	back := broughtBack(t)
-	proposals := slices.DeleteFunc(c.expired(parts, now, c.Policy.tuning()), func(p proposal) bool { return back[p.mask("")] })
+	proposals := c.expired(parts, c.lease(t, w, tune.patience*(1-fill*fill)))
+	proposals = slices.DeleteFunc(proposals, func(p proposal) bool { return back[p.mask("")] })
 	if best, _ := c.worthwhile(proposals, w, now); best == nil {
 		return nil // not even with empty digests
 	}
-	batch, price := c.worthwhile(withDigests(proposals, parts, w), w, now)
+	batch, price := c.worthwhile(withDigests(proposals, parts, w, tune.grain), w, now)
 	c.ledger.spend(batch, price)
 	return masking("age", w, batch)
 }
 
-// allExpired returns a digest for each part that is old enough, at any price.
+// allExpired returns a digest for each part that has expired, at any price.
 func (c *Compactor) allExpired(t *recordings.Timeline, w *window.Window, tune tuning) []proposal {
 	parts := partsOf(t, w)
-	return withDigests(c.expired(parts, t.Last().N, tune), parts, w)
+	return withDigests(c.expired(parts, c.lease(t, w, tune.patience)), parts, w, tune.grain)
+}
+
+func (c *Compactor) lease(t *recordings.Timeline, w *window.Window, patience float64) lease {
+	return lease{now: t.Last().N, window: w.Tokens, cached: c.Prices.cached(), patience: patience}
 }
 
 // withDigests writes the proposals' digests, and drops those that save little.
-func withDigests(proposals []proposal, parts []*part, w *window.Window) []proposal {
+func withDigests(proposals []proposal, parts []*part, w *window.Window, g grain) []proposal {
 	going := map[*part]bool{}
 	for _, p := range proposals {
 		going[p.part] = true
@@ -57,9 +65,9 @@ func withDigests(proposals []proposal, parts []*part, w *window.Window) []propos
 		}
 	}
 	for i := range proposals {
-		proposals[i].digest = digestOf(proposals[i], known)
+		proposals[i].digest = digester{g, known}.of(proposals[i])
 	}
-	return slices.DeleteFunc(proposals, func(p proposal) bool { return p.saving() < max(2*markSize, len(p.text)/5) })
+	return slices.DeleteFunc(proposals, func(p proposal) bool { return p.saving() < max(markSize, len(p.text)/10) })
 }
 
 // worthwhile returns the newest proposals that gain most as a batch, or nil,
@@ -70,7 +78,7 @@ func withDigests(proposals []proposal, parts []*part, w *window.Window) []propos
 // over the steps to come, to repay sending the rest once at the full price.
 func (c *Compactor) worthwhile(proposals []proposal, w *window.Window, now int) (best []proposal, price float64) {
 	const horizon = 20 // steps taken to remain
-	least := float64(c.Policy.tuning().batch) / float64(max(1, now-c.last))
+	cachedPrice, least := c.Prices.cached(), float64(c.Policy.tuning().batch)
 	var bestGain, saved, cached float64
 	entry := len(w.Entries)
 	for i, p := range slices.Backward(proposals) {
@@ -81,7 +89,8 @@ func (c *Compactor) worthwhile(proposals []proposal, w *window.Window, now int) 
 		}
 		saved += float64(llm.Tokens(p.saving()))
 		extra := cached - saved - cachedPrice*cached
-		if gain := cachedPrice*saved*horizon - extra; saved >= least && gain > bestGain && extra <= c.ledger.balance {
+		gain := cachedPrice*saved*horizon - extra
+		if saved >= least && gain > bestGain && extra <= c.ledger.balance {
 			best, price, bestGain = proposals[i:], extra, gain
 		}
 	}

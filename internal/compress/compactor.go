@@ -13,6 +13,7 @@ import (
 // but for [Compactor.Condense].
 type Compactor struct {
 	Policy Policy
+	Prices Prices
 	// Model writes summaries, with these Settings. Without it, or if it fails,
 	// a list of the steps stands in.
 	Model     llm.Model
@@ -21,7 +22,6 @@ type Compactor struct {
 
 	ledger  ledger
 	weighed int                        // the window's tokens when ageing was last considered
-	last    int                        // the step of the last compaction
 	uses    map[*recordings.Action]use // saves parsing the calls in the window again
 }
 
@@ -50,15 +50,16 @@ func (b Budget) limit(settings *recordings.Settings) int {
 // Next returns the compaction to log before the next request, which is nearly
 // always none. The window must be up to date with the timeline.
 func (c *Compactor) Next(ctx context.Context, t *recordings.Timeline, w *window.Window, b Budget) *recordings.Compaction {
-	c.weighed, c.last = min(c.weighed, w.Tokens), min(c.last, t.Last().N) // after a rewind
+	c.weighed = min(c.weighed, w.Tokens) // after a rewind
 	var compaction *recordings.Compaction
-	if c.ledger.enter(t, w); b.Force || w.Tokens > b.limit(t.Settings) {
+	c.ledger.enter(t, w, c.Prices.cached())
+	if b.Force || w.Tokens > b.limit(t.Settings) {
 		compaction = c.makeRoom(ctx, t, w, b)
 	} else if c.due(w) {
-		compaction = c.age(t, w)
+		compaction = c.age(t, w, b)
 	}
 	if compaction != nil {
-		c.weighed, c.last = compaction.After, t.Last().N
+		c.weighed = compaction.After
 	}
 	return compaction
 }

@@ -29,7 +29,7 @@ type need struct{ names, lines []string }
 
 func TestCorpusTargets(t *testing.T) {
 	t.Parallel()
-	paths, _ := filepath.Glob(filepath.Join(testenv.Corpus(t), "sessions", "*.json"))
+	paths, _ := filepath.Glob(filepath.Join(testenv.Corpus(t), "sessions", "*.json*"))
 	if len(paths) == 0 {
 		t.Fatal("the corpus has no sessions")
 	}
@@ -52,7 +52,7 @@ func TestCorpusTargets(t *testing.T) {
 			}
 		}
 	}
-	for policy, want := range map[Policy]score{Auto: {0.60, 0.70, 0.98, 0.90}, Lean: {0.38, 0.47, 0.97, 0.50}} {
+	for policy, want := range map[Policy]score{Auto: {0.70, 0.70, 0.99, 0.92}, Lean: {0.46, 0.53, 0.90, 0.60}} {
 		s, raw := sums[policy], sums[Off]
 		got := score{s.peak / raw.peak, s.cost / raw.cost, s.names / raw.names, s.lines / raw.lines}
 		if t.Logf("%s: %+.3v; the dearest session: %.3f", policy, got, dearest[policy]); got.peak > want.peak || got.cost > want.cost || got.names < want.names || got.lines < want.lines {

@@ -5,41 +5,76 @@ import (
 	"slices"
 	"strings"
 
+	"retake/internal/llm"
 	"retake/recordings"
 )
 
-const (
-	smallPart = 250  // bytes under which a digest would save nothing
-	smallRead = 2000 // bytes under which a read is cheap to keep
-)
+// smallPart is the bytes under which a digest would save nothing.
+const smallPart = 250
 
 // ageable reports whether a digest could ever stand in for the part.
-func (p *part) ageable() bool { return len(p.text) >= smallPart && !p.masked && !p.step.Pinned }
+func (p *part) ageable() bool {
+	return len(p.text) >= smallPart && !p.masked && !p.step.Pinned && !p.endsTurn()
+}
+
+// endsTurn reports whether the part is what the model told the user: an
+// answer, or a plan, which "go ahead" may point to at any time.
+func (p *part) endsTurn() bool { return p.kind == recordings.PartText && len(p.step.Actions) == 0 }
+
+// A lease says how long parts stay whole. Each request pays rent for a part, at
+// the price of cached text. The part expires once the rent since its last use
+// is more than fetching it again would cost, times the odds of having to.
+type lease struct {
+	now      int     // the newest step
+	window   int     // in tokens; one more request pays for them all
+	cached   float64 // the price of a cached token, in new ones
+	patience float64 // scales the odds; it falls as the window fills
+}
+
+func (l lease) covers(p *part, lastUse int, odds float64) bool {
+	const share = 0.1 // of that request, which mostly carries other calls too
+	size := float64(llm.Tokens(len(p.text)))
+	rent := l.cached * size * float64(l.now-lastUse)
+	fetch := size + share*l.cached*float64(l.window)
+	return rent <= l.patience*odds*fetch
+}
+
+// odds weighs how likely a part is to be wanted again, and how much its digest
+// would lack. They were fitted to recorded sessions.
+func (p proposal) odds() float64 {
+	switch {
+	case p.kind != recordings.PartResult && !p.use.writes:
+		return 0.005 // the model seldom looks back at its own words
+	case p.use.intent == reading && slices.ContainsFunc(p.use.files, isSource):
+		return 1.7 // an edit must quote it exactly
+	case p.kind == recordings.PartResult && p.open && !p.action().Result.OK():
+		return 0.3
+	case p.kind == recordings.PartResult && p.use.intent == running:
+		return 0.01
+	}
+	return 0.03
+}
 
 // expired picks the parts that the model has probably done with, oldest first.
-func (c *Compactor) expired(parts []*part, now int, tune tuning) []proposal {
+func (c *Compactor) expired(parts []*part, l lease) []proposal {
 	uses := make(map[*recordings.Action]use, len(c.uses))
-	later := future{edited: map[string]int{}, written: map[string]bool{}, lines: map[string]bool{}}
-	held := 0 // bytes of the newer files that stay whole
+	later := future{edited: map[string]int{}, written: map[string]bool{}, lines: map[string]bool{}, ran: reruns{}}
 	var proposals []proposal
-	for _, p := range slices.Backward(parts) {
-		var u use
+	for _, part := range slices.Backward(parts) {
+		p := proposal{part: part}
 		if p.call > 0 {
-			u = c.useOf(p.action())
-			uses[p.action()] = u
+			p.use = c.useOf(p.action())
+			p.open, uses[p.action()] = !later.ran[p.use.command], p.use
 		}
-		if p.ageable() {
-			if later.wants(p, u, now, tune, held+len(p.text) <= tune.hold) {
-				if u.shows(p) { // other parts soon go, and should not push a file out
-					held += len(p.text)
-					later.show(p.plain())
-				}
-			} else {
-				proposals = append(proposals, proposal{part: p, use: u})
-			}
+		switch {
+		case !p.ageable():
+		case !later.wants(p, l):
+			proposals = append(proposals, p)
+		case p.use.shows(part):
+			later.show(p.plain())
 		}
 		if p.kind == recordings.PartArgs {
-			later.note(u, p.step.N)
+			later.note(p)
 		}
 	}
 	c.uses = uses
@@ -60,44 +95,36 @@ type future struct {
 	edited  map[string]int  // the last step to edit each file
 	written map[string]bool // files replaced whole
 	lines   map[string]bool // lines of files that stay in view
+	ran     reruns
 }
 
-func (f *future) note(u use, step int) {
-	for _, file := range u.files {
-		if u.edits {
-			f.edited[file] = max(f.edited[file], step)
-			f.written[file] = f.written[file] || u.writes
+func (f *future) note(call proposal) {
+	f.ran.note(call.action(), call.use)
+	for _, file := range call.use.files {
+		if call.use.edits {
+			f.edited[file] = max(f.edited[file], call.step.N)
+			f.written[file] = f.written[file] || call.use.writes
 		}
 	}
 }
 
-// wants reports whether a part is still of use. A file that was read and not
-// yet edited is probably still to come; one that was edited is soon done with.
-func (f *future) wants(p *part, u use, now int, tune tuning, fits bool) bool {
-	age, small := now-p.step.N, len(p.text) < smallRead
-	switch {
-	case age == 0:
+// wants reports whether a part is still of use. To edit a file is to use its
+// text, but a file that was edited is sooner done with than one still to come.
+func (f *future) wants(p proposal, l lease) bool {
+	if p.step.N >= l.now-1 { // the model is acting on these
 		return true
-	case p.kind == recordings.PartText && len(p.step.Actions) == 0:
-		return age < tune.working // the user may reply to an answer
-	case !fits && !small:
-		return false
-	case !u.shows(p):
-		return age < tune.fresh
 	}
-	life, edit := tune.reading, 0
-	for _, file := range u.files {
-		edit = max(edit, f.edited[file])
+	lastUse, odds := p.step.N, p.odds()
+	if !p.use.shows(p.part) {
+		return l.covers(p.part, lastUse, odds)
 	}
-	switch {
-	case edit > 0 || u.writes:
-		age, life = now-max(edit, p.step.N), tune.working
-	case !slices.ContainsFunc(u.files, isSource):
-		life /= 4
-	case small:
-		life *= 2
+	for _, file := range p.use.files {
+		lastUse = max(lastUse, f.edited[file])
 	}
-	return age < max(life, tune.fresh) && !f.supersedes(u.files, p.plain())
+	if lastUse > p.step.N {
+		odds *= 0.2
+	}
+	return l.covers(p.part, lastUse, odds) && !f.supersedes(p.use.files, p.plain())
 }
 
 func isSource(file string) bool {

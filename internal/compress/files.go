@@ -12,10 +12,11 @@ import (
 // A use is what a call did with files. Paths are reduced to their last
 // element, since a model names one file in several ways.
 type use struct {
-	intent intent
-	files  []string
-	edits  bool
-	writes bool // it replaced the whole file
+	command string // if it is the shell's
+	intent  intent
+	files   []string
+	edits   bool
+	writes  bool // it replaced the whole file
 }
 
 func useOf(action *recordings.Action) use {
@@ -31,6 +32,7 @@ func useOf(action *recordings.Action) use {
 		}
 		u.edits, u.files = true, callargs.Patched(strings.Join(patches, "\n"))
 	case isShell(tool):
+		u.command = strings.TrimSpace(command)
 		u.intent, u.files = parseCommand(command)
 	default:
 		u.intent = intentOf(tool, command)

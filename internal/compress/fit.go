@@ -5,6 +5,15 @@ import (
 	"slices"
 )
 
+// spareAnswer widens the budget for what is left of a call that succeeded, if all
+// of it then fits. With the noise gone it is an answer, of which any line may be
+// the one that was wanted; and it soon ages.
+func spareAnswer(p *page) {
+	if !p.failed && p.cost() <= p.answer {
+		p.budget = max(p.budget, p.answer)
+	}
+}
+
 // fit drops what is still over the budget, the least telling lines first.
 func fit(p *page) {
 	cost := p.cost()

@@ -155,6 +155,10 @@ func programIntent(words []string) intent {
 		return reading
 	case "ls", "find", "fd", "tree", "du", "grep", "egrep", "rg", "ag", "awk", "jq":
 		return listing
+	case "gh":
+		if slices.Contains(words, "diff") || slices.Contains(words, "view") {
+			return reading
+		}
 	case "git":
 		for _, word := range words[1:min(4, len(words))] {
 			switch word {

@@ -6,9 +6,6 @@ import (
 	"retake/recordings"
 )
 
-// cachedPrice is what a cached token costs, as a share of a new one.
-const cachedPrice = 0.1
-
 // A ledger compares what a conversation has cost with what it would have cost
 // uncompressed, in new tokens. Ageing spends only what is in the ledger, so a
 // session that ends before a batch has repaid itself is hardly the dearer.
@@ -20,7 +17,7 @@ type ledger struct {
 }
 
 // enter adds the request that is about to be made.
-func (l *ledger) enter(t *recordings.Timeline, w *window.Window) {
+func (l *ledger) enter(t *recordings.Timeline, w *window.Window, cachedPrice float64) {
 	// overdraft is how much dearer than no compression a session may become.
 	const overdraft = 0.04
 	l.steps = min(l.steps, t.Last().N)

@@ -9,7 +9,7 @@ import (
 type vocabulary map[string]bool
 
 // namesIn yields the words of a text that could name something: a symbol, a
-// path, an option. Shorter ones are not worth listing.
+// path, an option. Shorter ones are too common to tell.
 func namesIn(text string) iter.Seq[string] {
 	const shortest, longest = 6, 200
 	return func(yield func(string) bool) {
@@ -36,36 +36,34 @@ func (v vocabulary) learn(text string) {
 	}
 }
 
-// add takes in a name and its pieces: whoever sees a path sees its file's name.
+// add takes in a name and its pieces: whoever sees a path sees its file's name,
+// and whoever sees parseHeaders sees Header.
 func (v vocabulary) add(name string) {
 	if v[name] {
 		return
 	}
 	v[name] = true
-	for i := range len(name) {
-		if name[i] == '/' || name[i] == '.' {
-			v[name[:i]], v[name[i+1:]] = true, true
+	start := 0 // of the piece that ends at i
+	for i := 1; i <= len(name); i++ {
+		parts := i == len(name) || strings.IndexByte("/._-", name[i]) >= 0
+		if !parts && (name[i] > 'Z' || name[i-1] < 'a') {
+			continue
 		}
+		piece := name[start:i]
+		v[name[:i]], v[piece], v[strings.TrimSuffix(piece, "s")] = true, true, true
+		if start = i; parts {
+			start = min(i+1, len(name))
+		}
+		v[name[start:]] = true
 	}
 }
 
-// list returns the new names in text, and learns them. Those that look like
-// code come first, and the plain words, if they are wanted, after them.
-func (v vocabulary) list(text string, words bool) string {
-	room := max(200, len(text)*3/10)
-	var names []string
-	for _, plain := range []bool{false, true} {
-		for name := range namesIn(text) {
-			if isPlain(name) == plain && (words || !plain) && len(name) < room && !v[name] {
-				v.add(name)
-				names, room = append(names, name), room-len(name)-1
-			}
+// news counts the names in text that are not known.
+func (v vocabulary) news(text string) (count int) {
+	for name := range namesIn(text) {
+		if !v[name] {
+			count++
 		}
 	}
-	if names == nil {
-		return ""
-	}
-	return " Mentions: " + strings.Join(names, " ")
+	return count
 }
-
-func isPlain(name string) bool { return strings.Trim(name[1:], "abcdefghijklmnopqrstuvwxyz") == "" }

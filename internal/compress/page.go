@@ -19,6 +19,7 @@ type page struct {
 	quotes   bool   // it shows code, where an error word is no news
 	lossless bool   // the budget is to be filled, not saved
 	budget   int    // in bytes
+	answer   int    // the wider budget of [spareAnswer]
 	acting   string // the reducer at work
 }
 

@@ -36,22 +36,19 @@ const DefaultWindow = 128_000
 // tuning is all that auto and lean differ in.
 type tuning struct {
 	output int // bytes sent of a command that succeeded
+	answer int // or up to these, if it then goes whole; see [spareAnswer]
 
-	fresh   int // steps for which everything stays whole
-	reading int // steps for which a file that was read stays whole
-	working int // steps for which a file stays whole after the last edit of it
-	hold    int // the most bytes that stay whole on those grounds
+	patience float64 // see [lease]
+	grain    grain
 
-	// batch keeps batches rare: it is the least product of the tokens that one
-	// saves and the steps since the last.
-	batch int
+	batch int // the fewest tokens that a batch saves, which keeps batches rare
 }
 
 func (p Policy) tuning() tuning {
 	if p == Lean {
-		return tuning{output: 3000, fresh: 2, reading: 24, working: 4, hold: 12_000, batch: 6000}
+		return tuning{output: 3000, patience: 0.05, grain: grain{phrase: 60, detail: 50}, batch: 1500}
 	}
-	return tuning{output: 6000, fresh: 3, reading: 32, working: 6, hold: 160_000, batch: 40_000}
+	return tuning{output: 6000, answer: 44_000, patience: 1, grain: grain{phrase: 90, detail: 90}, batch: 5000}
 }
 
 // bytesIn is the inverse of llm.Tokens.

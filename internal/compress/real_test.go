@@ -34,7 +34,7 @@ func TestRealTools(t *testing.T) {
 		{"maven-fail", "mvn test", 1, 60, []string{"expected:<null> but was:<stale>", "at IndexTest.works", "Tests run: 12, Failures: 1", "BUILD FAILURE"}},
 		{"git-pass", "git commit -m start", 0, 100, []string{"60 files changed"}},
 		{"git-fail", "git merge other", 1, 25, []string{"CONFLICT (content): Merge conflict in index_user_notes.txt", "Automatic merge failed"}},
-		{"grep-pass", "grep -rn lookup .", 0, 85, []string{"parse.py:1:", "flush.py:1:", "trim.py:1:"}},
+		{"grep-pass", "grep -rn lookup .", 0, 100, []string{"parse.py:1:", "flush.py:1:", "trim.py:1:"}},
 		{"grep-fail", "grep -n lookup *.py", 2, 85, []string{"missing.py: No such file", "trim.py:1:"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -32,6 +32,7 @@ var reducers = []struct {
 	{"", rankMatches, true},
 	{"json", dropElements, false},
 	{"repeats", dropRepeats, false},
+	{"", spareAnswer, false},
 	{"long lines", clipLongLines, true},
 	{"listing", thinListing, false},
 	{"fit", fit, true},
@@ -163,6 +164,7 @@ func (r *Reducer) reduce(why intent, budget int, result *recordings.Result) {
 	p := r.sieve.page()
 	p.intent, p.budget, p.failed, p.lossless = why, budget, !result.OK(), r.of.Policy == Off
 	p.quotes = quotesCode(r.of.Tool, r.of.Command)
+	p.answer = min(r.of.Policy.tuning().answer, r.of.room())
 	asked := why == reading || p.lossless
 	if p.size > budget || p.size > shortOutput && !asked {
 		for _, reducer := range reducers {

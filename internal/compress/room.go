@@ -11,8 +11,8 @@ import (
 	"retake/recordings"
 )
 
-// pressed is how steps age when the alternative is a summary.
-var pressed = tuning{fresh: 2, reading: 2, working: 4, hold: 20_000}
+// pressed is how parts age when the alternative is a summary.
+var pressed = tuning{patience: 0.05, grain: grain{phrase: 60, detail: 25}}
 
 // makeRoom empties a full window to about half, so that the next compaction is
 // far off. It tries digests, then a summary, then cuts the newest steps.
@@ -35,6 +35,7 @@ func (c *Compactor) makeRoom(ctx context.Context, t *recordings.Timeline, w *win
 	through := oldestSteps(t, w, room/4)
 	if through > 0 {
 		compaction.Summary, compaction.Usage = c.summarise(ctx, t, w, through, min(max(room/5, 100), 4000), b)
+		compaction.Summary.Keep = append(compaction.Summary.Keep, c.lasting(t, w, through, room/5)...)
 	}
 	if after := preview(t, compaction); full && after.Tokens > fixed+room*3/4 {
 		compaction.Masks = squeeze(partsOf(t, after), bytesIn(after.Tokens-fixed-room*2/3))
