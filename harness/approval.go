@@ -27,23 +27,35 @@ func (r *rules) parse(allow, deny []string) error {
 	return nil
 }
 
+// recall allows again what the person has always allowed in this session.
+func (r *rules) recall(rec *recordings.Recording) {
+	if rec.Session().Imported != "" {
+		return // someone else's consent
+	}
+	for _, e := range rec.Events {
+		if e.Gate != nil && e.Author == recordings.Human && e.Gate.Decision == recordings.Pass && e.Gate.Rule != "" {
+			_ = r.parse([]string{e.Gate.Rule}, nil) // a rule that no longer parses only asks again
+		}
+	}
+}
+
 // denial refuses what a deny rule matches, in every mode.
-type denial struct{ s *Session }
+type denial struct{ *gatekeeper }
 
 func (denial) Name() string { return "deny" }
 
 func (d denial) Judge(_ context.Context, m *Moment) Verdict {
-	if m.Phase != BeforeCall || len(d.s.rules.deny) == 0 {
+	if m.Phase != BeforeCall || len(d.rules.deny) == 0 {
 		return Verdict{}
 	}
-	if rule, denied := approve.Denies(d.s.rules.deny, m.Call, d.s.approveContext()); denied {
+	if rule, denied := approve.Denies(d.rules.deny, m.Call, d.toolbox.approveContext()); denied {
 		return Verdict{Decision: recordings.Refuse, Reason: fmt.Sprintf("the user's rule %q forbids it", rule)}
 	}
 	return Verdict{}
 }
 
 // approval asks about the calls that the mode says to.
-type approval struct{ s *Session }
+type approval struct{ *gatekeeper }
 
 func (approval) Name() string { return "approval" }
 
@@ -51,17 +63,18 @@ func (a approval) Judge(_ context.Context, m *Moment) Verdict {
 	if m.Phase != BeforeCall {
 		return Verdict{}
 	}
-	switch mode := a.s.Status().Mode; {
+	mode := a.journal.status.get().Mode
+	switch {
 	case mode == ModeStep:
 		return Verdict{Decision: recordings.Ask, Reason: "step mode stops before every call"}
-	case mode == ModeAuto, m.ReadOnly, approve.Allows(a.s.rules.allow, m.Call, a.s.approveContext()):
+	case mode == ModeAuto, m.ReadOnly, approve.Allows(a.rules.allow, m.Call, a.toolbox.approveContext()):
 		return Verdict{}
 	}
-	return Verdict{Decision: recordings.Ask, Reason: m.risk, rule: approve.Suggest(m.Call, a.s.approveContext())}
+	return Verdict{Decision: recordings.Ask, Reason: m.risk, rule: approve.Suggest(m.Call, a.toolbox.approveContext())}
 }
 
 // wellFormed refuses a call that cannot run, before anyone is asked about it.
-type wellFormed struct{ s *Session }
+type wellFormed struct{ *toolbox }
 
 func (wellFormed) Name() string { return "form" }
 
@@ -69,20 +82,21 @@ func (w wellFormed) Judge(_ context.Context, m *Moment) Verdict {
 	refuse := func(format string, args ...any) Verdict {
 		return Verdict{Decision: recordings.Refuse, Reason: fmt.Sprintf(format, args...)}
 	}
-	switch call := m.Call; {
+	call := m.Call
+	switch {
 	case m.Phase != BeforeCall:
 	case call.Cut:
 		return refuse("your reply was cut off inside this call; send it again, in smaller parts if it is long")
-	case w.s.tool(call.Tool) == nil:
+	case w.tools[call.Tool] == nil:
 		var names []string
-		for _, tool := range w.s.settings.Tools {
+		for _, tool := range w.described {
 			names = append(names, tool.Name)
 		}
 		return refuse("there is no tool %.80q; the tools are %s", call.Tool, strings.Join(names, ", "))
 	case call.Broken != "":
 		return refuse("the arguments are not one JSON object: %.200s", call.Broken)
 	case !m.ReadOnly:
-		if mask := w.s.secrets.maskIn(call); mask != "" {
+		if mask := w.journal.secrets.maskIn(call); mask != "" {
 			return refuse("%s stands for a secret that you cannot see; files and programs have the real value. "+
 				"Edit around it, or have a command take it from its variable or file", mask)
 		}

@@ -27,29 +27,31 @@ func (s *Session) Await(ctx context.Context) (recordings.Outcome, error) {
 
 // over reports that there is no work, and no reason to wait for any.
 func (s *Session) over() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	ended := s.outcome.Status != "" && s.outcome.Status != recordings.Interrupted
-	awaited := s.status.Attending > 0 || s.status.Activity == Paused && s.options.WaitForPerson
-	return s.work == nil && (ended || !awaited)
+	w := s.worker
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	status := s.Status()
+	ended := w.outcome.Status != "" && w.outcome.Status != recordings.Interrupted
+	awaited := status.Attending > 0 || status.Activity == Paused && s.options.WaitForPerson
+	return w.work == nil && (ended || !awaited)
 }
 
 // Attend says that a person is present, until leave is called. Meanwhile even
 // an unattended session asks its questions. When the last person has left such
 // a session, it goes on, without their breakpoints.
 func (s *Session) Attend() (leave func()) {
-	s.set(func(status *Status) { status.Attending++ })
+	s.status.set(func(status *Status) { status.Attending++ })
 	return func() {
-		s.leaving.Lock()
-		defer s.leaving.Unlock()
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		last := s.options.Unattended && s.Status().Attending == 1
 		if last {
 			s.carryOn()
 		}
-		s.set(func(status *Status) {
+		s.status.set(func(status *Status) {
 			status.Attending--
 			if last && status.Question != nil {
-				s.reply(Answer{Decision: deserted})
+				status.answer(Answer{Decision: deserted})
 			}
 		})
 	}
@@ -63,28 +65,18 @@ func (s *Session) carryOn() {
 	status := s.Status()
 	for _, point := range status.Breakpoints {
 		if !slices.Contains(s.options.Break, point) {
-			s.Unbreak(point)
+			s.gates.breakpoints.remove(point)
 		}
 	}
 	if status.Mode == ModeStep {
-		s.SetMode(s.options.Mode)
+		s.status.set(func(status *Status) { status.Mode = s.options.Mode })
 	}
 	if status.Activity != Idle || status.Person.InShell {
-		_ = s.Continue() // after a rewind to the start, there is nothing to go on with
+		_ = s.proceed(flowing) // after a rewind to the start, there is nothing to go on with
 	}
 }
 
 // canAsk reports whether a question would get an answer.
 func (o *Options) canAsk(status Status) bool {
 	return !o.Unattended || o.WaitForPerson || status.Attending > 0
-}
-
-// Learn takes in an event that another writer added to the session's log.
-func (s *Session) Learn(e *recordings.Event) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if e.On == "" || e.On == s.status.Branch {
-		s.attached = append(s.attached, e)
-	}
-	s.post(Update{Event: e})
 }

@@ -9,52 +9,81 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
+	"retake/internal/termtext"
 	"retake/recordings"
 )
 
-// Break adds breakpoints. These stop before a call:
+// Break adds a breakpoint. These stop before a call:
 //
 //	tool:NAME  command:REGEX  path:GLOB  step:N
 //
 // and these after its result:
 //
 //	fail  output:REGEX
-func (s *Session) Break(points ...string) error {
-	for _, point := range points {
-		hits, err := s.parseBreakpoint(point)
-		if err != nil {
-			return fmt.Errorf("bad breakpoint %q: %w", point, err)
-		}
-		s.set(func(status *Status) {
-			if !slices.Contains(status.Breakpoints, point) {
-				s.stops = append(slices.Clip(s.stops), breakpoint{point, hits})
-				status.Breakpoints = append(slices.Clip(status.Breakpoints), point)
-			}
-		})
-	}
-	return nil
+type Break struct{ Point string }
+
+func (v Break) do(_ context.Context, s *Session, _ *Result) error {
+	return s.gates.breakpoints.add(v.Point)
 }
 
 // Unbreak removes a breakpoint.
-func (s *Session) Unbreak(point string) {
-	s.set(func(status *Status) {
-		if i := slices.Index(status.Breakpoints, point); i >= 0 {
-			s.stops = slices.Delete(slices.Clone(s.stops), i, i+1)
-			status.Breakpoints = slices.Delete(slices.Clone(status.Breakpoints), i, i+1)
-		}
-	})
+type Unbreak struct{ Point string }
+
+func (v Unbreak) do(_ context.Context, s *Session, _ *Result) error {
+	s.gates.breakpoints.remove(v.Point)
+	return nil
 }
 
-type breakpoint struct {
-	text string
-	hits func(*Moment) bool
+// breakpoints stops where a person said to, and before the next call once they
+// pause. The status lists the points, and any goroutine may change them.
+type breakpoints struct {
+	journal *journal
+	parsed  sync.Map // from a point to its test
+}
+
+func (*breakpoints) Name() string { return "breakpoint" }
+
+func (b *breakpoints) Judge(_ context.Context, m *Moment) Verdict {
+	status := b.journal.status.get()
+	for _, point := range status.Breakpoints {
+		hits, _ := b.parsed.Load(point)
+		if hits.(func(*Moment) bool)(m) {
+			return Verdict{Decision: recordings.Ask, Reason: "breakpoint " + point}
+		}
+	}
+	if status.Pausing && m.Phase == BeforeCall {
+		return Verdict{Decision: recordings.Ask, Reason: "paused"}
+	}
+	return Verdict{}
+}
+
+func (b *breakpoints) add(point string) error {
+	hits, err := b.parse(point)
+	if err != nil {
+		return fmt.Errorf("bad breakpoint %q: %w", point, err)
+	}
+	b.parsed.Store(point, hits)
+	b.journal.status.set(func(status *Status) {
+		if !slices.Contains(status.Breakpoints, point) {
+			status.Breakpoints = append(slices.Clip(status.Breakpoints), point)
+		}
+	})
+	return nil
+}
+
+func (b *breakpoints) remove(point string) {
+	b.journal.status.set(func(status *Status) {
+		status.Breakpoints = slices.DeleteFunc(slices.Clone(status.Breakpoints), func(other string) bool { return other == point })
+	})
 }
 
 const breakpointForms = "tool:NAME, command:REGEX, path:GLOB, step:N, fail or output:REGEX"
 
-func (s *Session) parseBreakpoint(text string) (func(*Moment) bool, error) {
-	switch kind, arg, _ := strings.Cut(text, ":"); {
+func (b *breakpoints) parse(text string) (func(*Moment) bool, error) {
+	kind, arg, _ := strings.Cut(text, ":")
+	switch {
 	case text == "fail":
 		return func(m *Moment) bool {
 			return m.Phase == AfterCall && !m.Result.OK() && m.Result.State != recordings.Refused
@@ -69,12 +98,13 @@ func (s *Session) parseBreakpoint(text string) (func(*Moment) bool, error) {
 		}, err
 	case kind == "output":
 		pattern, err := regexp.Compile(arg)
-		return func(m *Moment) bool { return m.Phase == AfterCall && s.printed(m.Result, pattern) }, err
+		return func(m *Moment) bool { return m.Phase == AfterCall && b.printed(m.Result, pattern) }, err
 	case kind == "path":
 		_, err := path.Match(arg, "")
 		return func(m *Moment) bool { return m.Phase == BeforeCall && names(m, path.Clean(arg)) }, err
 	case kind == "step":
-		if n, err := strconv.Atoi(arg); err == nil && n > 0 {
+		n, err := strconv.Atoi(arg)
+		if err == nil && n > 0 {
 			return func(m *Moment) bool {
 				step := m.Timeline.Last()
 				return step.N == n && (m.Phase == AtFinish || m.Phase == BeforeCall && m.Call.ID == step.Actions[0].Call.ID)
@@ -97,7 +127,8 @@ func names(m *Moment, glob string) bool {
 		}
 		for p := strings.TrimPrefix(word, m.Workspace+"/"); p != "." && p != "/"; p = path.Dir(p) {
 			whole, _ := path.Match(strings.TrimPrefix(glob, m.Workspace+"/"), p)
-			if last, _ := path.Match(strings.TrimPrefix(glob, "**/"), path.Base(p)); whole || last {
+			last, _ := path.Match(strings.TrimPrefix(glob, "**/"), path.Base(p))
+			if whole || last {
 				return true
 			}
 		}
@@ -105,22 +136,20 @@ func names(m *Moment, glob string) bool {
 	return false
 }
 
-// breakpoints stops where a person said to, and before the next call once they pause.
-type breakpoints struct{ s *Session }
-
-func (breakpoints) Name() string { return "breakpoint" }
-
-func (b breakpoints) Judge(_ context.Context, m *Moment) Verdict {
-	b.s.mu.Lock()
-	stops, pausing := b.s.stops, b.s.pace == noFurther
-	b.s.mu.Unlock()
-	for _, stop := range stops {
-		if stop.hits(m) {
-			return Verdict{Decision: recordings.Ask, Reason: "breakpoint " + stop.text}
+// printed reports whether a line of a result matches, whether or not the model got that line.
+func (b *breakpoints) printed(result *recordings.Result, pattern *regexp.Regexp) bool {
+	if pattern.MatchString(result.Sent) {
+		return true
+	}
+	raw, err := b.journal.log.Open(result)
+	if err != nil {
+		return false
+	}
+	defer raw.Close()
+	for line := range termtext.Lines(raw) {
+		if pattern.MatchString(line) {
+			return true
 		}
 	}
-	if pausing && m.Phase == BeforeCall {
-		return Verdict{Decision: recordings.Ask, Reason: "paused"}
-	}
-	return Verdict{}
+	return false
 }

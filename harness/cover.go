@@ -9,12 +9,11 @@ import (
 
 // cover logs what a file tool is about to change, if the last checkpoint left
 // that out as ignored. A rewind to any earlier step then finds it there.
-func (s *Session) cover(ctx context.Context, call recordings.Call) error {
-	c := &s.snapshots
+func (c *snapshots) cover(ctx context.Context, call recordings.Call) error {
 	if c.workspace == nil || !changesFile(call) {
 		return nil
 	}
-	file, err := textfile.Workspace(s.files).Open(call.Arg("path"), true)
+	file, err := textfile.Workspace(c.toolbox.files).Open(call.Arg("path"), true)
 	if err != nil {
 		return nil //nolint:nilerr // the tool tells the model
 	}
@@ -23,10 +22,10 @@ func (s *Session) cover(ctx context.Context, call recordings.Call) error {
 	case ctx.Err() != nil, err == nil && wider == nil:
 		return nil
 	case err != nil:
-		return s.notify("warning", "no checkpoint holds %q, so a rewind cannot undo this change to it: %v", file.Name, err)
+		return c.journal.notify("warning", "no checkpoint holds %q, so a rewind cannot undo this change to it: %v", file.Name, err)
 	}
 	c.latest = wider
-	return s.record(recordings.Event{Author: recordings.Harness, Change: wider})
+	return c.journal.record(recordings.Event{Author: recordings.Harness, Change: wider})
 }
 
 func changesFile(call recordings.Call) bool { return call.Tool == "write" || call.Tool == "edit" }
@@ -41,7 +40,7 @@ func (c *snapshots) covered(t *recordings.Timeline, at recordings.ID, state *rec
 			}
 		}
 	}
-	for _, e := range c.session.log.Snapshot().Events {
+	for _, e := range c.journal.log.Snapshot().Events {
 		if e.Change != nil && e.Author == recordings.Harness && e.ID > at {
 			if state, err = c.store.Fill(state, e.Change); err != nil {
 				return nil, err

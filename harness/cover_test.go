@@ -17,10 +17,10 @@ func TestRewindCoversWhatAFileToolTouchedInIgnoredBulk(t *testing.T) {
 		say("Done."))
 	r.does("patch a dependency")
 	r.reopen()
-	r.ok(r.Rewind(harness.Target{Step: 1}))
+	r.do(harness.Rewind{Target: harness.Target{Step: 1}})
 	r.has("node_modules/a/f", "old\n")
 	r.has("node_modules/b/g", "")
-	r.ok(r.Rewind(harness.Target{Branch: "b1", Step: harness.Tip}))
+	r.do(harness.Rewind{Target: harness.Target{Branch: "b1", Step: harness.Tip}})
 	r.has("node_modules/a/f", "new\n")
 	r.has("node_modules/b/g", "made")
 }

@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -13,7 +12,9 @@ import (
 // PartMessage is, in an [Edit], the user's last message before the step.
 const PartMessage recordings.Part = "message"
 
-// An Edit corrects one part of a step.
+// An Edit starts a branch on which one part of a step is corrected, and leaves
+// the session paused there. With new arguments the step's calls run again,
+// after the verb has returned, so that the history shows what really ran.
 type Edit struct {
 	// Step may be one past the last, for a message that has no step yet.
 	Step int
@@ -37,84 +38,78 @@ func (e Edit) scope() Scope {
 	return Both
 }
 
-// Edit starts a branch on which the step is as corrected, and leaves the
-// session paused there. With new arguments the step's calls run again, after
-// Edit has returned, so that the history shows what really ran.
-func (s *Session) Edit(edit Edit) error {
-	if edit.Part == PartMessage {
-		return s.exclusively(func(ctx context.Context) error { return s.editMessage(ctx, edit) })
+func (e Edit) do(ctx context.Context, s *Session, _ *Result) error {
+	if e.Part == recordings.PartArgs {
+		var opening recordings.Event
+		return s.worker.exclusivelyThen(func(ctx context.Context) (err error) {
+			opening, err = e.changeArgs(ctx, s)
+			return err
+		}, func(ctx context.Context) error { return s.loop.takeAlone(ctx, opening) })
 	}
-	var opening recordings.Event
-	var rerun func(context.Context) error
-	if edit.Part == recordings.PartArgs {
-		rerun = func(ctx context.Context) error { return s.takeAlone(ctx, opening) }
-	}
-	return s.exclusivelyThen(func(ctx context.Context) error {
-		step, err := stepAt(s.timeline, edit.Step, 1)
-		if err != nil {
+	return s.worker.exclusively(ctx, func(ctx context.Context) error {
+		if err := s.snapshots.settle(); err != nil {
 			return err
 		}
-		reply := *step.Reply
-		reply.RequestHash, reply.Usage, reply.Opaque, reply.Millis, reply.Calls = "", nil, nil, 0, nil
-		for _, action := range step.Actions {
-			reply.Calls = append(reply.Calls, action.Call)
+		switch e.Part {
+		case PartMessage:
+			return e.changeMessage(ctx, s)
+		case recordings.PartThought, recordings.PartText:
+			return e.changeWords(ctx, s)
+		case recordings.PartResult:
+			return e.changeResult(ctx, s)
 		}
-		opening = recordings.Event{Author: recordings.Human, Replaces: step.Event.ID, Step: &reply}
-		switch edit.Part {
-		case recordings.PartThought:
-			reply.Thought = edit.Text
-			return s.editWords(ctx, step, opening, edit)
-		case recordings.PartText:
-			reply.Text = edit.Text
-			return s.editWords(ctx, step, opening, edit)
-		case recordings.PartArgs, recordings.PartResult:
-		default:
-			return fmt.Errorf("a step has no part %q", edit.Part)
-		}
-		if edit.Call < 1 || edit.Call > len(step.Actions) {
-			return fmt.Errorf("step %d has no call %d", step.N, edit.Call)
-		}
-		if edit.Part == recordings.PartResult {
-			return s.editResult(ctx, step, edit)
-		}
-		call := &reply.Calls[edit.Call-1]
-		opaque := call.Opaque
-		if *call = recordings.NewCall(call.Tool, json.RawMessage(edit.Text)); call.Broken != "" {
-			return errors.New("the arguments must be one JSON object")
-		}
-		call.Opaque, s.edited = opaque, call.ID
-		return s.before(ctx, step.Event, edit.Target(), "edit")
-	}, rerun)
+		return fmt.Errorf("a step has no part %q", e.Part)
+	})
 }
 
-// before branches just before an event of the current branch. Of how, it uses the scope and what was previewed.
-func (s *Session) before(ctx context.Context, e *recordings.Event, how Target, reason string) error {
-	if err := s.snapshots.settle(); err != nil {
-		return err
+// step returns the step to edit, which must have the call.
+func (e Edit) step(t *recordings.Timeline) (*recordings.Step, error) {
+	step, err := stepAt(t, e.Step, 1)
+	ofCall := e.Part == recordings.PartArgs || e.Part == recordings.PartResult
+	if err == nil && ofCall && (e.Call < 1 || e.Call > len(step.Actions)) {
+		return nil, fmt.Errorf("step %d has no call %d", e.Step, e.Call)
 	}
-	rec := s.log.Snapshot()
-	path := rec.Path(e)
-	parent := path[max(0, len(path)-2)]
-	return s.branchAt(ctx, parent.ID, rec.TimelineAt(parent).State(), how, reason)
+	return step, err
 }
 
-func (s *Session) branchAt(ctx context.Context, after recordings.ID, state *recordings.Checkpoint, how Target, reason string) error {
-	r := rewinder{session: s, target: how, after: after, state: state}
-	if err := r.findFiles(s.timeline); err != nil {
-		return err
+// retold returns the event that opens a person's copy of a step.
+func retold(step *recordings.Step) recordings.Event {
+	reply := *step.Reply
+	reply.RequestHash, reply.Usage, reply.Opaque, reply.Millis, reply.Calls = "", nil, nil, 0, nil
+	for _, action := range step.Actions {
+		reply.Calls = append(reply.Calls, action.Call)
 	}
-	return r.travel(ctx, reason)
+	return recordings.Event{Author: recordings.Human, Replaces: step.Event.ID, Step: &reply}
 }
 
-func (s *Session) editMessage(ctx context.Context, edit Edit) error {
-	e, err := lastMessage(s.timeline, edit.Step)
+// changeArgs goes back to before the step, and returns the one to take in its place.
+func (e Edit) changeArgs(ctx context.Context, s *Session) (recordings.Event, error) {
+	step, err := e.step(s.journal.timeline)
+	if err != nil {
+		return recordings.Event{}, err
+	}
+	opening := retold(step)
+	was := opening.Step.Calls[e.Call-1]
+	call := recordings.NewCall(was.Tool, json.RawMessage(e.Text))
+	if call.Broken != "" {
+		return opening, errNoObject
+	}
+	call.Opaque = was.Opaque
+	opening.Step.Calls[e.Call-1], s.loop.edited = call, call.ID
+	return opening, s.branchBefore(ctx, step.Event, e.Target(), "edit")
+}
+
+func (e Edit) changeMessage(ctx context.Context, s *Session) error {
+	was, err := lastMessage(s.journal.timeline, e.Step)
 	if err != nil {
 		return err
 	}
-	if err := s.before(ctx, e, edit.Target(), "edit"); err != nil {
+	if err := s.branchBefore(ctx, was, e.Target(), "edit"); err != nil {
 		return err
 	}
-	return s.record(recordings.Event{Author: recordings.Human, Replaces: e.ID, Message: &recordings.Message{Text: edit.Text}})
+	message := messageOf(e.Text)
+	message.Replaces = was.ID
+	return s.journal.record(message)
 }
 
 // lastMessage returns what the user said last before step n, which may be one past the last.
@@ -135,83 +130,66 @@ func lastMessage(t *recordings.Timeline, n int) (*recordings.Event, error) {
 	return nil, fmt.Errorf("step %d has no message from the user", n)
 }
 
-// editWords changes no call, so the step keeps its results and its files.
-func (s *Session) editWords(ctx context.Context, step *recordings.Step, opening recordings.Event, edit Edit) error {
-	if err := s.snapshots.settle(); err != nil {
-		return err
-	}
-	if err := s.branchAt(ctx, step.Event.Parent, step.Checkpoint, edit.Target(), "edit"); err != nil {
-		return err
-	}
-	copied, err := s.append(opening)
+// changeWords changes no call, so the step keeps its results and its files.
+func (e Edit) changeWords(ctx context.Context, s *Session) error {
+	step, err := e.step(s.journal.timeline)
 	if err != nil {
 		return err
 	}
-	if err := s.copyActions(step.Actions); err != nil || step.Checkpoint == nil {
+	opening := retold(step)
+	if e.Part == recordings.PartThought {
+		opening.Step.Thought = e.Text
+	} else {
+		opening.Step.Text = e.Text
+	}
+	if err := s.branchAt(ctx, step.Event.Parent, step.Checkpoint, e.Target(), "edit"); err != nil {
+		return err
+	}
+	copied, err := s.journal.append(opening)
+	if err != nil {
+		return err
+	}
+	if err := s.journal.copyActions(step.Actions); err != nil || step.Checkpoint == nil {
 		return err
 	}
 	s.snapshots.latest = step.Checkpoint
-	_, err = s.attach(recordings.Event{Author: recordings.Human, Parent: copied.ID, Checkpoint: step.Checkpoint})
+	_, err = s.journal.attach(recordings.Event{Author: recordings.Human, Parent: copied.ID, Checkpoint: step.Checkpoint})
 	return err
 }
 
-func (s *Session) editResult(ctx context.Context, step *recordings.Step, edit Edit) error {
-	action := step.Actions[edit.Call-1]
-	if action.Result == nil {
-		return fmt.Errorf("call %d of step %d has no result", edit.Call, step.N)
-	}
-	if err := s.snapshots.settle(); err != nil {
+func (e Edit) changeResult(ctx context.Context, s *Session) error {
+	step, err := e.step(s.journal.timeline)
+	if err != nil {
 		return err
 	}
-	if err := s.branchAt(ctx, action.Ended.Parent, step.Checkpoint, edit.Target(), "edit"); err != nil {
+	action := step.Actions[e.Call-1]
+	if action.Result == nil {
+		return fmt.Errorf("call %d of step %d has no result", e.Call, step.N)
+	}
+	if err := s.branchAt(ctx, action.Ended.Parent, step.Checkpoint, e.Target(), "edit"); err != nil {
 		return err
 	}
 	result := *action.Result
 	if result.Raw == nil {
 		result.Raw = &recordings.Output{Text: result.Body(), Size: int64(len(result.Body()))}
 	}
-	result.Sent, result.Remark, result.Reducers, result.Omitted, result.Usage = edit.Text, "", nil, nil, nil
-	if err := s.record(recordings.Event{Author: recordings.Human, Replaces: action.Ended.ID, Result: &result}); err != nil {
+	result.Sent, result.Remark, result.Reducers, result.Omitted, result.Usage = e.Text, "", nil, nil, nil
+	if err := s.journal.record(recordings.Event{Author: recordings.Human, Replaces: action.Ended.ID, Result: &result}); err != nil {
 		return err
 	}
-	return s.copyActions(step.Actions[edit.Call:])
+	return s.journal.copyActions(step.Actions[e.Call:])
 }
 
-func (s *Session) copyActions(actions []*recordings.Action) error {
+func (j *journal) copyActions(actions []*recordings.Action) error {
 	for _, action := range actions {
 		for _, e := range []*recordings.Event{action.Started, action.Ended} {
 			if e == nil {
 				continue
 			}
-			if err := s.record(recordings.Event{Author: e.Author, Call: e.Call, Result: e.Result}); err != nil {
+			if err := j.record(recordings.Event{Author: e.Author, Call: e.Call, Result: e.Result}); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-// takeAlone takes one given step as a turn of its own, and pauses.
-func (s *Session) takeAlone(ctx context.Context, opening recordings.Event) error {
-	err := s.begin(ctx)
-	if err == nil {
-		err = s.logSettings()
-	}
-	if err == nil {
-		err = s.take(ctx, opening)
-	}
-	return s.conclude(ctx, nil, err)
-}
-
-// Take logs a given step, runs its calls through the gates, and pauses. It
-// re-executes a recording without a model. Of the event it uses the author,
-// the reply and what that replaces.
-func (s *Session) Take(ctx context.Context, opening recordings.Event) (step *recordings.Step, err error) {
-	err = s.exclusively(func(work context.Context) error {
-		defer context.AfterFunc(ctx, s.Interrupt)()
-		err := s.takeAlone(work, recordings.Event{Author: opening.Author, Step: opening.Step, Replaces: opening.Replaces})
-		step = new(*s.timeline.Last())
-		return err
-	})
-	return step, errors.Join(err, ctx.Err())
 }

@@ -19,9 +19,9 @@ const (
 	harmlessPrefix = 4
 )
 
-// frames gathers terminal output into frames for the log and the watcher.
+// frames gathers terminal output into frames for the log and subscribers.
 type frames struct {
-	session *Session
+	journal *journal
 
 	mu      sync.Mutex
 	streams map[string]*stream
@@ -65,7 +65,7 @@ func (f *frames) tap(frame recordings.Frame) {
 		f.flush()
 		f.emit(recordings.Frame{
 			Terminal: frame.Terminal, Cols: frame.Cols, Rows: frame.Rows,
-			Input: []byte(f.session.secrets.Text(string(frame.Input))),
+			Input: []byte(f.journal.secrets.Text(string(frame.Input))),
 		})
 	}
 	if len(frame.Output) == 0 {
@@ -88,7 +88,7 @@ func (f *frames) stream(terminal string) *stream {
 			f.streams = map[string]*stream{}
 		}
 		s := &stream{}
-		s.MaskWriter = f.session.secrets.OutputWriter(&s.waiting)
+		s.MaskWriter = f.journal.secrets.OutputWriter(&s.waiting)
 		f.streams[terminal] = s
 	}
 	return f.streams[terminal]
@@ -108,12 +108,12 @@ func (f *frames) flush() {
 }
 
 func (f *frames) emit(frame recordings.Frame) {
-	status := f.session.Status()
+	status := f.journal.status.get()
 	frame.Time, frame.On = time.Now().UTC().Truncate(time.Microsecond), status.Branch
 	if status.Person.recorded() {
-		_ = f.session.log.AppendFrame(frame) // a full disk shows at the next event
+		_ = f.journal.log.AppendFrame(frame) // a full disk shows at the next event
 	}
-	f.session.publish(Update{Frame: &frame})
+	f.journal.status.publish(Update{Frame: &frame})
 }
 
 // sync sends what waits, so that it comes before the caller's next event.

@@ -2,9 +2,7 @@ package harness
 
 import (
 	"context"
-	"fmt"
 
-	"retake/internal/approve"
 	"retake/recordings"
 )
 
@@ -60,109 +58,4 @@ type Verdict struct {
 	Failure error
 
 	rule string // what "always allow" would add
-}
-
-// mostChanges stops gates that undo each other's changes.
-const mostChanges = 8
-
-func (s *Session) moment(phase Phase, call recordings.Call) *Moment {
-	m := &Moment{Phase: phase, Timeline: s.timeline, Call: call, Workspace: s.files.Root, Dir: s.files.Dir()}
-	if phase == BeforeCall {
-		m.ReadOnly, m.risk = approve.ReadOnly(call, s.approveContext())
-	}
-	return m
-}
-
-func (s *Session) approveContext() approve.Context {
-	return approve.Context{Root: s.files.Root, Dir: s.files.Dir(), Redefined: s.terminals.Redefined}
-}
-
-// A ruling is a verdict and the gate that gave it.
-type ruling struct {
-	Verdict
-	gate string
-}
-
-// consult asks one gate, and logs its verdict unless that is to ask a person.
-func (s *Session) consult(ctx context.Context, gate Gate, m *Moment) (ruling, error) {
-	r := ruling{gate.Judge(ctx, m), gate.Name()}
-	if r.Decision == "" {
-		r.Decision = recordings.Pass
-	}
-	if err := ctx.Err(); err != nil {
-		return r, err
-	}
-	if r.Decision == recordings.Ask || r.Decision == recordings.Pass && r.Reason == "" && r.Usage == nil {
-		return r, nil
-	}
-	return r, s.record(recordings.Event{Gate: r.event(m)})
-}
-
-func (r ruling) event(m *Moment) *recordings.Gate {
-	gate := &recordings.Gate{Name: r.gate, Call: m.Call.ID, Decision: r.Decision, Reason: r.Reason, Rule: r.rule, Usage: r.Usage}
-	if r.Decision == recordings.Change && m.Phase == BeforeCall {
-		gate.Changed = &r.Call
-		gate.Changed.ID = m.Call.ID
-	}
-	return gate
-}
-
-// admit takes a call through the gates, and returns why it may not run, or "".
-func (s *Session) admit(ctx context.Context, action *recordings.Action, approved bool) (refusal string, err error) {
-	for range mostChanges {
-		m := s.moment(BeforeCall, action.Call)
-		verdict, asks, err := s.screen(ctx, m)
-		if err == nil && verdict.Decision == recordings.Pass && len(asks) > 0 && !approved {
-			verdict, err = s.ask(ctx, m, asks)
-			approved = verdict.Decision != deserted // a call that the person edits is theirs, and is not put to them again
-		}
-		switch {
-		case err != nil, verdict.Decision == recordings.Pass:
-			return "", err
-		case verdict.Decision == recordings.Refuse:
-			return "not run: " + verdict.Reason, nil
-		}
-	}
-	return "not run: the gates kept changing this call", nil
-}
-
-// screen returns the first verdict that changes or refuses a call, or else the gates that ask.
-func (s *Session) screen(ctx context.Context, m *Moment) (_ Verdict, asks []ruling, _ error) {
-	for _, gate := range s.gates {
-		switch r, err := s.consult(ctx, gate, m); {
-		case err != nil, r.Decision == recordings.Change, r.Decision == recordings.Refuse:
-			return r.Verdict, nil, err
-		case r.Decision == recordings.Ask:
-			asks = append(asks, r)
-		}
-	}
-	return Verdict{Decision: recordings.Pass}, asks, nil
-}
-
-// review shows any moment but that before a call to the gates, and passes on what they have to say.
-func (s *Session) review(ctx context.Context, m *Moment) error {
-	var asks []ruling
-	for _, gate := range s.gates {
-		r, err := s.consult(ctx, gate, m)
-		switch {
-		case err != nil, r.Decision == recordings.Pass:
-		case r.Decision == recordings.Ask:
-			asks = append(asks, r)
-		case r.Decision == recordings.Refuse && m.Phase == AfterCall:
-			err = limit(fmt.Sprintf("%s: %s", r.gate, r.Reason))
-		default:
-			err = s.say(r.gate, r.Reason)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if len(asks) == 0 {
-		return nil
-	}
-	verdict, err := s.ask(ctx, m, asks)
-	if err == nil && verdict.Decision != recordings.Pass && verdict.Decision != deserted {
-		return errPaused
-	}
-	return err
 }

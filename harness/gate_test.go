@@ -22,10 +22,10 @@ func TestAPersonRunsRefusesEditsAndAllows(t *testing.T) {
 	first := r.question()
 	r.answer(harness.Answer{Decision: recordings.Pass})
 	r.question()
-	if first.Step != 2 || r.Answer(harness.Answer{Question: first.ID, Decision: recordings.Pass}) == nil {
+	if first.Step != 2 || r.try(harness.Answer{Question: first.ID, Decision: recordings.Pass}) == nil {
 		t.Errorf("step %d asked first, or its answer counted twice", first.Step)
 	}
-	r.ok(r.Continue()) // approves nothing
+	r.do(harness.Continue{}) // approves nothing
 	r.answer(harness.Answer{Decision: recordings.Refuse, Reason: "keep it"})
 	r.answer(harness.Answer{Decision: recordings.Change, Args: command("echo 2 > edited")})
 	r.answer(harness.Answer{Decision: recordings.Pass, Always: true})
@@ -50,7 +50,7 @@ func TestARedefinedNameAsks(t *testing.T) {
 	t.Parallel()
 	r := auto(t, shell("ls() { touch surprise; }"), say("Done."), shell("ls"))
 	r.does("define")
-	r.SetMode(harness.ModeAsk)
+	r.do(harness.SetMode{Mode: harness.ModeAsk})
 	r.ok(r.Send("list"))
 	r.question()
 }
@@ -135,10 +135,10 @@ func TestBreakpoints(t *testing.T) {
 		if q := r.question(); q.Step != want.step || q.Phase != want.phase {
 			t.Errorf("%s stopped at %+v", point, q)
 		}
-		r.ok(r.Continue())
+		r.do(harness.Continue{})
 		r.ends(recordings.Done)
 		for _, bad := range []string{"", "step:x", "command:(", "path:[", "when:now"} {
-			if r.Break(bad) == nil {
+			if r.try(harness.Break{Point: bad}) == nil {
 				t.Errorf("%q was taken", bad)
 			}
 		}
@@ -151,14 +151,14 @@ func TestPauseStepAndContinue(t *testing.T) {
 	r := auto(t, shell("echo 1 > a").Thinking("hm").Until(release), shell("echo 2 > b"), shell("echo 3 > c"), say("Done."))
 	r.ok(r.Send("go"))
 	r.sees("hm")
-	r.Pause()
+	r.do(harness.Pause{})
 	close(release)
 	r.question()
 	r.has("a", "")
-	r.ok(r.Step())
+	r.do(harness.Step{})
 	r.ends("")
 	r.has("a", "1\n")
-	r.ok(r.Step())
+	r.do(harness.Step{})
 	r.ends("")
 	r.has("b", "2\n")
 	r.has("c", "")
@@ -178,8 +178,8 @@ func TestAGateSpeaksAfterACompaction(t *testing.T) {
 	if r.does("go"); r.lastRequest().Has("mind the list") {
 		t.Error("the gate spoke with no compaction")
 	}
-	r.ok(r.Break("step:2"))
-	r.ok(r.Drop(1))
+	r.do(harness.Break{Point: "step:2"})
+	r.do(harness.Drop{Step: 1})
 	r.does("again")
 	r.modelHeard("mind the list")
 }

@@ -44,11 +44,11 @@ func TestALongSessionGrowsLinearlyAndProvesEveryRequest(t *testing.T) {
 	var sizes []int64
 	for turn := range 20 {
 		if turn > 0 && turn%2 == 0 {
-			r.ok(r.Rewind(harness.Target{Step: r.timeline().Last().N - 3}))
+			r.do(harness.Rewind{Target: harness.Target{Step: r.timeline().Last().N - 3}})
 		}
 		r.ok(r.Send("read on"))
 		r.ends(recordings.Limited)
-		r.ok(r.Compact())
+		r.do(harness.Compact{})
 		stat, err := os.Stat(filepath.Join(r.store.SessionDir(r.ID()), "log.jsonl"))
 		r.ok(err)
 		sizes = append(sizes, stat.Size())

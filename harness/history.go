@@ -60,7 +60,7 @@ func historySince(rec *recordings.Recording, branch string, then, now *recording
 func (h *history) read(e *recordings.Event) {
 	copied, inCopy := h.inCopies[e.On]
 	switch {
-	case e.Branch != nil && (e.Branch.Reason == "attempt" || e.Branch.Reason == "repair"):
+	case e.Branch != nil: // it is in a copy until it is made the current one
 		h.inCopies[e.On] = h.moments[h.rec.TimelineAt(e).LastKnown()]
 	case e.Head != nil:
 		delete(h.inCopies, e.Head.Branch)

@@ -33,7 +33,7 @@ func TestThePersonsChangesSurviveAnyOrderOfRewinds(t *testing.T) {
 		{harness.Target{Step: 2, Exact: true}, "2\n", ""},
 		{harness.Target{Step: 1}, "1\n", ""},
 	} {
-		r.ok(r.Rewind(c.target))
+		r.do(harness.Rewind{Target: c.target})
 		r.has("f", c.f)
 		r.has("mine", c.mine)
 	}
@@ -41,9 +41,9 @@ func TestThePersonsChangesSurviveAnyOrderOfRewinds(t *testing.T) {
 
 func TestAnEditThatKeepsTheFilesDoesNotMakeThemThePersons(t *testing.T) {
 	r := counted(t, say("Done."))
-	r.ok(r.Edit(harness.Edit{Step: 1, Part: recordings.PartThought, Text: "other", KeepFiles: true}))
+	r.do(harness.Edit{Step: 1, Part: recordings.PartThought, Text: "other", KeepFiles: true})
 	r.does("")
-	r.ok(r.Rewind(harness.Target{Step: 1}))
+	r.do(harness.Rewind{Target: harness.Target{Step: 1}})
 	r.has("f", "1\n")
 }
 
@@ -54,12 +54,12 @@ func TestAFileSavedWhileTheModelThinksIsKept(t *testing.T) {
 		return shell("echo 3 > f")
 	}), say("Done."))
 	r.does("more")
-	preview, err := r.Preview(harness.Target{Step: 2})
+	preview, err := r.preview(harness.Target{Step: 2})
 	r.ok(err)
 	if notes := strings.Join(preview.Notes(), " "); preview.Kept != 1 || !strings.Contains(notes, `"mine"`) {
 		t.Errorf("the preview is %+v", preview)
 	}
-	r.ok(r.Rewind(harness.Target{Step: 2}))
+	r.do(harness.Rewind{Target: harness.Target{Step: 2}})
 	r.has("f", "2\n")
 	r.has("mine", "saved")
 }
@@ -68,7 +68,7 @@ func TestARewindDoesOnlyWhatItsPreviewListed(t *testing.T) {
 	r := counted(t)
 	_ = os.WriteFile(filepath.Join(r.dir, "not UTF-8 \xff"), nil, 0o600) // some file systems refuse
 	agreed := func() (target harness.Target) {
-		preview, err := r.Preview(harness.Target{Step: 1, Exact: true})
+		preview, err := r.preview(harness.Target{Step: 1, Exact: true})
 		r.ok(err)
 		r.ok(overJSON(preview, &preview))
 		r.ok(overJSON(harness.Target{Step: 1, Exact: true, Previewed: preview.Digest}, &target))
@@ -76,12 +76,12 @@ func TestARewindDoesOnlyWhatItsPreviewListed(t *testing.T) {
 	}
 	target := agreed()
 	r.write("unlisted", "mine")
-	if err := r.Rewind(target); !errors.Is(err, checkpoint.ErrStale) {
+	if err := r.try(harness.Rewind{Target: target}); !errors.Is(err, checkpoint.ErrStale) {
 		t.Errorf("got %v", err)
 	}
 	r.has("unlisted", "mine")
 	r.has("f", "2\n")
-	r.ok(r.Rewind(agreed()))
+	r.do(harness.Rewind{Target: agreed()})
 	r.has("f", "1\n")
 }
 
@@ -105,14 +105,14 @@ func TestARewindIsRefusedWhileAnotherSessionIsInMidTurn(t *testing.T) {
 	for log.Snapshot().Timeline("").LastKnown() == nil && sub.Wait() {
 		sub.Take()
 	}
-	if err := r.Rewind(harness.Target{Step: 1}); !errors.Is(err, checkpoint.ErrBusy) {
+	if err := r.try(harness.Rewind{Target: harness.Target{Step: 1}}); !errors.Is(err, checkpoint.ErrBusy) {
 		t.Errorf("got %v", err)
 	}
 	r.has("f", "2\n")
 	close(release)
 	_, err = other.Wait(t.Context())
 	r.ok(err)
-	r.ok(r.Rewind(harness.Target{Step: 1}))
+	r.do(harness.Rewind{Target: harness.Target{Step: 1}})
 }
 
 func TestTheSessionsCommitsGoBackAndForth(t *testing.T) {
@@ -123,7 +123,7 @@ func TestTheSessionsCommitsGoBackAndForth(t *testing.T) {
 	r.does("commit")
 	steps := r.timeline().Steps
 	for _, n := range []int{1, 2, 1, 2} {
-		r.ok(r.Rewind(harness.Target{Branch: "b1", Step: n}))
+		r.do(harness.Rewind{Target: harness.Target{Branch: "b1", Step: n}})
 		r.has(".git/refs/heads/main", steps[n].Checkpoint.Git.Head+"\n")
 	}
 }

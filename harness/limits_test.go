@@ -26,10 +26,10 @@ func (r *rig) warnedOnce(t *testing.T, text string) {
 
 func TestTooManySamplesAreRefused(t *testing.T) {
 	r := counted(t, say("Again.").Forever())
-	if _, err := r.Resample(t.Context(), 1, 33); err == nil || !strings.Contains(err.Error(), "1 to 32") {
+	if _, err := r.resample(1, 33); err == nil || !strings.Contains(err.Error(), "1 to 32") {
 		t.Errorf("got %v", err)
 	}
-	proposals, err := r.Resample(t.Context(), 1, 32)
+	proposals, err := r.resample(1, 32)
 	if r.ok(err); proposals[0].Count != 32 {
 		t.Errorf("got %+v", proposals)
 	}

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,160 +9,155 @@ import (
 	"retake/recordings"
 )
 
-// loop takes steps until the turn has an outcome, or pauses and has none.
-func (s *Session) loop(ctx context.Context) (*recordings.Outcome, error) {
+// A loop takes a session's steps. Each turn begins and ends in turn.go.
+type loop struct {
+	options   *Options
+	status    *feed
+	journal   *journal
+	worker    *worker
+	toolbox   *toolbox
+	snapshots *snapshots
+	settings  *settings
+	gates     *gatekeeper
+	proposer  *proposer
+
+	replaces   recordings.ID // the step that the next one is a retry of
+	edited     string        // the id of the call that a person last rewrote
+	warnedCost bool
+}
+
+// run takes steps until the turn has an outcome, or pauses and has none.
+func (l *loop) run(ctx context.Context) (*recordings.Outcome, error) {
 	for steps := 0; ; steps++ {
-		if err := s.catchUp(ctx); err != nil {
+		if err := l.catchUp(ctx); err != nil {
 			return nil, err
 		}
-		if s.answered() {
-			outcome, err := s.finish(ctx)
-			if err != nil || outcome != nil && s.mayEnd() {
+		if l.answered() {
+			outcome, err := l.finish(ctx)
+			if err != nil || outcome != nil && l.worker.mayEnd() {
 				return outcome, err
 			}
 			steps--
 			continue
 		}
-		if !s.mayAsk() {
+		if !l.worker.mayAsk() {
 			return nil, nil
 		}
-		if err := s.withinLimits(steps); err != nil {
+		if err := l.withinLimits(steps); err != nil {
 			return nil, err
 		}
-		if err := s.step(ctx); err != nil {
+		if err := l.step(ctx); err != nil {
 			return nil, err
 		}
 	}
 }
 
 // step asks the model what to do next, and does it.
-func (s *Session) step(ctx context.Context) error {
-	reply, err := s.propose(ctx)
+func (l *loop) step(ctx context.Context) error {
+	reply, err := l.proposer.propose(ctx)
 	if err != nil {
 		return err
 	}
-	return s.take(ctx, recordings.Event{Author: recordings.Model, Step: reply, Replaces: s.replaces})
+	return l.take(ctx, recordings.Event{Author: recordings.Model, Step: reply, Replaces: l.replaces})
 }
 
 // take logs a step and performs its calls. Whatever happens, each gets a result.
-func (s *Session) take(ctx context.Context, opening recordings.Event) error {
-	if err := s.record(opening); err != nil {
+func (l *loop) take(ctx context.Context, opening recordings.Event) error {
+	if err := l.journal.record(opening); err != nil {
 		return err
 	}
-	s.replaces, s.stepping = 0, true
-	defer func() { s.stepping = false }()
-	step := s.timeline.Last()
-	err := s.snapshots.beforeStep(ctx, step)
+	l.replaces, l.snapshots.stepping = 0, true
+	defer func() { l.snapshots.stepping = false }()
+	step := l.journal.timeline.Last()
+	err := l.snapshots.beforeStep(ctx, step)
 	for i := 0; i < len(step.Actions) && err == nil; i++ {
-		err = s.perform(ctx, step, i+1)
+		err = l.perform(ctx, step, i+1)
 	}
-	return errors.Join(err, s.abandon(step, "the turn was stopped"), s.snapshots.checkpoint(step))
+	return errors.Join(err, l.journal.abandon(step, "the turn was stopped"), l.snapshots.checkpoint(step))
 }
 
-// begin readies a turn, or a person's time at the shell.
-func (s *Session) begin(ctx context.Context) error {
-	s.set(func(status *Status) { status.Unsaved = "" })
-	if err := s.snapshots.workspaceExists(); err != nil {
+// perform takes call n of a step through the gates, runs it, and shows them its result.
+func (l *loop) perform(ctx context.Context, step *recordings.Step, n int) error {
+	// The last checkpoint must be whole before anything changes.
+	if err := cmp.Or(l.snapshots.settle(), ctx.Err()); err != nil {
 		return err
 	}
-	for _, warning := range s.warnings {
-		if err := s.notify("warning", "%s", warning); err != nil {
-			return err
-		}
-	}
-	s.warnings = nil
-	if err := errors.Join(s.snapshots.settle(), s.abandon(s.timeline.Last(), "retake stopped")); err != nil {
+	action := step.Actions[n-1]
+	// Editing one call of a step approves none of the others.
+	own := step.Event.Author == recordings.Human && (step.Event.Replaces == 0 || action.Call.ID == l.edited)
+	refusal, err := l.gates.admit(ctx, action, own)
+	switch {
+	case err != nil:
 		return err
-	}
-	return s.snapshots.begin(ctx)
-}
-
-// turn runs the loop and records how it ended.
-func (s *Session) turn(ctx context.Context) error {
-	var outcome *recordings.Outcome
-	err := shielded(func() (err error) {
-		if err = s.begin(ctx); err == nil {
-			outcome, err = s.loop(ctx)
-		}
-		return err
-	})
-	s.mu.Lock()
-	s.work.ending = true
-	s.mu.Unlock()
-	return s.conclude(ctx, outcome, err)
-}
-
-// A limit ends a turn without any fault.
-type limit string
-
-func (l limit) Error() string { return string(l) }
-
-// errPaused, as the cause of a halt, leaves the turn open.
-var errPaused = errors.New("paused")
-
-func (s *Session) conclude(ctx context.Context, outcome *recordings.Outcome, err error) error {
-	switch reached, limited := errors.AsType[limit](err); {
-	case err == nil:
-	case errors.Is(err, errPaused), errors.Is(context.Cause(ctx), errPaused):
-		outcome, err = nil, nil
-	case errors.Is(err, context.Canceled):
-		outcome, err = &recordings.Outcome{Status: recordings.Interrupted}, nil
-	case limited:
-		outcome, err = &recordings.Outcome{Status: recordings.Limited, Reason: string(reached)}, nil
+	case refusal != "":
+		err = l.journal.closeCall(action.Call, recordings.Refused, refusal)
 	default:
-		outcome = &recordings.Outcome{Status: recordings.Errored, Reason: s.secrets.Text(err.Error())}
+		err = l.execute(ctx, step, n)
 	}
-	saved := s.snapshots.settle()
-	if outcome != nil {
-		saved = errors.Join(saved, s.record(recordings.Event{Outcome: outcome}))
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return err
 	}
-	if saved = errors.Join(saved, s.log.Sync()); saved != nil && err == nil {
-		outcome, err = &recordings.Outcome{Status: recordings.Errored, Reason: saved.Error()}, saved
+	m := l.gates.moment(AfterCall, action.Call)
+	m.Result = action.Result
+	return l.gates.review(ctx, m)
+}
+
+// execute logs call n of a step, runs it, and logs its result.
+func (l *loop) execute(ctx context.Context, step *recordings.Step, n int) error {
+	call := step.Actions[n-1].Call
+	if err := l.snapshots.cover(ctx, call); err != nil {
+		return err
 	}
-	s.set(func(status *Status) {
-		s.outcome, s.failure = recordings.Outcome{}, err
-		if outcome != nil {
-			s.outcome = *outcome
-		}
-		if saved != nil {
-			status.Unsaved = err.Error()
-		}
-	})
-	return err
+	if err := l.journal.record(recordings.Event{Author: step.Event.Author, Call: &call}); err != nil {
+		return err
+	}
+	l.status.doing(Running)
+	o := l.toolbox.observe(call, l.settings.reducer(step.N, n, call))
+	done := l.toolbox.run(ctx, call, o)
+	result, err := o.finish(done)
+	if l.options.Summariser != "" && done.Text == "" && ctx.Err() == nil {
+		l.proposer.summariser().Condense(ctx, l.journal.timeline.Task, o.reducer, result)
+	}
+	if l.options.canAsk(l.status.get()) && l.toolbox.offerPassword(call, done) {
+		l.worker.pause()
+	}
+	return errors.Join(err, l.journal.record(recordings.Event{Result: result}))
 }
 
 // catchUp takes in what a person did while the last step ran.
-func (s *Session) catchUp(ctx context.Context) error {
-	if err := errors.Join(ctx.Err(), s.runDeferred(ctx)); err != nil {
+func (l *loop) catchUp(ctx context.Context) error {
+	if err := errors.Join(ctx.Err(), l.worker.runDeferred(ctx)); err != nil {
 		return err
 	}
-	if err := errors.Join(s.logSettings(), s.tellPersonsChanges()); err != nil {
+	if err := errors.Join(l.settings.log(), l.snapshots.tellPersonsChanges()); err != nil {
 		return err
 	}
-	return s.deliver()
+	return l.journal.deliver()
 }
 
 // answered reports that the last step was a final reply, and nobody has spoken since.
-func (s *Session) answered() bool {
-	for _, e := range s.timeline.Pending {
+func (l *loop) answered() bool {
+	for _, e := range l.journal.timeline.Pending {
 		if e.Message != nil {
 			return false
 		}
 	}
-	last := s.timeline.Last()
+	last := l.journal.timeline.Last()
 	return last.N > 0 && len(last.Actions) == 0
 }
 
-func (s *Session) withinLimits(steps int) error {
-	if most := s.options.MaxSteps; most > 0 && steps >= most {
-		return limit(fmt.Sprintf("reached the limit of %d steps; --max-steps raises it", most))
+func (l *loop) withinLimits(steps int) error {
+	o, cost := l.options, l.status.get().Cost
+	if o.MaxSteps > 0 && steps >= o.MaxSteps {
+		return limit(fmt.Sprintf("reached the limit of %d steps; --max-steps raises it", o.MaxSteps))
 	}
-	if most, cost := s.options.MaxCost, s.Status().Cost; most > 0 && cost >= most {
-		return limit(fmt.Sprintf("the session has cost $%.4g, and the limit is $%.4g; --max-cost raises it", cost, most))
+	if o.MaxCost > 0 && cost >= o.MaxCost {
+		return limit(fmt.Sprintf("the session has cost $%.4g, and the limit is $%.4g; --max-cost raises it", cost, o.MaxCost))
 	}
-	if usage := s.timeline.Last().Reply.Usage; s.options.MaxCost > 0 && steps > 0 && usage != nil && usage.Cost == nil && !s.warnedCost {
-		s.warnedCost = true
-		return s.notify("warning", "max-cost cannot hold, since the server reports no cost; add [price] to your settings")
+	usage := l.journal.timeline.Last().Reply.Usage
+	if o.MaxCost > 0 && steps > 0 && usage != nil && usage.Cost == nil && !l.warnedCost {
+		l.warnedCost = true
+		return l.journal.notify("warning", "max-cost cannot hold, since the server reports no cost; add [price] to your settings")
 	}
 	return nil
 }

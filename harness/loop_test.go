@@ -167,7 +167,7 @@ func TestACallCutShortByACrashIsNeverRunAgain(t *testing.T) {
 	r.modelHeard("cut short: retake stopped", "not run: retake stopped")
 	r.has("first", "")
 	r.has("second", "")
-	if err := r.Rewind(harness.Target{Step: 2}); err == nil || !strings.Contains(err.Error(), "no checkpoint") {
+	if err := r.try(harness.Rewind{Target: harness.Target{Step: 2}}); err == nil || !strings.Contains(err.Error(), "no checkpoint") {
 		t.Errorf("a rewind to the lost checkpoint gave %v", err)
 	}
 }
@@ -241,7 +241,7 @@ func TestAChangeOfModelHoldsFromTheNextStep(t *testing.T) {
 	t.Parallel()
 	r := auto(t, say("One."), say("Two."))
 	r.does("first")
-	r.ok(r.SetModel(r.server.Model(), recordings.Settings{Model: "other"}))
+	r.do(harness.UseModel{Name: "other"})
 	r.does("second")
 	if got := r.lastRequest(); got.Model != "other" || !got.Has("One.") {
 		t.Errorf("got %+v", got)

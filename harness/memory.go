@@ -12,80 +12,95 @@ import (
 
 // Note annotates a step, or the session with step 0. A pin also brings back
 // what ageing has taken from the step.
-func (s *Session) Note(step int, note recordings.Note) error {
-	_, t, err := s.view("")
+type Note struct {
+	Step int
+	Note recordings.Note
+}
+
+func (v Note) do(_ context.Context, s *Session, _ *Result) error {
+	_, t, err := s.journal.view("")
 	if err != nil {
 		return err
 	}
-	at, err := stepAt(t, step, 0)
+	at, err := stepAt(t, v.Step, 0)
 	if err != nil {
 		return err
 	}
 	author := recordings.Human
-	if note.Model != "" {
+	if v.Note.Model != "" {
 		author = recordings.Model
 	}
-	if _, err := s.attach(recordings.Event{Author: author, Parent: at.Event.ID, Note: &note}); err != nil || note.Pin == nil || !*note.Pin {
+	_, err = s.journal.attach(recordings.Event{Author: author, Parent: at.Event.ID, Note: &v.Note})
+	if err != nil || v.Note.Pin == nil || !*v.Note.Pin {
 		return err
 	}
-	return s.rewrite(func() (*recordings.Compaction, error) {
-		if s.timeline.StepOf(at.Event.ID) == nil {
+	return s.proposer.rewrite(func(t *recordings.Timeline) (*recordings.Compaction, error) {
+		if t.StepOf(at.Event.ID) == nil {
 			return nil, nil // a rewind came between
 		}
-		return compress.Pin(s.timeline, at.N), nil
+		return compress.Pin(t, at.N), nil
 	})
 }
 
 // Compact summarises the oldest steps before the next request, however full the window is.
-func (s *Session) Compact() error {
-	return s.between(func(ctx context.Context) error {
-		had := len(s.timeline.Compactions)
-		if err := s.compact(ctx, true); err != nil || len(s.timeline.Compactions) > had {
-			return err
+type Compact struct{}
+
+func (Compact) do(_ context.Context, s *Session, _ *Result) error {
+	return s.worker.between(func(ctx context.Context) error {
+		had := len(s.journal.timeline.Compactions)
+		err := s.proposer.compact(ctx, true)
+		if err == nil && len(s.journal.timeline.Compactions) == had {
+			return errors.New("there is nothing old enough to summarise")
 		}
-		return errors.New("there is nothing old enough to summarise")
+		return err
 	})
 }
 
 // Drop takes a step's observations out of later requests. The log keeps them.
-func (s *Session) Drop(step int) error {
-	return s.rewrite(func() (*recordings.Compaction, error) {
-		if _, err := stepAt(s.timeline, step, 1); err != nil {
+type Drop struct{ Step int }
+
+func (v Drop) do(_ context.Context, s *Session, _ *Result) error {
+	return s.proposer.rewrite(func(t *recordings.Timeline) (*recordings.Compaction, error) {
+		if _, err := stepAt(t, v.Step, 1); err != nil {
 			return nil, err
 		}
-		return compress.Drop(s.timeline, step), nil
+		return compress.Drop(t, v.Step), nil
 	})
 }
 
 // EditSummary replaces the text of the summary in force.
-func (s *Session) EditSummary(text string) error {
-	return s.rewrite(func() (*recordings.Compaction, error) {
-		was := s.window.Summary()
+type EditSummary struct{ Text string }
+
+func (v EditSummary) do(_ context.Context, s *Session, _ *Result) error {
+	return s.proposer.rewrite(func(*recordings.Timeline) (*recordings.Compaction, error) {
+		was := s.proposer.window.Summary()
 		if was == nil {
 			return nil, errors.New("there is no summary yet")
 		}
-		return &recordings.Compaction{Reason: "edit", Summary: &recordings.Summary{Through: was.Through, Keep: was.Keep, Text: text}}, nil
+		return &recordings.Compaction{Reason: "edit", Summary: &recordings.Summary{Through: was.Through, Keep: was.Keep, Text: v.Text}}, nil
 	})
 }
 
 // UndoCompaction sends again what an ageing, a drop or a summary took away.
-func (s *Session) UndoCompaction(id recordings.ID) error {
-	return s.rewrite(func() (*recordings.Compaction, error) {
-		if !slices.ContainsFunc(s.timeline.Compactions, func(e *recordings.Event) bool { return e.ID == id }) {
-			return nil, fmt.Errorf("event %d is no compaction of this branch", id)
+type UndoCompaction struct{ ID recordings.ID }
+
+func (v UndoCompaction) do(_ context.Context, s *Session, _ *Result) error {
+	return s.proposer.rewrite(func(t *recordings.Timeline) (*recordings.Compaction, error) {
+		if !slices.ContainsFunc(t.Compactions, func(e *recordings.Event) bool { return e.ID == v.ID }) {
+			return nil, fmt.Errorf("event %d is no compaction of this branch", v.ID)
 		}
-		return &recordings.Compaction{Reason: "undo", Undo: id}, nil
+		return &recordings.Compaction{Reason: "undo", Undo: v.ID}, nil
 	})
 }
 
-// rewrite logs a person's change to the window, between steps.
-func (s *Session) rewrite(decide func() (*recordings.Compaction, error)) error {
-	return s.between(func(context.Context) error {
-		s.measure()
-		compaction, err := decide()
+// rewrite logs a person's change to the window, between steps. Any goroutine may call it.
+func (p *proposer) rewrite(decide func(*recordings.Timeline) (*recordings.Compaction, error)) error {
+	return p.worker.between(func(context.Context) error {
+		p.measure()
+		compaction, err := decide(p.journal.timeline)
 		if err != nil || compaction == nil {
 			return err
 		}
-		return s.record(recordings.Event{Author: recordings.Human, Compaction: compaction})
+		return p.journal.record(recordings.Event{Author: recordings.Human, Compaction: compaction})
 	})
 }

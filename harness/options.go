@@ -13,8 +13,9 @@ import (
 // checkpoints and has no model.
 type Options struct {
 	Workspace string // default: the log's
-	Branch    string // default: the log's current one
 	Store     string // the folder of the checkpoint store
+	// Branch, if set, is worked on apart from the log's current branch, which stays what it is.
+	Branch string
 
 	Model  Model
 	Models Models // optional
@@ -33,7 +34,7 @@ type Options struct {
 
 	Mode        Mode
 	Allow, Deny []string // rules, as in the config file
-	Break       []string // see [Session.Break]
+	Break       []string // see [Break]
 	// Unattended says that nobody can answer. A call that would ask is refused,
 	// and any other question ends the turn.
 	Unattended bool

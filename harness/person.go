@@ -11,7 +11,6 @@ import (
 	"retake/internal/window"
 	"retake/pty"
 	"retake/recordings"
-	"retake/tools"
 )
 
 // Person says what a person is doing at the shell.
@@ -89,101 +88,128 @@ var errTakenOver = errors.Join(errPaused, pty.ErrLeaveRunning)
 
 // Takeover pauses the agent and gives a terminal to the person, along with any
 // program that runs in it. Each of their commands becomes a step, until
-// [Session.HandBack], or until a verb such as Send wants the agent to go on.
-func (s *Session) Takeover(terminal string) error { return s.takeover(terminal, nil) }
+// [HandBack], or until a verb such as [Send] wants the agent to go on.
+type Takeover struct{ Terminal string }
 
-// takeover runs prepare, unless it is nil, before the person's first key.
-func (s *Session) takeover(terminal string, prepare func() error) error {
-	s.verbs.Lock()
-	defer s.verbs.Unlock()
-	if !slices.Contains(s.terminals.Names(), terminal) {
+func (v Takeover) do(_ context.Context, s *Session, _ *Result) error {
+	return startTakeover(s, v.Terminal, nil)
+}
+
+// startTakeover runs prepare, unless it is nil, before the person's first key.
+func startTakeover(s *Session, terminal string, prepare func() error) error {
+	s.worker.verbs.Lock()
+	defer s.worker.verbs.Unlock()
+	if !slices.Contains(s.toolbox.terminals.Names(), terminal) {
 		return fmt.Errorf("the terminal %q is closed; pick another", terminal)
 	}
-	s.halt(errTakenOver)
-	shell, err := s.terminals.Get(terminal)
+	s.worker.halt(errTakenOver)
+	shell, err := s.toolbox.terminals.Get(terminal)
 	if err != nil {
 		return err
 	}
-	at := &sitting{Session: s, seat: shell.Seat(), taken: shell, terminal: terminal}
+	at := &takeover{Session: s, seat: shell.Seat(), taken: shell, terminal: terminal}
 	s.person.change(func() { s.person.seat, s.person.requests = at.seat, nil })
-	s.set(func(status *Status) {
+	s.status.set(func(status *Status) {
 		status.Person = Person{
 			InShell: true, Terminal: terminal, Thought: status.Person.Thought,
 			Password: status.Person.Password && status.Person.Terminal == terminal,
 		}
 	})
-	s.start(false, func(ctx context.Context) error { return at.run(ctx, prepare) })
+	s.worker.start(false, func(ctx context.Context) error { return at.run(ctx, prepare) })
 	return nil
 }
 
 // Type passes a person's keys to the terminal that they have taken over,
 // encoded as a terminal would send them. It never blocks.
-func (s *Session) Type(keys []byte) {
+type Type struct{ Keys []byte }
+
+func (v Type) do(_ context.Context, s *Session, _ *Result) error {
 	s.person.change(func() {
 		if s.person.seat != nil {
-			s.person.seat.Type(keys)
+			s.person.seat.Type(v.Keys)
 		}
-	})
-}
-
-// HandBack ends a takeover. A running program goes on running, and the agent
-// stays paused until Send or Continue.
-func (s *Session) HandBack() { s.person.ask(handBack) }
-
-// PauseRecording stops or resumes the recording of a takeover. Of what is done
-// meanwhile, only the changes to files are kept. Handing back resumes it.
-func (s *Session) PauseRecording(paused bool) {
-	if paused {
-		s.person.ask(pauseRecording)
-	} else {
-		s.person.ask(resumeRecording)
-	}
-}
-
-// RunCommand runs a command in the main shell as a person's step: now, or if
-// the agent is at work, before its next step. It does not wait for the command.
-func (s *Session) RunCommand(command string) error {
-	if strings.TrimSpace(command) == "" {
-		return errors.New("there is no command to run")
-	}
-	run := func(ctx context.Context) error {
-		call := recordings.NewCall("shell", terminalCall{Command: command})
-		if err := s.logSettings(); err != nil {
-			return err
-		}
-		return s.take(ctx, recordings.Event{Author: recordings.Human, Step: &recordings.Reply{Calls: []recordings.Call{call}}})
-	}
-	s.verbs.Lock()
-	defer s.verbs.Unlock()
-	if w := s.current(); w != nil && !w.turn && !w.alone {
-		s.person.release()
-		<-w.done
-	}
-	if s.join(func(*work) { s.deferred = append(s.deferred, run) }) {
-		return nil
-	}
-	leaving, leave := context.WithCancel(context.Background())
-	s.person.change(func() { s.person.leaveCommand = leave })
-	s.start(false, func(ctx context.Context) error {
-		ctx, cancel := context.WithCancelCause(ctx)
-		defer cancel(nil)
-		defer context.AfterFunc(leaving, func() { cancel(errTakenOver) })()
-		err := s.begin(ctx)
-		if err == nil {
-			err = run(ctx)
-		}
-		return s.endPersonsWork(err)
 	})
 	return nil
 }
 
+// HandBack ends a takeover. A running program goes on running, and the agent
+// stays paused until Send or Continue.
+type HandBack struct{}
+
+func (HandBack) do(_ context.Context, s *Session, _ *Result) error {
+	s.person.ask(handBack)
+	return nil
+}
+
+// PauseRecording stops or resumes the recording of a takeover. Of what is done
+// meanwhile, only the changes to files are kept. Handing back resumes it.
+type PauseRecording struct{ Paused bool }
+
+func (v PauseRecording) do(_ context.Context, s *Session, _ *Result) error {
+	if v.Paused {
+		s.person.ask(pauseRecording)
+	} else {
+		s.person.ask(resumeRecording)
+	}
+	return nil
+}
+
+// RunCommand runs a command in the main shell as a person's step: now, or if
+// the agent is at work, before its next step. It does not wait for the command.
+type RunCommand struct{ Command string }
+
+func (v RunCommand) do(_ context.Context, s *Session, _ *Result) error {
+	if strings.TrimSpace(v.Command) == "" {
+		return errors.New("there is no command to run")
+	}
+	run := func(ctx context.Context) error {
+		call := recordings.NewCall("shell", terminalCall{Command: v.Command})
+		if err := s.settings.log(); err != nil {
+			return err
+		}
+		return s.loop.take(ctx, recordings.Event{Author: recordings.Human, Step: &recordings.Reply{Calls: []recordings.Call{call}}})
+	}
+	s.worker.verbs.Lock()
+	defer s.worker.verbs.Unlock()
+	w := s.worker.current()
+	if w != nil && !w.turn && !w.alone {
+		s.person.release()
+		<-w.done
+	}
+	if s.worker.postpone(run) {
+		return nil
+	}
+	leaving, leave := context.WithCancel(context.Background())
+	s.person.change(func() { s.person.leaveCommand = leave })
+	s.worker.start(false, func(ctx context.Context) error {
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		defer context.AfterFunc(leaving, func() { cancel(errTakenOver) })()
+		err := s.loop.begin(ctx)
+		if err == nil {
+			err = run(ctx)
+		}
+		return s.loop.endPersonsWork(err)
+	})
+	return nil
+}
+
+// Resize sets the size of the session's terminals.
+type Resize struct{ Cols, Rows int }
+
+func (v Resize) do(_ context.Context, s *Session, _ *Result) error {
+	s.toolbox.terminals.Resize(v.Cols, v.Rows)
+	return nil
+}
+
 // endPersonsWork saves it, and tells the person of an error, since no verb waits for one.
-func (s *Session) endPersonsWork(err error) error {
+func (l *loop) endPersonsWork(err error) error {
 	if errors.Is(err, context.Canceled) || errors.Is(err, errPaused) {
 		err = nil
 	}
-	if err = errors.Join(err, s.snapshots.settle(), s.log.Sync()); err != nil && s.notify("error", "%v", err) != nil {
-		s.set(func(status *Status) { status.Unsaved = err.Error() })
+	err = errors.Join(err, l.snapshots.settle(), l.journal.log.Sync())
+	if err != nil && l.journal.notify("error", "%v", err) != nil {
+		l.status.set(func(status *Status) { status.Unsaved = err.Error() })
 	}
 	return err
 }
@@ -192,72 +218,32 @@ func (s *Session) endPersonsWork(err error) error {
 const personSource = "person"
 
 // tellPersonsChanges tells the model, once, which files the person's latest steps changed.
-func (s *Session) tellPersonsChanges() error {
+func (c *snapshots) tellPersonsChanges() error {
 	told := func(e *recordings.Event) bool { return e.Message != nil && e.Message.Source == personSource }
-	last := s.timeline.Last()
-	first, since := last.N+1, s.timeline.Pending
-	for first > 1 && byPerson(s.timeline.Steps[first-1]) && !slices.ContainsFunc(since, told) {
+	last := c.journal.timeline.Last()
+	first, since := last.N+1, c.journal.timeline.Pending
+	for first > 1 && byPerson(c.journal.timeline.Steps[first-1]) && !slices.ContainsFunc(since, told) {
 		first--
-		since = s.timeline.Steps[first].Before
+		since = c.journal.timeline.Steps[first].Before
 	}
 	if first > last.N || len(last.Actions) == 0 {
 		return nil
 	}
-	if err := s.snapshots.settle(); err != nil {
+	if err := c.settle(); err != nil {
 		return err
 	}
-	before := (&recordings.Timeline{Steps: s.timeline.Steps[:first], Pending: since}).State()
+	before := (&recordings.Timeline{Steps: c.journal.timeline.Steps[:first], Pending: since}).State()
 	if before == nil || last.Checkpoint == nil {
 		return nil
 	}
-	files, _ := s.snapshots.store.Changes(before, last.Checkpoint) // the steps themselves are told in any case
+	files, _ := c.store.Changes(before, last.Checkpoint) // the steps themselves are told in any case
 	if len(files) == 0 {
 		return nil
 	}
-	return s.say(personSource, "Files that the user's steps changed: "+window.FileList(&recordings.Checkpoint{Files: files}))
+	return c.journal.say(personSource, "Files that the user's steps changed: "+window.FileList(&recordings.Checkpoint{Files: files}))
 }
 
 // byPerson tells a person's own step from a model's, and from their edit of a model's.
 func byPerson(step *recordings.Step) bool {
 	return step.Event.Author == recordings.Human && step.Reply.Model == ""
-}
-
-// passwordOffer pauses the agent when its command asks for a password, so that
-// the person can type it.
-type passwordOffer struct{ *Session }
-
-func (passwordOffer) Name() string { return "password" }
-
-func (o passwordOffer) Judge(_ context.Context, m *Moment) Verdict {
-	if m.Phase != AfterCall || !o.options.canAsk(o.Status()) || m.Call.Tool != "shell" && m.Call.Tool != "keys" {
-		return Verdict{}
-	}
-	asks := m.Result.Remark == tools.Observed(pty.Report{State: recordings.Waiting, Password: true}).Remark
-	if asks || o.Status().Person.Password {
-		terminal := m.Call.Arg("terminal")
-		if terminal == "main" {
-			terminal = ""
-		}
-		o.set(func(status *Status) { status.Person.Password, status.Person.Terminal = asks, terminal })
-	}
-	if asks {
-		o.Pause()
-	}
-	return Verdict{}
-}
-
-// withdrawPasswordOffer ends the offer if its command is gone, as after a
-// rewind. A password typed at the shell's own prompt would be stored.
-func (s *Session) withdrawPasswordOffer() {
-	offer := s.Status().Person
-	if !offer.Password {
-		return
-	}
-	var running bool
-	if slices.Contains(s.terminals.Names(), offer.Terminal) { // or Get would open it
-		if shell, err := s.terminals.Get(offer.Terminal); err == nil {
-			_, running = shell.Running()
-		}
-	}
-	s.set(func(status *Status) { status.Person.Password = running })
 }

@@ -85,7 +85,7 @@ func (d *desk) until(what string, holds func() bool) {
 func (d *desk) types(keys, shows string) {
 	d.t.Helper()
 	from := len(d.screen())
-	d.Type([]byte(keys))
+	d.do(Type{Keys: []byte(keys)})
 	d.until(shows, func() bool { return strings.Contains(d.screen()[from:], shows) })
 }
 
@@ -108,7 +108,7 @@ func (d *desk) rests() recordings.Outcome {
 	return outcome
 }
 
-func (d *desk) branch() *recordings.Timeline { return d.log.Snapshot().Timeline("") }
+func (d *desk) branch() *recordings.Timeline { return d.journal.log.Snapshot().Timeline("") }
 
 // steps puts each step on a line: its author, its thought, and its calls with their status lines.
 func (d *desk) steps() (lines []string) {
@@ -156,7 +156,7 @@ func (d *desk) neverStored(secret string) {
 		stored = append(stored, data...)
 		return err
 	}))
-	rec := d.log.Snapshot()
+	rec := d.journal.log.Snapshot()
 	for frame := range rec.Frames() {
 		stored = append(append(stored, frame.Output...), frame.Input...)
 	}
@@ -177,13 +177,13 @@ func TestTakeoverInsideARunningCommand(t *testing.T) {
 	d := newDesk(t, nil, Options{}, llmtest.Shell("x=agent; echo started $x; sleep 600"), llmtest.Say("Thanks."))
 	d.must(d.Send("go"))
 	d.types("", "started agent")
-	d.must(d.Takeover(""))
+	d.do(Takeover{Terminal: ""})
 	d.until("the end of the sleep", func() bool { // a signal can fall between two programs, and miss both
-		d.Type([]byte("\x03"))
+		d.do(Type{Keys: []byte("\x03")})
 		time.Sleep(200 * time.Millisecond)
 		return strings.Contains(d.screen(), "\x1b[?2004h")
 	})
-	d.Type([]byte("echo $x | tee made\r"))
+	d.do(Type{Keys: []byte("echo $x | tee made\r")})
 	d.ran("tee made")
 	d.must(d.Send("over to you"))
 	d.rests()
@@ -201,11 +201,11 @@ func TestTakeoverInsideARunningCommand(t *testing.T) {
 func TestRunCommandNeedsNoModel(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, nil, Options{})
-	d.must(d.RunCommand("echo started $((1+1)); sleep 600"))
+	d.do(RunCommand{Command: "echo started $((1+1)); sleep 600"})
 	d.types("", "started 2")
 	d.Interrupt()
 	d.rests()
-	d.must(d.RunCommand("false"))
+	d.do(RunCommand{Command: "false"})
 	d.rests()
 	d.hasSteps(`human shell {"command":"echo started $((1+1)); sleep 600"} [interrupted]`, `human shell {"command":"false"} [exit 1]`)
 }
@@ -218,9 +218,9 @@ func TestAPasswordIsOfferedToThePersonAndNeverStored(t *testing.T) {
 	if status := d.Status(); !status.Person.Password || status.Activity != Paused {
 		t.Fatalf("the status is %+v", status)
 	}
-	d.must(d.Takeover(""))
+	d.do(Takeover{Terminal: ""})
 	d.types("opensesame\r", "10 letters")
-	d.must(d.Continue())
+	d.do(Continue{})
 	if d.rests(); !strings.Contains(d.lastRequest(), "not recorded") || d.Status().Person.Password {
 		t.Errorf("the model was sent %s", d.lastRequest())
 	}
@@ -232,7 +232,7 @@ func TestAPasswordThatEchoesIsNeverStored(t *testing.T) {
 	d := newDesk(t, nil, Options{}, llmtest.Shell("read -p 'Password: ' p; echo ${#p} letters in $p"), llmtest.Say("Type it."))
 	d.must(d.Send("log in"))
 	d.rests()
-	d.must(d.Takeover(""))
+	d.do(Takeover{Terminal: ""})
 	d.types("open-sesame\r", "11 letters in [REDACTED:password]")
 	d.neverStored("open-")
 }
@@ -240,24 +240,24 @@ func TestAPasswordThatEchoesIsNeverStored(t *testing.T) {
 func TestADemonstration(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, nil, Options{Settings: recordings.Settings{Check: "test -s name"}})
-	d.must(d.Demonstrate("Save a name."))
-	d.Type([]byte("# First I ask.\r#Then I save.\rread n\rfern\recho $n >name\r"))
+	d.do(Demonstrate{Task: "Save a name."})
+	d.do(Type{Keys: []byte("# First I ask.\r#Then I save.\rread n\rfern\recho $n >name\r")})
 	d.ran(">name")
-	d.PauseRecording(true)
-	d.Type([]byte("private=swordfish; touch unseen\r"))
+	d.do(PauseRecording{Paused: true})
+	d.do(Type{Keys: []byte("private=swordfish; touch unseen\r")})
 	d.types("typed ahead", "typed ahead")
-	d.Type([]byte("\x15"))
+	d.do(Type{Keys: []byte("\x15")})
 	if !d.Status().Person.Paused {
 		t.Error("the pause does not show")
 	}
-	d.PauseRecording(false)
+	d.do(PauseRecording{Paused: false})
 	d.types("\x1b[A", "echo $n >name") // the history has nothing from the pause
-	d.Type([]byte("\x15false\r# All done.\rexit\r"))
+	d.do(Type{Keys: []byte("\x15false\r# All done.\rexit\r")})
 	d.rests()
 	if person := d.Status().Person; !person.Exited || person.InShell || person.Checked.Status != recordings.Passed {
 		t.Fatalf("the person is %+v", person)
 	}
-	d.must(d.Finish(t.Context(), "Saved.", ""))
+	d.do(Finish{Answer: "Saved.", Status: ""})
 	d.hasSteps(
 		"human (First I ask.\nThen I save.) shell {\"command\":\"read n\"} [waiting for input]",
 		`human keys {"text":"fern","keys":["enter"]} [exit 0]`,
@@ -278,13 +278,13 @@ func TestADemonstration(t *testing.T) {
 func TestThePersonsVerdictIsKeptBesideTheChecks(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, nil, Options{Settings: recordings.Settings{Check: "false"}})
-	d.must(d.Demonstrate(""))
-	d.Type([]byte("\x04"))
+	d.do(Demonstrate{Task: ""})
+	d.do(Type{Keys: []byte("\x04")})
 	d.rests()
-	if d.Finish(t.Context(), "", "splendid") == nil {
+	if _, err := d.Do(t.Context(), Finish{Status: "splendid"}); err == nil {
 		t.Error("an unknown outcome was taken")
 	}
-	d.must(d.Finish(t.Context(), "", recordings.Passed))
+	d.do(Finish{Answer: "", Status: recordings.Passed})
 	if outcome := d.rests(); outcome.Status != recordings.Passed || *outcome.ExitCode != 1 || !strings.Contains(outcome.Reason, "check failed") {
 		t.Errorf("the outcome is %+v", outcome)
 	}
@@ -293,8 +293,8 @@ func TestThePersonsVerdictIsKeptBesideTheChecks(t *testing.T) {
 func TestQuittingAfterTheCheckKeepsItsResult(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, nil, Options{Settings: recordings.Settings{Check: "test -e made"}})
-	d.must(d.Demonstrate("Make it."))
-	d.Type([]byte("touch made\rexit\r"))
+	d.do(Demonstrate{Task: "Make it."})
+	d.do(Type{Keys: []byte("touch made\rexit\r")})
 	d.rests()
 	d.must(d.Close())
 	if outcome := d.branch().Outcome; outcome == nil || outcome.Status != recordings.Passed {
@@ -306,7 +306,7 @@ func TestAnEditorStaysOneAfterASuspension(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "vim")
 	d := newDesk(t, nil, Options{})
-	d.must(d.Demonstrate("Edit."))
+	d.do(Demonstrate{Task: "Edit."})
 	d.types("vim -n f\r", "~")
 	d.types("\x1a", "$\x1b[m ")
 	d.types("fg\r", "~")
@@ -323,8 +323,8 @@ func TestALargeVisitToAnEditorIsAChangeOutsideAnyStep(t *testing.T) {
 		"printf %1048577s >f":                  0,
 	} {
 		d := newDesk(t, map[string]string{"script": script}, Options{})
-		d.must(d.Demonstrate("Edit."))
-		d.Type([]byte("EDITOR=bash\r$EDITOR script\rexit\r"))
+		d.do(Demonstrate{Task: "Edit."})
+		d.do(Type{Keys: []byte("EDITOR=bash\r$EDITOR script\rexit\r")})
 		d.rests()
 		noted := slices.ContainsFunc(d.branch().Pending, func(e *recordings.Event) bool { return e.Change != nil })
 		if len(d.steps()) != 1+steps || noted != (steps == 0) {
@@ -337,13 +337,13 @@ func TestAVisitToAnEditorBecomesEditsAndWrites(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "vim")
 	d := newDesk(t, map[string]string{"f": "a\nb\nc\nd\ne\n"}, Options{})
-	d.must(d.Demonstrate("Edit."))
+	d.do(Demonstrate{Task: "Edit."})
 	d.types("mkdir sub; cd sub\r# Only looking.\rvim ../f\r", "~")
 	d.types(":q\r", "$\x1b[m ")
 	d.types("vim ../f\r", "~")
 	d.types("jjcwC\x1b:w\r:e new\rifresh\x1b:wq\r", "$\x1b[m ")
 	d.types("vim new\r", "~")
-	d.HandBack()
+	d.do(HandBack{})
 	d.rests()
 	steps := d.steps()
 	want := `human (Only looking.) edit {"path":"../f","old":"b\nc\nd\n","new":"b\nC\nd\n"} write {"path":"new","content":"fresh\n"}`
@@ -351,7 +351,7 @@ func TestAVisitToAnEditorBecomesEditsAndWrites(t *testing.T) {
 		t.Fatalf("the steps are\n%s", strings.Join(steps, "\n"))
 	}
 	var typed []byte
-	for frame := range d.log.Snapshot().Frames() {
+	for frame := range d.journal.log.Snapshot().Frames() {
 		typed = append(typed, frame.Input...)
 	}
 	if !bytes.Contains(typed, []byte("jjcwC")) {
@@ -362,17 +362,17 @@ func TestAVisitToAnEditorBecomesEditsAndWrites(t *testing.T) {
 func TestHandingToAModelAndBackAndDraftingThoughts(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, nil, Options{}, llmtest.Shell("echo $x"), llmtest.Say("Yours."), llmtest.Say("I set x."))
-	d.must(d.Demonstrate("Count."))
-	d.Type([]byte("x=1; echo first $((6*7))\r"))
+	d.do(Demonstrate{Task: "Count."})
+	d.do(Type{Keys: []byte("x=1; echo first $((6*7))\r")})
 	d.ran("$((6*7))")
-	d.must(d.Continue())
+	d.do(Continue{})
 	d.rests()
-	d.must(d.Takeover(""))
-	d.Type([]byte("# Mine.\recho later $x\r"))
+	d.do(Takeover{Terminal: ""})
+	d.do(Type{Keys: []byte("# Mine.\recho later $x\r")})
 	d.ran("later $x")
-	d.HandBack()
+	d.do(HandBack{})
 	d.rests()
-	d.must(d.DraftThoughts(t.Context()))
+	d.do(DraftThoughts{})
 	d.hasSteps(
 		`human (I set x.) shell {"command":"x=1; echo first $((6*7))"} [exit 0]`,
 		`model shell {"command":"echo $x"} [exit 0]`, `model Yours.`,
@@ -391,7 +391,7 @@ func TestARecordedDebuggingSessionReplaysToTheSameFiles(t *testing.T) {
 	testenv.Need(t, "python3", "vim")
 	project := map[string]string{"mean.py": "def mean(xs):\n    return sum(xs) / (len(xs) + 1)\n"}
 	d := newDesk(t, project, Options{})
-	d.must(d.Demonstrate("Fix mean."))
+	d.do(Demonstrate{Task: "Fix mean."})
 	d.types("python3 -q\r", ">>> ")
 	d.types("from mean import mena\x7f\x7fan\r", ">>> ")
 	d.types("mean([2, 4])\r", "2.0\r\n>>> ")
@@ -399,9 +399,9 @@ func TestARecordedDebuggingSessionReplaysToTheSameFiles(t *testing.T) {
 	d.types("\x04", "$\x1b[m ")
 	d.types("vim mean.py\r", "~")
 	d.types(":%s/(len(xs) + 1)/len(xs)/\r:wq\r", "$\x1b[m ")
-	d.Type([]byte("python3 -c 'import mean; print(mean.mean([2, 4]))' >after\rexit\r"))
+	d.do(Type{Keys: []byte("python3 -c 'import mean; print(mean.mean([2, 4]))' >after\rexit\r")})
 	d.rests()
-	d.must(d.Finish(t.Context(), "The divisor was one too large.", recordings.Passed))
+	d.do(Finish{Answer: "The divisor was one too large.", Status: recordings.Passed})
 
 	fresh := newDesk(t, project, Options{Model: llm.Replay(d.branch()), Settings: recordings.Settings{Model: "replay:" + d.ID()}})
 	fresh.must(fresh.Send("Fix mean."))
@@ -411,4 +411,10 @@ func TestARecordedDebuggingSessionReplaysToTheSameFiles(t *testing.T) {
 			t.Errorf("%s holds %q, and after the replay %q; the steps are\n%s", name, d.file(name), fresh.file(name), strings.Join(fresh.steps(), "\n"))
 		}
 	}
+}
+
+func (d *desk) do(verb Verb) {
+	d.t.Helper()
+	_, err := d.Do(d.t.Context(), verb)
+	d.must(err)
 }

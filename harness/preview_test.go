@@ -15,11 +15,11 @@ func TestAnEditsPreviewListsWhatTheEditChanges(t *testing.T) {
 			r.write("mine", "between the turns")
 			r.does("next")
 			edit := harness.Edit{Step: 4, Call: 1, Part: part, Text: `{"command": "true"}`}
-			preview, err := r.Preview(edit.Target())
+			preview, err := r.preview(edit.Target())
 			if r.ok(err); len(preview.Changes) != 1 || preview.Changes[0].Path != "f" {
 				t.Errorf("the preview is %+v", preview)
 			}
-			r.ok(r.Edit(edit))
+			r.do(edit)
 			r.has("f", "2\n")
 			r.has("mine", "between the turns")
 		})

@@ -31,7 +31,7 @@ func TestAServerThatDemandsReasoningTakesEditsAndAPersonsSteps(t *testing.T) {
 		return ""
 	}, shell("true").Thinking("first"), say("Done.").Thinking("second"), say("Seen.").Thinking("third"), say("Again.")))
 	r.does("go")
-	r.ok(r.RunCommand("echo mine"))
+	r.do(harness.RunCommand{Command: "echo mine"})
 	_, err := r.Wait(t.Context())
 	r.ok(err)
 	r.does("look")
@@ -39,7 +39,7 @@ func TestAServerThatDemandsReasoningTakesEditsAndAPersonsSteps(t *testing.T) {
 	if requests := len(r.server.Bodies()); requests != 3 {
 		t.Errorf("a person's step was refused: %d requests", requests)
 	}
-	r.ok(r.Edit(harness.Edit{Step: 1, Part: recordings.PartThought, Text: ""}))
+	r.do(harness.Edit{Step: 1, Part: recordings.PartThought, Text: ""})
 	r.does("")
 }
 

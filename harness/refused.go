@@ -10,19 +10,19 @@ import (
 
 // allRefused keeps a turn from passing for done if it had nobody to ask, and
 // none of the changes that it tried was let through.
-type allRefused struct{ s *Session }
+type allRefused struct{ *gatekeeper }
 
 func (allRefused) Name() string { return "approval" }
 
 func (g allRefused) Judge(_ context.Context, m *Moment) Verdict {
-	if m.Phase != AtFinish || !g.s.options.Unattended || g.s.Status().Mode == ModeAuto || m.Outcome.Status == recordings.Failed {
+	if m.Phase != AtFinish || !g.options.Unattended || g.journal.status.get().Mode == ModeAuto || m.Outcome.Status == recordings.Failed {
 		return Verdict{}
 	}
-	if err := g.s.snapshots.settle(); err != nil {
+	if err := g.snapshots.settle(); err != nil {
 		return Verdict{Decision: recordings.Ask, Reason: err.Error()}
 	}
 	var refusedEdit, refusedOther, ranOther bool
-	for _, step := range lastTurn(g.s.timeline) {
+	for _, step := range lastTurn(g.journal.timeline) {
 		for _, action := range step.Actions {
 			edit := action.Call.Tool == "edit" || action.Call.Tool == "write"
 			switch {
@@ -44,8 +44,8 @@ func (g allRefused) Judge(_ context.Context, m *Moment) Verdict {
 }
 
 func (g allRefused) reads(call recordings.Call) bool {
-	only, _ := approve.ReadOnly(call, g.s.approveContext())
-	return only || call.Tool == "read" || g.s.tool(call.Tool) == nil
+	only, _ := approve.ReadOnly(call, g.toolbox.approveContext())
+	return only || call.Tool == "read" || g.toolbox.tools[call.Tool] == nil
 }
 
 // lastTurn returns the steps since the last outcome.

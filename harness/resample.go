@@ -25,73 +25,82 @@ type Proposal struct {
 }
 
 // Retry goes back to before a step, and asks the model for that one step again.
-func (s *Session) Retry(retry Retry) error {
-	if s.currentModel() == nil {
+type Retry struct {
+	Step      int
+	Scope     Scope
+	Previewed string // as in a [Target]
+}
+
+func (retry Retry) do(ctx context.Context, s *Session, _ *Result) error {
+	if s.settings.currentModel() == nil {
 		return ErrNoModel
 	}
-	err := s.exclusively(func(ctx context.Context) error {
-		at, err := stepAt(s.timeline, retry.Step, 1)
+	err := s.worker.exclusively(ctx, func(ctx context.Context) error {
+		at, err := stepAt(s.journal.timeline, retry.Step, 1)
 		if err != nil {
 			return err
 		}
-		if err = s.before(ctx, at.Event, Target{Scope: retry.Scope, Previewed: retry.Previewed}, "retry"); err == nil {
-			s.replaces = at.Event.ID
+		if err = s.branchBefore(ctx, at.Event, Target{Scope: retry.Scope, Previewed: retry.Previewed}, "retry"); err == nil {
+			s.loop.replaces = at.Event.ID
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return s.Step()
+	return s.proceed(oneStep)
 }
 
-// Resample pauses the session and asks the model n times for a step, without
-// running anything. It returns the kinds of answer, the commonest first.
-func (s *Session) Resample(ctx context.Context, step, n int) ([]Proposal, error) {
-	model := s.currentModel()
+// Resample pauses the session and asks the model N times for a step, without
+// running anything. Its result is the kinds of answer, the commonest first.
+type Resample struct{ Step, N int }
+
+func (v Resample) do(ctx context.Context, s *Session, r *Result) error {
+	model := s.settings.currentModel()
 	if model == nil {
-		return nil, ErrNoModel
+		return ErrNoModel
 	}
-	if n < 1 || n > mostSamples {
-		return nil, fmt.Errorf("ask for 1 to %d samples", mostSamples)
+	if v.N < 1 || v.N > mostSamples {
+		return fmt.Errorf("ask for 1 to %d samples", mostSamples)
 	}
 	var request Request
 	var rival recordings.ID
 	whose := "today's prompt"
-	err := s.exclusively(func(context.Context) error {
-		at, err := stepAt(s.timeline, step, 1)
+	err := s.worker.exclusively(ctx, func(context.Context) error {
+		at, err := stepAt(s.journal.timeline, v.Step, 1)
 		if err != nil {
 			return err
 		}
 		var w window.Window
-		rec := s.log.Snapshot()
+		rec := s.journal.log.Snapshot()
 		w.Update(rec.TimelineAt(rec.Event(at.Event.Parent)))
 		request, rival = w.Request(), at.Event.ID
-		request.Settings = new(s.settings)
-		if s.origin.Imported != "" {
+		request.Settings = new(s.settings.wanted)
+		if s.journal.origin.Imported != "" {
 			whose = adoptPrompt(request.Settings, at.Settings)
 		}
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	samples := make([]*recordings.Event, n)
+	samples := make([]*recordings.Event, v.N)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
 	for i := range samples {
 		group.Go(func() error {
 			reply, err := model.Complete(ctx, request, nil)
 			if err == nil {
-				samples[i], err = s.attach(recordings.Event{Author: recordings.Model, Parent: rival, Proposal: reply})
+				samples[i], err = s.journal.attach(recordings.Event{Author: recordings.Model, Parent: rival, Proposal: reply})
 			}
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, err
+		return err
 	}
-	return groupSamples(samples, whose), nil
+	r.Proposals = groupSamples(samples, whose)
+	return nil
 }
 
 // adoptPrompt puts another agent's prompt and tools in place of ours, as far
@@ -111,7 +120,7 @@ func adoptPrompt(ours, recorded *recordings.Settings) string {
 func groupSamples(samples []*recordings.Event, prompt string) (groups []Proposal) {
 	index := map[string]int{}
 	for _, sample := range samples {
-		key := deed(sample.Proposal)
+		key := sampleKey(sample.Proposal)
 		if _, seen := index[key]; !seen {
 			index[key], groups = len(groups), append(groups, Proposal{Event: sample, Prompt: prompt})
 		}
@@ -121,8 +130,8 @@ func groupSamples(samples []*recordings.Event, prompt string) (groups []Proposal
 	return groups
 }
 
-// deed is the same for replies that do the same, whatever they say or how they order their keys.
-func deed(reply *recordings.Reply) string {
+// sampleKey is the same for replies that do the same, whatever they say or how they order their keys.
+func sampleKey(reply *recordings.Reply) string {
 	if len(reply.Calls) == 0 {
 		return strings.TrimSpace(reply.Text)
 	}
@@ -137,16 +146,22 @@ func deed(reply *recordings.Reply) string {
 }
 
 // Pick branches where a proposal's step was, takes the proposal in its place, and pauses.
-func (s *Session) Pick(pick Pick) error {
+type Pick struct {
+	Proposal  recordings.ID
+	Scope     Scope
+	Previewed string // as in a [Target]
+}
+
+func (pick Pick) do(_ context.Context, s *Session, _ *Result) error {
 	var picked recordings.Event
-	return s.exclusivelyThen(func(ctx context.Context) error {
-		e := s.log.Snapshot().Event(pick.Proposal)
-		if e == nil || e.Proposal == nil || s.timeline.StepOf(e.Parent) == nil {
+	return s.worker.exclusivelyThen(func(ctx context.Context) error {
+		e := s.journal.log.Snapshot().Event(pick.Proposal)
+		if e == nil || e.Proposal == nil || s.journal.timeline.StepOf(e.Parent) == nil {
 			return fmt.Errorf("event %d is no proposal for a step of this branch", pick.Proposal)
 		}
 		reply := *e.Proposal
 		reply.Usage, reply.RequestHash = nil, "" // the proposal has them
 		picked = recordings.Event{Author: recordings.Model, Replaces: e.Parent, Step: &reply}
-		return s.before(ctx, s.timeline.StepOf(e.Parent).Event, Target{Scope: pick.Scope, Previewed: pick.Previewed}, "pick")
-	}, func(ctx context.Context) error { return s.takeAlone(ctx, picked) })
+		return s.branchBefore(ctx, s.journal.timeline.StepOf(e.Parent).Event, Target{Scope: pick.Scope, Previewed: pick.Previewed}, "pick")
+	}, func(ctx context.Context) error { return s.loop.takeAlone(ctx, picked) })
 }

@@ -33,7 +33,7 @@ func TestAnImportIsResampledWithItsOwnPrompt(t *testing.T) {
 			r.ok(err)
 		}
 		r.open()
-		proposals, err := r.Resample(t.Context(), 1, 1)
+		proposals, err := r.resample(1, 1)
 		r.ok(err)
 		body := string(r.server.Bodies()[0])
 		if proposals[0].Prompt != whose || !strings.Contains(body, c.prompt) || !strings.Contains(body, `"name":"`+c.tool+`"`) {

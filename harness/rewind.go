@@ -62,24 +62,27 @@ func (p Preview) Empty() bool { return len(p.Changes) == 0 && len(p.Git) == 0 }
 // Notes returns all that there is to say beside the list of changes, in whole sentences.
 func (p Preview) Notes() []string { return slices.Concat(p.Git, p.Warnings) }
 
-// Preview pauses the session and says what a rewind would change.
-func (s *Session) Preview(target Target) (preview Preview, err error) {
-	err = s.exclusively(func(ctx context.Context) error {
-		r, err := s.rewinderTo(target)
+// PreviewRewind pauses the session and says what a rewind would change.
+type PreviewRewind struct{ Target Target }
+
+func (v PreviewRewind) do(ctx context.Context, s *Session, result *Result) error {
+	return s.worker.exclusively(ctx, func(ctx context.Context) error {
+		r, err := newRewinder(s, v.Target)
 		if err == nil {
-			preview, err = r.preview(ctx)
+			result.Preview, err = r.preview(ctx)
 		}
 		return err
 	})
-	return preview, err
 }
 
 // Rewind goes back, and leaves the session paused. It keeps what was changed
 // outside the session, and erases nothing: the branch that it leaves has the
 // present files, so a rewind to that branch's tip undoes it.
-func (s *Session) Rewind(target Target) error {
-	return s.exclusively(func(ctx context.Context) error {
-		r, err := s.rewinderTo(target)
+type Rewind struct{ Target Target }
+
+func (v Rewind) do(ctx context.Context, s *Session, _ *Result) error {
+	return s.worker.exclusively(ctx, func(ctx context.Context) error {
+		r, err := newRewinder(s, v.Target)
 		if err != nil {
 			return err
 		}

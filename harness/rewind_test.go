@@ -1,7 +1,6 @@
 package harness_test
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,30 +23,30 @@ func counted(t *testing.T, more ...llmtest.Reply) *rig {
 func TestRewindBringsBackFilesAndShellAndCanBeUndone(t *testing.T) {
 	r := counted(t, shell("echo n is $n"), say("Done."))
 	r.write("mine", "unsaved")
-	preview, err := r.Preview(harness.Target{Step: 1})
+	preview, err := r.preview(harness.Target{Step: 1})
 	if r.ok(err); len(preview.Changes) != 1 {
 		t.Errorf("the preview is %+v", preview)
 	}
-	r.ok(r.Rewind(harness.Target{Step: 1}))
+	r.do(harness.Rewind{Target: harness.Target{Step: 1}})
 	r.has("f", "1\n")
 	r.has("mine", "unsaved")
 	r.does("")
 	if r.modelHeard("n is 1"); r.lastRequest().Has("wrote two") {
 		t.Error("the model heard of the other branch")
 	}
-	r.ok(r.Rewind(harness.Target{Branch: "b1", Step: harness.Tip}))
+	r.do(harness.Rewind{Target: harness.Target{Branch: "b1", Step: harness.Tip}})
 	r.has("f", "2\n")
 	r.has("mine", "unsaved")
 }
 
 func TestRewindOfOnlyOneHalfTellsTheModel(t *testing.T) {
 	r := counted(t, say("I see.").Forever())
-	r.ok(r.Rewind(harness.Target{Step: 1, Scope: harness.FilesOnly}))
+	r.do(harness.Rewind{Target: harness.Target{Step: 1, Scope: harness.FilesOnly}})
 	r.has("f", "1\n")
 	r.does("look")
 	r.modelHeard("wrote two", "f (changed)")
 
-	r.ok(r.Rewind(harness.Target{Step: 0, Scope: harness.ConversationOnly}))
+	r.do(harness.Rewind{Target: harness.Target{Step: 0, Scope: harness.ConversationOnly}})
 	r.has("f", "1\n")
 	r.does("afresh")
 	if r.modelHeard("f (added)"); r.lastRequest().Has("wrote two") {
@@ -59,7 +58,7 @@ func TestABadRewindTouchesNothing(t *testing.T) {
 	r := counted(t)
 	r.ok(os.RemoveAll(filepath.Join(r.store.Dir, "checkpoints")))
 	for _, target := range []harness.Target{{Step: 9}, {Step: -2}, {Branch: "b7"}, {Step: 1}} {
-		if r.Rewind(target) == nil || len(r.log.Snapshot().Branches()) != 1 {
+		if r.try(harness.Rewind{Target: target}) == nil || len(r.log.Snapshot().Branches()) != 1 {
 			t.Errorf("%+v was not refused", target)
 		}
 		r.has("f", "2\n")
@@ -70,7 +69,7 @@ func TestRewindStopsAJobThatStillWrites(t *testing.T) {
 	t.Parallel()
 	r := auto(t, shell("echo x > log; while :; do echo x >> log; sleep 0.01; done &"), say("Done."), shell("sleep 0.1; ls"), say("Done."))
 	r.does("go")
-	r.ok(r.Rewind(harness.Target{Step: 0}))
+	r.do(harness.Rewind{Target: harness.Target{Step: 0}})
 	r.does("look")
 	r.has("log", "")
 }
@@ -85,7 +84,7 @@ func TestOutsideEditsAreNoticed(t *testing.T) {
 func TestEditingACallRunsItFromTheStateBefore(t *testing.T) {
 	r := counted(t, say("Done."))
 	original := r.timeline().Steps[2].Event.ID
-	r.ok(r.Edit(harness.Edit{Step: 2, Call: 1, Part: recordings.PartArgs, Text: `{"command": "echo and $n >> f"}`}))
+	r.do(harness.Edit{Step: 2, Call: 1, Part: recordings.PartArgs, Text: `{"command": "echo and $n >> f"}`})
 	r.ends("")
 	r.has("f", "1\nand 1\n")
 	if got := r.timeline().Last().Event.Replaces; got != original {
@@ -98,18 +97,18 @@ func TestEditingACallRunsItFromTheStateBefore(t *testing.T) {
 
 func TestEditingWordsRunsNothing(t *testing.T) {
 	r := counted(t, say("Done.").Forever())
-	r.ok(r.Edit(harness.Edit{Step: 2, Call: 1, Part: recordings.PartResult, Text: "disk full"}))
+	r.do(harness.Edit{Step: 2, Call: 1, Part: recordings.PartResult, Text: "disk full"})
 	r.does("")
 	r.modelHeard("disk full")
 	r.has("f", "2\n")
 
-	r.ok(r.Edit(harness.Edit{Step: 1, Part: recordings.PartThought, Text: "a better thought"}))
+	r.do(harness.Edit{Step: 1, Part: recordings.PartThought, Text: "a better thought"})
 	r.has("f", "1\n")
 	if last := r.timeline().Last(); last.N != 1 || last.Thought != "a better thought" || last.Actions[0].Result == nil || last.Checkpoint == nil {
 		t.Errorf("got %+v", last)
 	}
 
-	r.ok(r.Edit(harness.Edit{Step: 1, Part: harness.PartMessage, Text: "do nothing"}))
+	r.do(harness.Edit{Step: 1, Part: harness.PartMessage, Text: "do nothing"})
 	r.has("f", "")
 	if r.does(""); len(r.lastRequest().Messages) != 2 || r.lastRequest().Last() != "do nothing" {
 		t.Errorf("got %+v", r.lastRequest().Messages)
@@ -118,19 +117,19 @@ func TestEditingWordsRunsNothing(t *testing.T) {
 
 func TestRetryAsksForOneStepAgain(t *testing.T) {
 	r := counted(t, shell("echo again >> f"))
-	r.ok(r.Retry(harness.Retry{Step: 2}))
+	r.do(harness.Retry{Step: 2})
 	r.ends("")
 	r.has("f", "1\nagain\n")
 }
 
 func TestResampleGroupsAndPickRuns(t *testing.T) {
 	r := counted(t, shell("echo rare > f"), shell("echo usual >> f").Times(3))
-	proposals, err := r.Resample(context.Background(), 2, 4)
+	proposals, err := r.resample(2, 4)
 	if r.ok(err); len(proposals) != 2 || proposals[0].Count != 3 {
 		t.Fatalf("got %+v", proposals)
 	}
 	r.has("f", "2\n")
-	r.ok(r.Pick(harness.Pick{Proposal: proposals[0].Event.ID}))
+	r.do(harness.Pick{Proposal: proposals[0].Event.ID})
 	r.ends("")
 	r.has("f", "1\nusual\n")
 }
@@ -146,12 +145,12 @@ func TestDropPinAndUndo(t *testing.T) {
 		}
 	}
 	hears(true)
-	r.ok(r.Drop(1))
+	r.do(harness.Drop{Step: 1})
 	hears(false)
-	r.ok(r.UndoCompaction(r.timeline().Compactions[0].ID))
+	r.do(harness.UndoCompaction{ID: r.timeline().Compactions[0].ID})
 	hears(true)
-	r.ok(r.Drop(1))
-	r.ok(r.Note(1, recordings.Note{Pin: new(true)}))
+	r.do(harness.Drop{Step: 1})
+	r.do(harness.Note{Step: 1, Note: recordings.Note{Pin: new(true)}})
 	hears(true)
 }
 
@@ -159,8 +158,8 @@ func TestASummaryCanBeMadeAndEdited(t *testing.T) {
 	t.Parallel()
 	r := auto(t, shell("seq 30").Saying(strings.Repeat("Counting. ", 200)).Times(12), say("Done."), say("It counted."), say("Done."))
 	r.does("count")
-	r.ok(r.Compact())
-	r.ok(r.EditSummary("It counted to thirty."))
+	r.do(harness.Compact{})
+	r.do(harness.EditSummary{Text: "It counted to thirty."})
 	r.does("and?")
 	r.modelHeard("It counted to thirty.")
 }
@@ -171,7 +170,7 @@ func TestEditingOneCallApprovesNoOther(t *testing.T) {
 	r.ok(r.Send("go"))
 	r.answer(harness.Answer{Decision: recordings.Refuse})
 	r.ends(recordings.Done)
-	r.ok(r.Edit(harness.Edit{Step: 1, Call: 1, Part: recordings.PartArgs, Text: `{"command": "echo 1 > mine"}`}))
+	r.do(harness.Edit{Step: 1, Call: 1, Part: recordings.PartArgs, Text: `{"command": "echo 1 > mine"}`})
 	r.answer(harness.Answer{Decision: recordings.Refuse})
 	r.ends("")
 	r.has("mine", "1\n")
@@ -181,10 +180,10 @@ func TestEditingOneCallApprovesNoOther(t *testing.T) {
 func TestARewindToTheEndOfTheSameBranchCanBeUndone(t *testing.T) {
 	r := counted(t, say("Done."))
 	r.write("f", "mine")
-	r.ok(r.Rewind(harness.Target{Step: harness.Tip, Exact: true}))
+	r.do(harness.Rewind{Target: harness.Target{Step: harness.Tip, Exact: true}})
 	r.has("f", "2\n")
 	r.does("go on")
-	r.ok(r.Rewind(harness.Target{Branch: "b1", Step: harness.Tip}))
+	r.do(harness.Rewind{Target: harness.Target{Branch: "b1", Step: harness.Tip}})
 	r.has("f", "mine")
 }
 

@@ -21,11 +21,11 @@ type rewinder struct {
 	files   *recordings.Checkpoint // that state, with the ignored files that were covered later
 }
 
-func (s *Session) rewinderTo(target Target) (*rewinder, error) {
+func newRewinder(s *Session, target Target) (*rewinder, error) {
 	if err := s.snapshots.settle(); err != nil {
 		return nil, err
 	}
-	rec, t, err := s.view(target.Branch)
+	rec, t, err := s.journal.view(target.Branch)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,8 @@ func (s *Session) rewinderTo(target Target) (*rewinder, error) {
 // findFiles drops the files if they are not wanted, and refuses if they are wanted and lost.
 func (r *rewinder) findFiles(t *recordings.Timeline) (err error) {
 	neverHadAny := t.LastKnown() == nil || r.session.options.Store == ""
-	switch scope := r.target.Scope; {
+	scope := r.target.Scope
+	switch {
 	case scope == ConversationOnly, scope == Both && neverHadAny:
 		r.state = nil
 	case r.session.snapshots.workspace == nil:
@@ -65,7 +66,7 @@ func (r *rewinder) preview(ctx context.Context) (Preview, error) {
 	if r.state == nil {
 		return Preview{}, nil
 	}
-	c := &r.session.snapshots
+	c := r.session.snapshots
 	presence, err := c.beginRewind()
 	if err != nil {
 		return Preview{}, err
@@ -83,7 +84,7 @@ func (r *rewinder) preview(ctx context.Context) (Preview, error) {
 }
 
 func (r *rewinder) plan(now *recordings.Checkpoint) (*checkpoint.Rewind, error) {
-	since := historySince(r.session.log.Snapshot(), r.session.timeline.Branch, r.state, now, r.target.Exact)
+	since := historySince(r.session.journal.log.Snapshot(), r.session.journal.timeline.Branch, r.state, now, r.target.Exact)
 	return r.session.snapshots.workspace.PlanRewind(now, r.files, since)
 }
 
@@ -93,20 +94,20 @@ func (r *rewinder) travel(ctx context.Context, reason string) error {
 	if r.state == nil {
 		return r.move(reason)
 	}
-	s, c := r.session, &r.session.snapshots
+	s, c := r.session, r.session.snapshots
 	presence, err := c.beginRewind()
 	if err != nil {
 		return err
 	}
 	defer presence.End()
-	if stopped := s.terminals.StopJobs(); len(stopped) > 0 {
-		s.warnings = append(s.warnings, "the rewind stopped: "+strings.Join(stopped, "; "))
+	if stopped := s.toolbox.terminals.StopJobs(); len(stopped) > 0 {
+		s.journal.warnLater("the rewind stopped: %s", strings.Join(stopped, "; "))
 	}
-	tip := s.timeline.Tip
+	tip := s.journal.timeline.Tip
 	if err := c.rescan(ctx); err != nil {
 		return fmt.Errorf("cannot save the present files, so none was touched: %w", err)
 	}
-	if r.branch == tip.On && s.timeline.Tip != tip {
+	if r.branch == tip.On && s.journal.timeline.Tip != tip {
 		r.branch, r.after = "", tip.ID // this branch now ends with the present, and must keep it
 	}
 	plan, err := r.plan(c.latest)
@@ -119,7 +120,7 @@ func (r *rewinder) travel(ctx context.Context, reason string) error {
 	if r.target.Scope == FilesOnly {
 		plan.To.Shell = c.latest.Shell
 	}
-	restore := recordings.Restore{From: c.latest, To: plan.To, Branch: s.timeline.Branch, Exact: r.target.Exact}
+	restore := recordings.Restore{From: c.latest, To: plan.To, Branch: s.journal.timeline.Branch, Exact: r.target.Exact}
 	if err := r.move(reason); err != nil {
 		return err
 	}
@@ -129,10 +130,10 @@ func (r *rewinder) travel(ctx context.Context, reason string) error {
 // restore logs what it is about to do, so that a crash leaves a way back.
 func (r *rewinder) restore(plan *checkpoint.Rewind, restore recordings.Restore) error {
 	s := r.session
-	if _, err := s.attach(recordings.Event{Restore: new(restore)}); err != nil {
+	if _, err := s.journal.attach(recordings.Event{Restore: new(restore)}); err != nil {
 		return err
 	}
-	if err := s.log.Sync(); err != nil {
+	if err := s.journal.log.Sync(); err != nil {
 		return err
 	}
 	warnings, err := plan.Restore()
@@ -140,32 +141,52 @@ func (r *rewinder) restore(plan *checkpoint.Rewind, restore recordings.Restore) 
 		return fmt.Errorf("the rewind stopped halfway: %w; nothing is lost, and branch %s has the files as they were", err, restore.Branch)
 	}
 	restore.To, restore.Complete = plan.To, true
-	_, err = s.attach(recordings.Event{Restore: &restore})
+	_, err = s.journal.attach(recordings.Event{Restore: &restore})
 	for _, warning := range warnings {
-		err = errors.Join(err, s.notify("warning", "%s", warning))
+		err = errors.Join(err, s.journal.notify("warning", "%s", warning))
 	}
 	return errors.Join(err, s.snapshots.restoreShell(plan.To))
 }
 
-// move makes the target's branch the current one.
+// move makes the target's branch the session's, and the log's current one. A
+// session that was opened on a branch of its own takes no other.
 func (r *rewinder) move(reason string) error {
-	s := r.session
-	s.frames.sync()
+	j, apart := r.session.journal, r.session.options.Branch != ""
+	r.session.toolbox.frames.sync()
+	if apart && r.branch != "" {
+		r.branch, r.after = "", j.log.Snapshot().Tip(r.branch).ID
+	}
 	if r.branch == "" {
-		s.mu.Lock()
-		branch, err := s.log.Branch(cmp.Or(r.after, s.timeline.Tip.ID), recordings.Human, reason)
-		if err == nil && s.watch != nil {
-			s.watch(Update{Event: branch})
-		}
-		s.mu.Unlock()
+		branch, err := j.branch(cmp.Or(r.after, j.timeline.Tip.ID), reason)
 		if err != nil {
 			return err
 		}
 		r.branch = branch.On
 	}
-	if _, err := s.attach(recordings.Event{Author: recordings.Human, Head: &recordings.Head{Branch: r.branch}}); err != nil {
+	if !apart {
+		if _, err := j.attach(recordings.Event{Author: recordings.Human, Head: &recordings.Head{Branch: r.branch}}); err != nil {
+			return err
+		}
+	}
+	r.session.follow(j.log.Snapshot().Timeline(r.branch))
+	return nil
+}
+
+// branchBefore branches just before an event of the current branch. Of how, it uses the scope and what was previewed.
+func (s *Session) branchBefore(ctx context.Context, e *recordings.Event, how Target, reason string) error {
+	if err := s.snapshots.settle(); err != nil {
 		return err
 	}
-	s.follow(s.log.Snapshot().Timeline(r.branch))
-	return nil
+	rec := s.journal.log.Snapshot()
+	path := rec.Path(e)
+	parent := path[max(0, len(path)-2)]
+	return s.branchAt(ctx, parent.ID, rec.TimelineAt(parent).State(), how, reason)
+}
+
+func (s *Session) branchAt(ctx context.Context, after recordings.ID, state *recordings.Checkpoint, how Target, reason string) error {
+	r := rewinder{session: s, target: how, after: after, state: state}
+	if err := r.findFiles(s.journal.timeline); err != nil {
+		return err
+	}
+	return r.travel(ctx, reason)
 }

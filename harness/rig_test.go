@@ -53,6 +53,7 @@ func newRig(t testing.TB, options harness.Options, replies ...llmtest.Reply) *ri
 	if options.Settings.ContextWindow == 0 {
 		options.Settings.ContextWindow = 128_000
 	}
+	options.Models = r
 	r.options = options
 	r.open()
 	t.Cleanup(func() {
@@ -151,7 +152,7 @@ func (r *rig) question() *harness.Question {
 func (r *rig) answer(a harness.Answer) {
 	r.t.Helper()
 	a.Question = r.question().ID
-	r.ok(r.Answer(a))
+	r.do(a)
 }
 
 // ends waits for the work to end, with this status; the empty one means paused.
@@ -199,4 +200,31 @@ func (r *rig) has(name, want string) {
 	if got, err := os.ReadFile(filepath.Join(r.dir, name)); string(got) != want || (err == nil) != (want != "") {
 		r.t.Errorf("%s holds %q (%v), want %q", name, got, err, want)
 	}
+}
+
+func (r *rig) try(verb harness.Verb) error {
+	_, err := r.Do(context.Background(), verb)
+	return err
+}
+
+func (r *rig) do(verb harness.Verb) {
+	r.t.Helper()
+	r.ok(r.try(verb))
+}
+
+func (r *rig) preview(target harness.Target) (harness.Preview, error) {
+	result, err := r.Do(context.Background(), harness.PreviewRewind{Target: target})
+	return result.Preview, err
+}
+
+func (r *rig) resample(step, n int) ([]harness.Proposal, error) {
+	result, err := r.Do(context.Background(), harness.Resample{Step: step, N: n})
+	return result.Proposals, err
+}
+
+// ListModels and OpenModel make the rig a [harness.Models], whose every model is the script.
+func (r *rig) ListModels(context.Context) ([]string, error) { return []string{llmtest.Name}, nil }
+
+func (r *rig) OpenModel(name string) (harness.Model, recordings.Settings, error) {
+	return r.server.Model(), recordings.Settings{Model: name, ContextWindow: 128_000}, nil
 }

@@ -73,3 +73,28 @@ func (s *secrets) maskIn(call recordings.Call) string {
 	}
 	return ""
 }
+
+type writerFunc func([]byte)
+
+func (f writerFunc) Write(p []byte) (int, error) {
+	f(p)
+	return len(p), nil
+}
+
+// maskedDeltas passes a reply's pieces on, less any secret.
+func maskedDeltas(secrets *secrets, publish func(Update)) func(Delta) {
+	var thought, text *redact.MaskWriter
+	return func(delta Delta) {
+		if thought == nil || delta.Retry != "" {
+			thought = secrets.TextWriter(writerFunc(func(p []byte) { publish(Update{Delta: &Delta{Thought: string(p)}}) }))
+			text = secrets.TextWriter(writerFunc(func(p []byte) { publish(Update{Delta: &Delta{Text: string(p)}}) }))
+		}
+		if delta.Retry != "" || delta.Tool != "" {
+			publish(Update{Delta: &Delta{Tool: delta.Tool, Retry: secrets.Text(delta.Retry)}})
+		}
+		_, _ = thought.Write([]byte(delta.Thought))
+		_, _ = text.Write([]byte(delta.Text))
+		thought.Release(0)
+		text.Release(0)
+	}
+}

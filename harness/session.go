@@ -1,9 +1,9 @@
 // Package harness runs an agent: the loop, the gates that may stop or change
 // a step, and the verbs with which a person steers, edits and rewinds it.
 //
-// [Open] starts a [Session] on a log. Front ends call its verbs and draw what
-// [Session.Watch] reports; the harness knows nothing else of them. The loop is
-// in loop.go.
+// [Open] starts a [Session] on a log. Front ends know it as a [Client]: they
+// send it verbs, and draw its updates. The loop is in loop.go. For an agent
+// with guards, a sandbox and the user's settings, see package agent.
 package harness
 
 import (
@@ -11,166 +11,156 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
-	"retake/internal/checkpoint"
-	"retake/internal/compress"
 	"retake/internal/llm"
-	"retake/internal/window"
-	"retake/pty"
 	"retake/recordings"
-	"retake/tools"
 )
 
 // A Session is one agent at work on one branch of a log. Its methods are safe
 // for concurrent use.
+//
+// One piece of work runs at a time, and it alone uses the parts, except where a part says otherwise.
 type Session struct {
-	options   Options
-	log       *recordings.Log
-	origin    recordings.Session
-	terminals *pty.Terminals
-	shell     pty.Options
-	files     tools.Files
-	tools     []tools.Tool
-	gates     []Gate
-	secrets   secrets
-	frames    frames
-	person    person
+	options   *Options
+	status    *feed
+	journal   *journal
+	worker    *worker
+	toolbox   *toolbox
+	snapshots *snapshots
+	settings  *settings
+	gates     *gatekeeper
+	proposer  *proposer
+	loop      *loop
+	person    *person
 
-	// One piece of work runs at a time, and it alone uses these.
-	timeline          *recordings.Timeline
-	window            window.Window
-	settings          recordings.Settings // wanted; the timeline has those in force
-	compactor         compress.Compactor
-	snapshots         snapshots
-	scale             float64       // real tokens for each estimated one
-	replaces          recordings.ID // the step that the next one is a retry of
-	edited            string        // the id of the call that a person last rewrote
-	stepping          bool          // the last step is under way, so its checkpoint is yet to come
-	rules             rules
-	logged            *recordings.Settings // those in force, once they are known to be the wanted ones
-	warnings          []string             // for the next turn to log
-	probed, warnedCut bool
-	warnedCost        bool
-
-	verbs      sync.Mutex // held by a verb that starts or halts work
-	leaving    sync.Mutex
-	background sync.WaitGroup
-	life       context.Context // ends at Close
-	end        context.CancelFunc
-
-	mu             sync.Mutex // guards the rest, and orders what the watcher gets
-	model          Model
-	status         Status
-	watch, watcher func(Update)
-	readers        []*Subscription
-	work           *work
-	deferred       []func(context.Context) error // to run between steps
-	attached       []*recordings.Event           // logged, but not yet in the timeline
-	answers        chan Answer
-	stops          []breakpoint
-	pace           pace
-	outcome        recordings.Outcome
-	failure        error
+	mu       sync.Mutex
+	watchers []*watcher
 }
 
 // Open readies a session on a new or resumed log. It starts no shell and asks
 // no model until there is work. The caller closes the session, then the log.
-func Open(log *recordings.Log, o Options) (*Session, error) {
+func Open(log *recordings.Log, o Options) (_ *Session, err error) {
 	rec := log.Snapshot()
-	o.Workspace = cmp.Or(o.Workspace, rec.Session().Workspace)
-	o.Branch, o.Mode = cmp.Or(o.Branch, rec.Head()), cmp.Or(o.Mode, ModeAsk)
-	if rec.Tip(o.Branch) == nil {
-		return nil, fmt.Errorf("session %s has no branch %q", log.ID(), o.Branch)
+	branch := cmp.Or(o.Branch, rec.Head())
+	if rec.Tip(branch) == nil {
+		return nil, fmt.Errorf("session %s has no branch %q", log.ID(), branch)
 	}
-	s := &Session{
-		options: o, log: log, origin: rec.Session(), model: o.Model, scale: 1,
-		status: Status{Workspace: o.Workspace, Activity: Idle, Mode: o.Mode, Cost: costOf(rec.Events...)},
-	}
-	s.life, s.end = context.WithCancel(context.Background())
-	s.frames.session, s.watch = s, s.post
-	s.snapshots.session = s
-	s.equip()
-	if o.Store != "" {
-		s.snapshots.store = checkpoint.Store{Dir: o.Store}
-		s.snapshots.workspace = s.snapshots.store.Workspace(o.Workspace)
-	}
-	s.follow(rec.Timeline(o.Branch))
-	if err := errors.Join(s.rules.parse(o.Allow, o.Deny), s.Break(o.Break...), s.configure(o.Settings), s.snapshots.restoreShell(s.snapshots.latest)); err != nil {
+	o.Workspace, o.Mode = cmp.Or(o.Workspace, rec.Session().Workspace), cmp.Or(o.Mode, ModeAsk)
+	s := &Session{options: &o, person: &person{}}
+	s.status = &feed{now: Status{Workspace: o.Workspace, Mode: o.Mode, Cost: costOf(rec.Events...)}}
+	s.journal = newJournal(log, rec, s.status, o.TrustImport)
+	s.worker = newWorker(s.journal, func(ctx context.Context) error { return s.loop.turn(ctx) }, s.rest)
+	if s.toolbox, err = newToolbox(s.options, s.journal); err != nil {
 		return nil, err
 	}
-	s.recover(rec)
-	s.rest()
+	s.snapshots = newSnapshots(s.options, s.journal, s.toolbox)
+	s.settings = &settings{options: s.options, journal: s.journal, tools: s.toolbox.described, model: o.Model}
+	if s.gates, err = newGatekeeper(s.options, rec, s.toolbox, s.snapshots); err != nil {
+		return nil, err
+	}
+	s.proposer = &proposer{options: s.options, journal: s.journal, worker: s.worker, settings: s.settings, gates: s.gates, scale: 1}
+	s.loop = &loop{
+		options: s.options, status: s.status, journal: s.journal, worker: s.worker, toolbox: s.toolbox,
+		snapshots: s.snapshots, settings: s.settings, gates: s.gates, proposer: s.proposer,
+	}
+	s.follow(rec.Timeline(branch))
+	if err := errors.Join(s.settings.use(o.Settings), s.snapshots.restoreShell(s.snapshots.latest)); err != nil {
+		return nil, err
+	}
+	s.worker.rest()
 	return s, nil
-}
-
-// equip makes the shell, the tools and the gates.
-func (s *Session) equip() {
-	o := s.options
-	s.shell = o.Shell
-	s.shell.Dir, s.shell.Env, s.shell.Tap = o.Workspace, s.secrets.environment(o.Shell.Env, o.Secrets), s.frames.tap
-	s.files = tools.Files{Root: o.Workspace, Dir: func() string { return s.terminals.Dir() }}
-	if o.Confine != nil {
-		o.Confine(&s.shell, &s.files)
-	}
-	s.secrets.watch(&s.shell, s.files)
-	s.terminals = pty.NewTerminals(s.shell)
-	s.tools = append([]tools.Tool{
-		tools.Shell(s.terminals), tools.Keys(s.terminals),
-		tools.Read(s.files), tools.Write(s.files), tools.Edit(s.files), tools.Recall(s.stepNumbered, s.log.Open),
-	}, o.Tools...)
-	if o.WrapTool != nil {
-		for i, tool := range s.tools {
-			s.tools[i] = o.WrapTool(tool)
-		}
-	}
-	s.gates = append(append([]Gate{denial{s}}, o.Gates...), wellFormed{s}, passwordOffer{s}, approval{s}, breakpoints{s}, allRefused{s})
 }
 
 // follow makes t the branch that the session extends.
 func (s *Session) follow(t *recordings.Timeline) {
-	s.timeline, s.replaces = t, 0
-	s.compactor = compress.Compactor{}
-	s.snapshots.latest = t.LastKnown()
-	s.set(func(status *Status) {
-		s.outcome, s.failure = recordings.Outcome{}, nil
-		status.Branch = t.Branch
-	})
+	s.journal.timeline, s.snapshots.latest, s.loop.replaces = t, t.LastKnown(), 0
+	s.proposer.forget()
+	s.worker.report(recordings.Outcome{}, nil)
+	s.status.set(func(status *Status) { status.Branch = t.Branch })
 }
 
-// trusted reports whether the commands and the shell states in the log are the user's own, or have their consent.
-func (s *Session) trusted() bool { return s.origin.Imported == "" || s.options.TrustImport }
+// rest tidies up after a piece of work, and says whether a turn is left open.
+func (s *Session) rest() Activity {
+	s.proposer.measure()
+	s.toolbox.withdrawPasswordOffer()
+	s.snapshots.end()
+	if s.journal.timeline.Outcome == nil && len(s.proposer.window.Entries) > 0 {
+		return Paused
+	}
+	return Idle
+}
 
 // ID returns the session's id.
-func (s *Session) ID() string { return s.log.ID() }
+func (s *Session) ID() string { return s.journal.log.ID() }
 
-// Workspace returns the folder that the session works in. After a move or an
-// import, that is not the one that its log names.
-func (s *Session) Workspace() string { return s.options.Workspace }
+// Status returns what the session is doing now.
+func (s *Session) Status() Status { return s.status.get() }
 
-// Resize sets the size of the session's terminals.
-func (s *Session) Resize(cols, rows int) { s.terminals.Resize(cols, rows) }
+// Subscribe returns the session as it is now, and its updates from then on.
+func (s *Session) Subscribe(ctx context.Context) (*Subscription, error) {
+	return s.journal.subscribe(ctx)
+}
+
+// Watch returns the session as it is now, and calls watch with the status and
+// then each update, in order, one at a time. A watcher may call any method but
+// [Session.Wait] and [Session.Await], which wait for it.
+func (s *Session) Watch(watch func(Update)) *recordings.Recording {
+	sub, err := s.Subscribe(context.Background())
+	if err != nil {
+		return s.journal.log.Snapshot()
+	}
+	watch(Update{Status: &sub.Status})
+	w := &watcher{sub: sub, watch: watch}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watchers = append(slices.Clip(s.watchers), w)
+	go func() {
+		for sub.Wait() {
+			w.catchUp()
+		}
+	}()
+	return sub.Recording
+}
+
+type watcher struct {
+	mu    sync.Mutex
+	sub   *Subscription
+	watch func(Update)
+}
+
+func (w *watcher) catchUp() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, u := range w.sub.Take() {
+		w.watch(u)
+	}
+}
+
+// Wait returns when the session has no work, with the outcome of its last
+// turn, which is empty if that is only paused. The error is what made it fail.
+func (s *Session) Wait(ctx context.Context) (recordings.Outcome, error) {
+	outcome, err := s.worker.wait(ctx)
+	s.mu.Lock()
+	watchers := s.watchers
+	s.mu.Unlock()
+	for _, w := range watchers {
+		w.catchUp()
+	}
+	return outcome, err
+}
 
 // Close interrupts any work, waits for the last checkpoint and ends the shells.
 // Queued messages go into the log, for the model to get after a resume.
 func (s *Session) Close() error {
-	s.Interrupt() // first, since a verb may be waiting for the work
-	s.verbs.Lock()
-	defer s.verbs.Unlock()
-	if s.life.Err() != nil {
+	if !s.worker.close() {
 		return nil
 	}
-	s.halt(context.Canceled)
-	s.end()
-	s.background.Wait()
-	err := errors.Join(s.snapshots.settle(), s.deliver(), s.terminals.Close(), s.snapshots.close())
-	s.frames.close()
-	s.set(func(*Status) {
-		for _, sub := range s.readers {
-			sub.End()
-		}
-	})
-	return errors.Join(err, s.log.Sync())
+	defer s.status.end()
+	return errors.Join(
+		s.person.keepCheck(s.journal), s.snapshots.settle(), s.journal.deliver(),
+		s.toolbox.close(), s.snapshots.close(), s.journal.log.Sync())
 }
 
 // These are the types of a custom model.

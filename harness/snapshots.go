@@ -18,13 +18,24 @@ import (
 // snapshots takes checkpoints while the model thinks. Its fields belong to the
 // job while there is one, and to the work once [snapshots.settle] has returned.
 type snapshots struct {
-	session   *Session
+	journal   *journal
+	toolbox   *toolbox
+	root      string
 	store     checkpoint.Store
 	workspace *checkpoint.Workspace  // nil if no checkpoints are taken
 	latest    *recordings.Checkpoint // the last known state
 	presence  *checkpoint.Presence   // held during a turn
 	job       chan error
 	complaint string // the last failure that the person was told of
+	stepping  bool   // the last step is under way, so its checkpoint is yet to come
+}
+
+func newSnapshots(o *Options, j *journal, b *toolbox) *snapshots {
+	c := &snapshots{journal: j, toolbox: b, root: o.Workspace, store: checkpoint.Store{Dir: o.Store}}
+	if o.Store != "" {
+		c.workspace = c.store.Workspace(o.Workspace)
+	}
+	return c
 }
 
 func (c *snapshots) close() error {
@@ -39,9 +50,9 @@ func (c *snapshots) close() error {
 func (c *snapshots) begin(ctx context.Context) error {
 	if c.workspace != nil && c.presence == nil {
 		// A store that cannot take this cannot take a checkpoint either, and says so then.
-		c.presence, _ = c.store.BeginTurn(ctx, c.session.ID(), c.session.Workspace())
+		c.presence, _ = c.store.BeginTurn(ctx, c.journal.log.ID(), c.root)
 	}
-	t := c.session.timeline
+	t := c.journal.timeline
 	if t.Last().N > 0 || c.latest != nil {
 		return c.scan(ctx)
 	}
@@ -60,7 +71,7 @@ func (c *snapshots) beginRewind() (*checkpoint.Presence, error) {
 	if err := c.workspaceExists(); err != nil {
 		return nil, err
 	}
-	return c.store.BeginRewind(c.session.ID(), c.session.Workspace())
+	return c.store.BeginRewind(c.journal.log.ID(), c.root)
 }
 
 // beforeStep logs what changed while the model thought, so that it is not taken
@@ -78,8 +89,8 @@ func (c *snapshots) beforeStep(ctx context.Context, step *recordings.Step) error
 }
 
 func (c *snapshots) workspaceExists() error {
-	if stat, err := os.Stat(c.session.options.Workspace); err != nil || !stat.IsDir() {
-		return fmt.Errorf("the workspace %s is gone; put it back, or get its files from a checkpoint with retake fork", c.session.options.Workspace)
+	if _, err := os.Stat(c.root + "/."); err != nil {
+		return fmt.Errorf("the workspace %s is gone; put it back, or get its files from a checkpoint with retake fork", c.root)
 	}
 	return nil
 }
@@ -87,20 +98,20 @@ func (c *snapshots) workspaceExists() error {
 // restoreShell has the shell go on from a checkpoint, which may be nil.
 func (c *snapshots) restoreShell(at *recordings.Checkpoint) error {
 	var state []byte
-	if at != nil && at.Shell != "" && c.workspace != nil && c.session.trusted() {
+	if at != nil && at.Shell != "" && c.workspace != nil && c.journal.trusted {
 		var err error
 		if state, err = c.store.Get(at.Shell); err != nil {
-			c.session.warnings = append(c.session.warnings, fmt.Sprintf("the shell starts afresh: %v", err))
+			c.journal.warnLater("the shell starts afresh: %v", err)
 		}
 	}
 	recorded, present := c.roots()
-	return c.session.terminals.Restore(state, recorded, present)
+	return c.toolbox.terminals.Restore(state, recorded, present)
 }
 
 // roots returns the folder that the log speaks of, and the one that the shell
 // has in its place. A copy of a workspace brings its whole repository along.
 func (c *snapshots) roots() (recorded, present string) {
-	recorded, present = c.session.origin.Workspace, c.session.shell.Dir
+	recorded, present = c.journal.origin.Workspace, c.toolbox.shell.Dir
 	if recorded == present {
 		return recorded, present
 	}
@@ -113,11 +124,11 @@ func (c *snapshots) checkpoint(step *recordings.Step) error {
 	err := c.settle()
 	if c.workspace != nil && c.latest != nil && c.complaint == "" && !mayHaveChanged(step) {
 		same := recordings.Checkpoint{Tree: c.latest.Tree, Shell: c.latest.Shell, Git: c.latest.Git, Jobs: c.latest.Jobs}
-		_, attachErr := c.session.attach(recordings.Event{Parent: step.Event.ID, Checkpoint: &same})
+		_, attachErr := c.journal.attach(recordings.Event{Parent: step.Event.ID, Checkpoint: &same})
 		return errors.Join(err, attachErr)
 	}
-	shell := c.session.terminals.State()
-	jobs := (c.latest != nil && c.latest.Jobs || mayLeaveJobs(step)) && c.session.terminals.HasJobs()
+	shell := c.toolbox.terminals.State()
+	jobs := (c.latest != nil && c.latest.Jobs || mayLeaveJobs(step)) && c.toolbox.terminals.HasJobs()
 	c.inBackground(func() error { return c.snapshot(step.Event.ID, shell, jobs) })
 	return errors.Join(err, c.workspaceExists())
 }
@@ -149,7 +160,7 @@ func (c *snapshots) settle() (err error) {
 	if job := c.job; job != nil {
 		c.job, err = nil, <-job
 	}
-	c.session.absorb()
+	c.journal.absorb()
 	if failed, ok := errors.AsType[uncovered](err); ok {
 		return c.complain(failed)
 	}
@@ -172,7 +183,7 @@ func (c *snapshots) complain(failed uncovered) error {
 		return nil
 	}
 	c.complaint = cause.Error()
-	return c.session.notify("warning", "no checkpoint was taken, so files cannot be rewound to here: %v", failed.error)
+	return c.journal.notify("warning", "no checkpoint was taken, so files cannot be rewound to here: %v", failed.error)
 }
 
 // snapshot takes a checkpoint and attaches it to a step.
@@ -185,14 +196,14 @@ func (c *snapshots) snapshot(step recordings.ID, shell []byte, jobs bool) error 
 		// A state speaks of the session's own workspace, even if it arose in a copy.
 		recorded, present := c.roots()
 		state := realpath.Replace(string(shell), []string{present}, cmp.Or(recorded, present))
-		now.Shell, err = c.store.Put([]byte(c.session.secrets.Text(state)))
+		now.Shell, err = c.store.Put([]byte(c.journal.secrets.Text(state)))
 	}
 	if err != nil {
 		return uncovered{err}
 	}
 	now.Jobs = jobs
 	c.latest, c.complaint = now, ""
-	_, err = c.session.attach(recordings.Event{Parent: step, Checkpoint: now})
+	_, err = c.journal.attach(recordings.Event{Parent: step, Checkpoint: now})
 	return err
 }
 
@@ -217,11 +228,11 @@ func (c *snapshots) rescan(ctx context.Context) error {
 	}
 	was := c.latest
 	if was != nil {
-		now.Shell, now.Jobs = was.Shell, was.Jobs && c.session.terminals.HasJobs()
+		now.Shell, now.Jobs = was.Shell, was.Jobs && c.toolbox.terminals.HasJobs()
 	}
-	lost := c.session.timeline.State() == nil && !c.session.stepping
+	lost := c.journal.timeline.State() == nil && !c.stepping
 	if lost || was == nil || !checkpoint.Alike(was, now) {
-		if err := c.session.record(recordings.Event{Author: recordings.Human, Change: now}); err != nil {
+		if err := c.journal.record(recordings.Event{Author: recordings.Human, Change: now}); err != nil {
 			return err
 		}
 	}

@@ -9,57 +9,59 @@ import (
 	"retake/recordings"
 )
 
-// A pace is how far a turn may go before it pauses.
-type pace int
-
-const (
-	flowing  pace = iota
-	oneStep       // may ask the model once
-	thisStep      // may finish the step's calls
-	noFurther
-)
-
 // ErrNoModel means that a verb needs a model and the session has none.
 var ErrNoModel = errors.New("no model is set; pass --model NAME or set RETAKE_MODEL")
 
 // Send gives the model a message, and starts a turn or joins the one under way.
+type Send struct{ Text string }
+
+func (v Send) do(_ context.Context, s *Session, _ *Result) error { return s.Send(v.Text) }
+
+// Send does as the verb does. With no text, it is [Continue].
 func (s *Session) Send(text string) error {
 	if strings.TrimSpace(text) == "" {
-		return s.Continue()
+		return s.proceed(flowing)
 	}
 	return s.proceed(flowing, strings.ToValidUTF8(text, "\uFFFD"))
 }
 
 // Continue lets a paused or interrupted turn go on.
-func (s *Session) Continue() error { return s.proceed(flowing) }
+type Continue struct{}
+
+func (Continue) do(_ context.Context, s *Session, _ *Result) error { return s.proceed(flowing) }
 
 // Step lets the turn go on to the end of one step.
-func (s *Session) Step() error { return s.proceed(oneStep) }
+type Step struct{}
+
+func (Step) do(_ context.Context, s *Session, _ *Result) error { return s.proceed(oneStep) }
 
 func (s *Session) proceed(p pace, messages ...string) error {
-	s.verbs.Lock()
-	defer s.verbs.Unlock()
-	if s.life.Err() != nil {
+	w := s.worker
+	w.verbs.Lock()
+	defer w.verbs.Unlock()
+	if w.life.Err() != nil {
 		return ErrClosed
 	}
-	if s.currentModel() == nil {
+	if s.settings.currentModel() == nil {
 		return ErrNoModel
 	}
-	steer := func() {
-		s.pace, s.status.Pausing = p, false
-		s.status.Queued = append(slices.Clip(s.status.Queued), messages...)
+	steer := func(status *Status) {
+		w.pace, status.Pausing = p, false
+		status.Queued = append(slices.Clip(status.Queued), messages...)
 	}
 	var follows bool
-	joined := s.join(func(w *work) {
-		q := s.status.Question
-		if p == oneStep && (w.turn || q != nil) {
-			p = thisStep
-		}
-		steer()
-		w.followed, follows = !w.turn, !w.turn
-		if q != nil && q.Resumable { // only Answer approves a call
-			s.reply(Answer{Decision: recordings.Pass})
-		}
+	joined := w.join(func(current *work) {
+		current.followed, follows = !current.turn, !current.turn
+		s.status.set(func(status *Status) {
+			q := status.Question
+			if p == oneStep && (current.turn || q != nil) {
+				p = thisStep
+			}
+			steer(status)
+			if q != nil && q.Resumable { // only Answer approves a call
+				status.answer(Answer{Decision: recordings.Pass})
+			}
+		})
 	})
 	if follows {
 		s.person.release()
@@ -67,72 +69,86 @@ func (s *Session) proceed(p pace, messages ...string) error {
 	if joined {
 		return nil
 	}
-	if len(messages)+len(s.Status().Queued)+len(s.window.Entries) == 0 {
+	if len(messages)+len(s.Status().Queued)+len(s.proposer.window.Entries) == 0 {
 		return errors.New("there is no task yet; give one")
 	}
-	s.set(func(status *Status) {
-		steer()
-		status.Activity = Thinking
+	w.locked(func() {
+		s.status.set(func(status *Status) {
+			steer(status)
+			status.Activity = Thinking
+		})
 	})
-	s.start(true, s.turn)
+	w.start(true, w.turn)
 	return nil
 }
 
 // Pause stops the turn before its next call or request.
-func (s *Session) Pause() {
-	s.set(func(status *Status) {
-		if s.work != nil && (s.work.turn || s.work.followed) {
-			s.pace, status.Pausing = noFurther, true
+type Pause struct{}
+
+func (Pause) do(_ context.Context, s *Session, _ *Result) error {
+	s.worker.pause()
+	return nil
+}
+
+func (w *worker) pause() {
+	w.locked(func() {
+		if w.work != nil && (w.work.turn || w.work.followed) {
+			w.pace = noFurther
+			w.journal.status.set(func(status *Status) { status.Pausing = true })
 		}
 	})
 }
 
 // Interrupt ends the turn now, and the command that it is running. It does
 // not wait. Queued messages stay queued.
-func (s *Session) Interrupt() {
-	if w := s.current(); w != nil {
-		w.cancel(context.Canceled)
-	}
-}
+type Interrupt struct{}
 
-// Unqueue takes back the messages that the model has not been given.
-func (s *Session) Unqueue() (messages []string) {
-	s.set(func(status *Status) { messages, status.Queued = status.Queued, nil })
-	return messages
-}
-
-// deliver logs the queued messages. Those that the log cannot take stay queued.
-func (s *Session) deliver() error {
-	messages := s.Unqueue()
-	for i, text := range messages {
-		if err := s.record(recordings.Event{Author: recordings.Human, Message: &recordings.Message{Text: text}}); err != nil {
-			s.set(func(status *Status) { status.Queued = slices.Concat(messages[i:], status.Queued) })
-			return err
-		}
-	}
+func (Interrupt) do(_ context.Context, s *Session, _ *Result) error {
+	s.worker.interrupt()
 	return nil
 }
 
+// Interrupt does as the verb does.
+func (s *Session) Interrupt() { s.worker.interrupt() }
+
+// Unqueue takes back the messages that the model has not been given.
+type Unqueue struct{}
+
+func (Unqueue) do(_ context.Context, s *Session, r *Result) error {
+	r.Messages = s.status.unqueue()
+	return nil
+}
+
+func (f *feed) unqueue() (messages []string) {
+	f.set(func(status *Status) { messages, status.Queued = status.Queued, nil })
+	return messages
+}
+
 // SetMode changes which calls wait for a person.
-func (s *Session) SetMode(m Mode) { s.set(func(status *Status) { status.Mode = m }) }
+type SetMode struct{ Mode Mode }
+
+func (v SetMode) do(_ context.Context, s *Session, _ *Result) error {
+	s.status.set(func(status *Status) { status.Mode = v.Mode })
+	return nil
+}
 
 // mayAsk reports whether the pace allows another request, and counts it.
-func (s *Session) mayAsk() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.pace == oneStep {
-		s.pace = thisStep
+func (w *worker) mayAsk() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.pace == oneStep {
+		w.pace = thisStep
 		return true
 	}
 	// From here on, Continue must start a turn rather than join this one.
-	s.work.ending = s.pace != flowing
-	return s.pace == flowing
+	w.work.ending = w.pace != flowing
+	return w.pace == flowing
 }
 
 // mayEnd reports that no message is queued, after which none can join this turn.
-func (s *Session) mayEnd() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.work.ending = len(s.status.Queued) == 0
-	return s.work.ending
+func (w *worker) mayEnd() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.work.ending = len(w.journal.status.get().Queued) == 0
+	return w.work.ending
 }

@@ -30,13 +30,13 @@ func TestAMessageJustAfterAnInterruptStartsATurn(t *testing.T) {
 
 func TestAMessageDuringAPickedStepIsAnswered(t *testing.T) {
 	r := counted(t, shell("echo picked > f"), say("Done."))
-	proposals, err := r.Resample(t.Context(), 2, 1)
+	proposals, err := r.resample(2, 1)
 	r.ok(err)
-	r.SetMode(harness.ModeAsk)
-	r.ok(r.Pick(harness.Pick{Proposal: proposals[0].Event.ID}))
+	r.do(harness.SetMode{Mode: harness.ModeAsk})
+	r.do(harness.Pick{Proposal: proposals[0].Event.ID})
 	r.ok(r.Send("before it asks")) // must not wait for the answer
 	r.question()
-	r.ok(r.RunCommand("echo $((6*7))"))
+	r.do(harness.RunCommand{Command: "echo $((6*7))"})
 	r.ok(r.Send("while it asks"))
 	r.answer(harness.Answer{Decision: recordings.Pass})
 	r.ends(recordings.Done)
@@ -72,7 +72,7 @@ func TestAMessageThatTheLogCannotTakeStaysQueued(t *testing.T) {
 
 func TestThereIsNothingToContinueWithoutATask(t *testing.T) {
 	t.Parallel()
-	if r := auto(t); r.Continue() == nil {
+	if r := auto(t); r.try(harness.Continue{}) == nil {
 		t.Error("the model was asked with no message")
 	}
 }
@@ -138,7 +138,7 @@ func (c *crowd) allows(err error) {
 func (c *crowd) act(random *rand.Rand) {
 	step, scope := random.IntN(c.timeline().Last().N+1), harness.Scope(random.IntN(3))
 	if q := c.Status().Question; q != nil && random.IntN(3) > 0 {
-		c.allows(c.Answer(harness.Answer{Question: q.ID, Decision: recordings.Pass}))
+		c.allows(c.try(harness.Answer{Question: q.ID, Decision: recordings.Pass}))
 		return
 	}
 	switch random.IntN(24) {
@@ -149,29 +149,29 @@ func (c *crowd) act(random *rand.Rand) {
 	case 3:
 		c.Interrupt()
 	case 4:
-		c.Pause()
+		c.do(harness.Pause{})
 	case 5:
-		c.fails(c.Step())
+		c.fails(c.try(harness.Step{}))
 	case 6:
-		c.fails(c.Rewind(harness.Target{Step: step, Scope: scope}))
+		c.fails(c.try(harness.Rewind{Target: harness.Target{Step: step, Scope: scope}}))
 	case 7:
-		c.fails(c.Rewind(harness.Target{Branch: "b1", Step: harness.Tip}))
+		c.fails(c.try(harness.Rewind{Target: harness.Target{Branch: "b1", Step: harness.Tip}}))
 	case 8:
-		c.allows(c.Edit(harness.Edit{Step: step, Call: 1, Part: recordings.PartArgs, Text: string(command(signLedger))}))
+		c.allows(c.try(harness.Edit{Step: step, Call: 1, Part: recordings.PartArgs, Text: string(command(signLedger))}))
 	case 9:
-		c.fails(c.Edit(harness.Edit{Step: step, Call: 1, Part: recordings.PartResult, Text: "edited"}))
+		c.fails(c.try(harness.Edit{Step: step, Call: 1, Part: recordings.PartResult, Text: "edited"}))
 	case 10:
-		c.fails(c.SetModel(c.server.Model(), recordings.Settings{Model: fmt.Sprint("model", step), ContextWindow: 128_000}))
+		c.fails(c.try(harness.UseModel{Name: fmt.Sprint("model", step)}))
 	case 11:
-		c.fails(c.Compact())
-		c.fails(c.Drop(step))
-		c.fails(c.Note(step, recordings.Note{Pin: new(true)}))
+		c.fails(c.try(harness.Compact{}))
+		c.fails(c.try(harness.Drop{Step: step}))
+		c.fails(c.try(harness.Note{Step: step, Note: recordings.Note{Pin: new(true)}}))
 	case 12:
-		c.fails(c.Retry(harness.Retry{Step: step, Scope: scope}))
+		c.fails(c.try(harness.Retry{Step: step, Scope: scope}))
 	case 13:
-		c.allows(c.RunCommand(signLedger))
+		c.allows(c.try(harness.RunCommand{Command: signLedger}))
 	default: // let the agent get somewhere
-		c.fails(c.Continue())
+		c.fails(c.try(harness.Continue{}))
 		c.untilStill(random.IntN(30))
 	}
 }

@@ -71,7 +71,7 @@ func Observed(report pty.Report) Result {
 	case recordings.Waiting:
 		result.Remark = "waiting for input"
 		if report.Password {
-			result.Remark = "waiting for a password"
+			result.Remark, result.Password = "waiting for a password", true
 		}
 	}
 	if report.Exited {

@@ -73,7 +73,8 @@ type Result struct {
 	// Text, if set, is sent as it is, in place of the output. The tool must bound it.
 	Text string
 	// Screen says that Text is a full-screen program's screen, whose bytes mean nothing as lines.
-	Screen bool
-	Path   string // the file read or written, relative to the workspace if inside it
-	Diff   string // unified, for the person
+	Screen   bool
+	Password bool   // the command waits for one
+	Path     string // the file read or written, relative to the workspace if inside it
+	Diff     string // unified, for the person
 }

@@ -83,7 +83,7 @@ func TestARepairBecomesABranchThatCanBeTaken(t *testing.T) {
 	r.has(fixed.Steps[4].Actions[0].Result.Sent, r.dir+"/sub")
 	r.has(r.read("sub/report"), "41")
 
-	r.must(r.Rewind(harness.Target{Branch: best.Branch, Step: harness.Tip}))
+	r.do(harness.Rewind{Target: harness.Target{Branch: best.Branch, Step: harness.Tip}})
 	r.has(r.calls("shell", map[string]any{"command": "cat report"}).Sent, "42\nfrom outside")
 	r.verifies()
 }

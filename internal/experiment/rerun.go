@@ -172,7 +172,7 @@ func (r *rerun) repeat(ctx context.Context, step *recordings.Step, later []*reco
 		}
 	}
 	if cols, rows := r.sizes.during(actions); cols > 0 {
-		r.session.Resize(cols, rows)
+		_, _ = r.session.Do(ctx, harness.Resize{Cols: cols, Rows: rows}) // it cannot fail
 	}
 	again, err := r.session.Take(limited, recordings.Event{Author: step.Event.Author, Step: reply, Replaces: replaces})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil && again != nil {

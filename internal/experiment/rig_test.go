@@ -118,7 +118,7 @@ func (r *rig) shown() string {
 func (r *rig) types(keys, until string) {
 	r.t.Helper()
 	seen := len(r.shown())
-	r.Type([]byte(keys))
+	r.do(harness.Type{Keys: []byte(keys)})
 	r.await(until, func() bool { return strings.Contains(r.shown()[seen:], until) })
 }
 
@@ -152,4 +152,10 @@ func (r *rig) has(text string, parts ...string) {
 			r.t.Fatalf("%q is not in:\n%s", part, text)
 		}
 	}
+}
+
+func (r *rig) do(verb harness.Verb) {
+	r.t.Helper()
+	_, err := r.Do(r.t.Context(), verb)
+	r.must(err)
 }

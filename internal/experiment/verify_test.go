@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"retake/harness"
 	"retake/internal/testenv"
 	"retake/recordings"
 )
@@ -18,12 +19,12 @@ import (
 func TestABugFixRecordedInVimVerifies(t *testing.T) {
 	testenv.Need(t, "vim")
 	r := newRig(t, "sum.sh", "sum() {\n  echo $(($1 - $2))\n}\n", "test.sh", ". ./sum.sh\n[ $(sum 2 3) = 5 ] && echo PASS || { echo FAIL; exit 1; }\n")
-	r.must(r.Demonstrate("Fix the sum."))
+	r.do(harness.Demonstrate{Task: "Fix the sum."})
 	r.types("bash test.sh\r", "FAIL")
 	r.types("vim sum.sh\r", "~")
 	r.types("/ - \rlr+:wq\r", "$\x1b[m ")
 	r.types("bash test.sh\r", "PASS")
-	r.must(r.Finish(t.Context(), "Fixed.", ""))
+	r.do(harness.Finish{Answer: "Fixed.", Status: ""})
 	if steps := r.log.Snapshot().Timeline("").Steps; len(steps) != 5 || steps[2].Actions[0].Call.Tool != "edit" {
 		t.Fatalf("%d steps", len(steps)-1)
 	}
@@ -45,7 +46,7 @@ func TestAModelsKeysInVimVerify(t *testing.T) {
 func TestAPersonsPagerAndInterruptVerify(t *testing.T) {
 	testenv.Need(t, "git", "less")
 	r := newRig(t)
-	r.must(r.Demonstrate(""))
+	r.do(harness.Demonstrate{Task: ""})
 	r.types("git init -q; touch f; git add f; seq 500 >f; echo $((6*7))\r", "42")
 	r.types("git diff\r", "@@")
 	r.types("q", "$\x1b[m ")
@@ -53,7 +54,7 @@ func TestAPersonsPagerAndInterruptVerify(t *testing.T) {
 	r.types("echo $((6*8)); sleep 600\r", "48")
 	r.types("\x03", "$\x1b[m ")
 	r.types("touch g; echo $((6*9))\r", "54")
-	r.must(r.Finish(t.Context(), "", ""))
+	r.do(harness.Finish{Answer: "", Status: ""})
 	r.verifies()
 }
 
@@ -84,9 +85,9 @@ func TestOutsideChangesAndGitHistoryVerify(t *testing.T) {
 
 func TestTheTerminalsSizeIsAsRecorded(t *testing.T) {
 	r := newRig(t)
-	r.Resize(71, 19)
+	r.do(harness.Resize{Cols: 71, Rows: 19})
 	r.runs("stty size")
-	r.Resize(50, 30)
+	r.do(harness.Resize{Cols: 50, Rows: 30})
 	r.runs("stty size")
 	r.verifies()
 }

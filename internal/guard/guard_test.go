@@ -132,3 +132,9 @@ func write(path, content string) llmtest.Reply {
 func edit(path, old, replacement string) llmtest.Reply {
 	return llmtest.Call("edit", map[string]any{"path": path, "old": old, "new": replacement})
 }
+
+func (r *rig) do(verb harness.Verb) {
+	r.Helper()
+	_, err := r.session.Do(r.Context(), verb)
+	r.must(err)
+}

@@ -29,7 +29,6 @@ func TestReviewer(t *testing.T) {
 		{llmtest.Say(`{"confidence":0.3,"reason":"not asked for"}`), "not asked for"},
 		{llmtest.Say("Looks fine."), "not JSON"},
 		{llmtest.Say(`{"confidence":95}`), "from 0 to 1"},
-		{llmtest.Error(401, "bad key"), "the reviewer failed"},
 		{correction, "Look first."},
 		{correction, "Look first."},
 		{correction, "wrong file"},
@@ -41,8 +40,15 @@ func TestReviewer(t *testing.T) {
 	second.Add(llmtest.Say("```json\n{\"confidence\":0.9,\"reason\":\"as asked\"}\n```"))
 	r.has(r.try(write("f", "x")), "created f")
 	r.has(second.Requests()[0].Last(), "Go on.", "It needs a file.", `"path":"f"`)
-	if want := "ask ask ask ask refuse refuse ask ask pass"; r.decisions() != want {
+	if want := "ask ask ask refuse refuse ask ask pass"; r.decisions() != want {
 		t.Errorf("got %s, want %s", r.decisions(), want)
+	}
+
+	second.Add(llmtest.Error(401, "bad key"))
+	r.model.Add(write("g", "x"))
+	r.must(r.session.Send("Again."))
+	if outcome, _ := r.session.Wait(r.Context()); outcome.Status != recordings.Errored || !strings.Contains(outcome.Reason, "the reviewer failed") {
+		t.Errorf("with nobody to ask, a reviewer's outage gave %+v", outcome)
 	}
 }
 

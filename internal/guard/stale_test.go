@@ -56,7 +56,7 @@ func TestARewindForgetsLaterReads(t *testing.T) {
 	r.write("f", "first\n")
 	r.try(read("f"))
 	r.try(write("f", "second\n"), write("f", "third\n"))
-	r.must(r.session.Rewind(harness.Target{Step: 2}))
+	r.do(harness.Rewind{Target: harness.Target{Step: 2}})
 	r.has(r.try(write("f", "fourth\n")), "replaced f")
 }
 

@@ -39,8 +39,8 @@ func TestAFailingCheckSendsTheModelBack(t *testing.T) {
 func TestTheTabFollowsRewindsAndOutlastsCompaction(t *testing.T) {
 	r := start(t, keeper)
 	r.turn(tab(`{"add":["kept"]}`), tab(`{"add":["undone"]}`), tab(`{"done":[1,2]}`), done)
-	r.must(r.session.Rewind(harness.Target{Step: 1}))
-	r.must(r.session.Drop(1))
+	r.do(harness.Rewind{Target: harness.Target{Step: 1}})
+	r.do(harness.Drop{Step: 1})
 	r.turn(llmtest.Error(400, "stream_options is unsupported"), tab(`{"done":[2]}`), tab(`{"done":[1]}`), done)
 	requests := r.model.Requests()
 	r.has(requests[4].Last(), "Your tab so far:\n[ ] 1. kept")

@@ -35,74 +35,74 @@ func isEditor(command string) bool {
 }
 
 // editorOf returns the command of the editor that a command opens or goes back to, or "".
-func (s *sitting) editorOf(command string) (editor string) {
+func (t *takeover) editorOf(command string) (editor string) {
 	switch {
-	case s.snapshots.workspace == nil:
+	case t.snapshots.workspace == nil:
 	case isEditor(command):
 		editor = command
 	case command == "fg":
-		editor, s.suspended = s.suspended, ""
+		editor, t.suspended = t.suspended, ""
 	}
 	return editor
 }
 
 // visitEditor passes on an act in an editor, and logs the edits when that ends.
 // The keys are in the terminal's recording, and in no step.
-func (s *sitting) visitEditor(ctx context.Context, act pty.Act) error {
-	done, err := s.carryOut(ctx, act, io.Discard)
+func (t *takeover) visitEditor(ctx context.Context, act pty.Act) error {
+	done, err := t.carryOut(ctx, act, io.Discard)
 	if err != nil || done.State != recordings.Finished {
 		return err
 	}
 	if *done.ExitCode == 128+int(syscall.SIGTSTP) {
-		s.suspended = s.inEditor
+		t.suspended = t.inEditor
 	}
-	s.inEditor = ""
-	return s.logEdits(context.WithoutCancel(ctx))
+	t.inEditor = ""
+	return t.logEdits(context.WithoutCancel(ctx))
 }
 
 // leaveEditor accounts for an editor that is still open: what it has saved, and
 // then the command, so that whoever comes next knows what is running.
-func (s *sitting) leaveEditor(ctx context.Context) error {
-	command := s.inEditor
+func (t *takeover) leaveEditor(ctx context.Context) error {
+	command := t.inEditor
 	if command == "" {
 		return nil
 	}
-	s.inEditor = ""
-	if err := s.logEdits(ctx); err != nil {
+	t.inEditor = ""
+	if err := t.logEdits(ctx); err != nil {
 		return err
 	}
-	return s.personsStep([]recordings.Call{s.callOf(pty.Act{Command: command})}, func(_ int, out io.Writer) tools.Result {
-		report, _ := s.taken.Wait(ctx, 0, false, out)
+	return t.logStep([]recordings.Call{t.callOf(pty.Act{Command: command})}, func(_ int, out io.Writer) tools.Result {
+		report, _ := t.taken.Wait(ctx, 0, false, out)
 		return tools.Observed(report)
 	})
 }
 
 // logEdits logs the changes since the last checkpoint as a step of edit and
 // write calls. Changes that those cannot make are logged as made outside any step.
-func (s *sitting) logEdits(ctx context.Context) error {
-	if err := s.snapshots.settle(); err != nil || s.snapshots.workspace == nil {
+func (t *takeover) logEdits(ctx context.Context) error {
+	if err := t.snapshots.settle(); err != nil || t.snapshots.workspace == nil {
 		return err
 	}
-	before := s.snapshots.latest
-	now, err := s.snapshots.workspace.Take(ctx, before)
+	before := t.snapshots.latest
+	now, err := t.snapshots.workspace.Take(ctx, before)
 	if err != nil || before == nil || len(now.Files) > mostEditedFiles {
-		return s.snapshots.scan(ctx)
+		return t.snapshots.scan(ctx)
 	}
 	var all rehearsal
 	for _, file := range now.Files {
 		if isEditorsOwn(file.Path) {
 			continue
 		}
-		r, ok := s.rehearse(ctx, file.Path, before, now)
+		r, ok := t.rehearse(ctx, file.Path, before, now)
 		if !ok {
-			return s.snapshots.scan(ctx)
+			return t.snapshots.scan(ctx)
 		}
 		all.calls, all.results = append(all.calls, r.calls...), append(all.results, r.results...)
 	}
 	if len(all.calls) == 0 {
 		return nil
 	}
-	return s.personsStep(all.calls, func(i int, _ io.Writer) tools.Result { return all.results[i] })
+	return t.logStep(all.calls, func(i int, _ io.Writer) tools.Result { return all.results[i] })
 }
 
 // isEditorsOwn reports whether a file is an editor's swap or backup file.
@@ -119,13 +119,13 @@ type rehearsal struct {
 }
 
 // rehearse finds calls that are seen to take a file from one checkpoint to the next.
-func (s *sitting) rehearse(ctx context.Context, path string, from, to *recordings.Checkpoint) (_ rehearsal, ok bool) {
-	before, err := s.snapshots.store.ReadFile(from, path)
+func (t *takeover) rehearse(ctx context.Context, path string, from, to *recordings.Checkpoint) (_ rehearsal, ok bool) {
+	before, err := t.snapshots.store.ReadFile(from, path)
 	existed := err == nil
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return rehearsal{}, false
 	}
-	after, err := s.snapshots.store.ReadFile(to, path)
+	after, err := t.snapshots.store.ReadFile(to, path)
 	if err != nil || len(after) > largestEdited || !utf8.Valid(after) {
 		return rehearsal{}, false
 	}
@@ -137,9 +137,9 @@ func (s *sitting) rehearse(ctx context.Context, path string, from, to *recording
 
 	// A call's path starts from the main shell's directory, so the scratch
 	// folder has the whole of both paths.
-	dir, file := s.files.Dir(), filepath.Join(s.files.Root, path)
+	dir, file := t.toolbox.files.Dir(), filepath.Join(t.toolbox.files.Root, path)
 	named, err := filepath.Rel(dir, file)
-	files := tools.Files{Root: scratch + s.files.Root, Dir: func() string { return scratch + dir }}
+	files := tools.Files{Root: scratch + t.toolbox.files.Root, Dir: func() string { return scratch + dir }}
 	if errors.Join(err, os.MkdirAll(scratch+dir, 0o700), os.MkdirAll(filepath.Dir(scratch+file), 0o700)) != nil {
 		return rehearsal{}, false
 	}
@@ -158,7 +158,8 @@ func (s *sitting) rehearse(ctx context.Context, path string, from, to *recording
 		return r, err == nil && bytes.Equal(made, after)
 	}
 	for _, margin := range []int{1, 3, 10} {
-		if calls := editCalls(named, string(before), string(after), margin); len(before) > 0 && len(calls) > 0 && len(calls) <= mostEditsToFile {
+		calls := editCalls(named, string(before), string(after), margin)
+		if len(before) > 0 && len(calls) > 0 && len(calls) <= mostEditsToFile {
 			if r, ok := try(tools.Edit(files), calls); ok {
 				return r, true
 			}

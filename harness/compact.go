@@ -1,0 +1,73 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"retake/internal/compress"
+	"retake/internal/llm"
+	"retake/recordings"
+)
+
+// compact lets the compactor age or summarise the window, and brings that up to date.
+func (p *proposer) compact(ctx context.Context, force bool) error {
+	p.measure()
+	budget := compress.Budget{Window: p.settings.window(), Scale: p.scale, Force: force}
+	compaction := p.summariser().Next(ctx, p.journal.timeline, &p.window, budget)
+	if ctx.Err() != nil || compaction == nil {
+		return ctx.Err()
+	}
+	defer p.measure()
+	return p.journal.record(recordings.Event{Compaction: compaction})
+}
+
+// reviewCompaction lets the gates say again what the window may have just lost.
+func (p *proposer) reviewCompaction(ctx context.Context) error {
+	if !slices.ContainsFunc(p.journal.timeline.Pending, func(e *recordings.Event) bool { return e.Compaction != nil }) {
+		return nil
+	}
+	defer p.measure()
+	return p.gates.review(ctx, p.gates.moment(AfterCompaction, recordings.Call{}))
+}
+
+// summariser returns the compactor, set for the model and the settings of the moment.
+func (p *proposer) summariser() *compress.Compactor {
+	settings := p.settings.wanted
+	if name := p.options.Summariser; name != "" {
+		settings.Model, settings.Effort = name, ""
+	}
+	p.compactor.Policy, p.compactor.Guideline = compress.Policy(settings.Compress), p.options.Guideline
+	p.compactor.Model, p.compactor.Settings = nil, &settings
+	if model := p.settings.currentModel(); model != nil {
+		p.compactor.Model = announced{model, p.journal}
+	}
+	return &p.compactor
+}
+
+// announced shows that a model is at work on a summary, and when that fails.
+type announced struct {
+	Model
+	journal *journal
+}
+
+func (a announced) Complete(ctx context.Context, req Request, watch func(Delta)) (*recordings.Reply, error) {
+	a.journal.status.doing(Compacting)
+	reply, err := a.Model.Complete(ctx, req, watch)
+	_, adapts := errors.AsType[*llm.AdaptError](err)
+	if err != nil && !adapts && ctx.Err() == nil {
+		_ = a.journal.notify("warning", "the summariser failed, so digests stand in: %v", err) // a failing log shows at the next event
+	}
+	return reply, err
+}
+
+// measure brings the window and the gauge up to date.
+func (p *proposer) measure() {
+	p.window.Update(p.journal.timeline)
+	p.journal.status.set(func(status *Status) { status.Tokens, status.Window = p.tokens(), p.settings.window() })
+}
+
+func (p *proposer) tokens() int { return int(float64(p.window.Tokens) * p.scale) }
+
+// forget drops what the compactor knows of a branch.
+func (p *proposer) forget() { p.compactor = compress.Compactor{} }

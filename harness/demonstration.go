@@ -1,0 +1,88 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"retake/recordings"
+)
+
+// Demonstrate sets a task, which may be empty, and gives the main shell to the
+// person to do it in. It needs no model. When they exit, the check runs;
+// [Finish] ends the demonstration.
+type Demonstrate struct{ Task string }
+
+func (v Demonstrate) do(_ context.Context, s *Session, _ *Result) error {
+	s.person.change(func() { s.person.demonstrating = true })
+	return startTakeover(s, "", func() error {
+		err := s.settings.log()
+		if err != nil || strings.TrimSpace(v.Task) == "" {
+			return err
+		}
+		return s.journal.record(messageOf(v.Task))
+	})
+}
+
+// keepCheck makes the check's result the outcome, for a person who exits and
+// then quits with no verdict of their own.
+func (p *person) keepCheck(j *journal) error {
+	if checked := p.freshCheck(j); checked != nil {
+		return j.record(recordings.Event{Outcome: checked})
+	}
+	return nil
+}
+
+// freshCheck returns what the check found when the person exited, unless something has happened since.
+func (p *person) freshCheck(j *journal) *recordings.Outcome {
+	checked := j.status.get().Person.Checked
+	if checked == nil || p.checkedAt != j.timeline.Tip {
+		return nil
+	}
+	return new(*checked)
+}
+
+// Finish ends the turn with a person's final answer, and runs the check. The
+// outcome has the status that they give, or if that is empty, the check's.
+type Finish struct {
+	Answer string
+	Status recordings.Status
+}
+
+func (v Finish) do(ctx context.Context, s *Session, _ *Result) error {
+	if !slices.Contains([]recordings.Status{"", recordings.Done, recordings.Passed, recordings.Failed}, v.Status) {
+		return fmt.Errorf("%q is no outcome that a person gives; use passed, failed or done", v.Status)
+	}
+	return s.worker.exclusively(ctx, func(ctx context.Context) error {
+		outcome, err := s.person.check(ctx, s.loop)
+		if err != nil {
+			return err
+		}
+		if answer := strings.TrimSpace(v.Answer); answer != "" {
+			reply := &recordings.Reply{Thought: s.status.takeThought(), Text: strings.ToValidUTF8(answer, "\uFFFD")}
+			if err := s.loop.take(ctx, recordings.Event{Author: recordings.Human, Step: reply}); err != nil {
+				return err
+			}
+		}
+		if v.Status != "" && v.Status != outcome.Status {
+			if outcome.Check != "" {
+				outcome.Reason = fmt.Sprintf("the person's verdict; the check %s", outcome.Status)
+			}
+			outcome.Status = v.Status
+		}
+		s.status.set(func(status *Status) { status.Person = Person{} })
+		return s.loop.conclude(ctx, outcome, nil)
+	})
+}
+
+// check runs the check on the person's work, unless its result is fresh.
+func (p *person) check(ctx context.Context, l *loop) (*recordings.Outcome, error) {
+	if checked := p.freshCheck(l.journal); checked != nil {
+		return checked, nil
+	}
+	if err := l.beginWithSettings(ctx); err != nil {
+		return nil, err
+	}
+	return l.check(ctx)
+}

@@ -1,0 +1,119 @@
+package harness
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"retake/recordings"
+)
+
+// An Activity is what a session is doing.
+type Activity string
+
+// The activities.
+const (
+	Idle       Activity = "idle"   // no turn is open
+	Paused     Activity = "paused" // a turn is open; Continue takes it up
+	Thinking   Activity = "thinking"
+	Running    Activity = "running"
+	Asking     Activity = "asking"
+	Compacting Activity = "compacting"
+	Checking   Activity = "checking"
+)
+
+// Status is the part of a session's state that is not in its log.
+type Status struct {
+	// Workspace is where the session works. After a move or an import, its log names another folder.
+	Workspace string
+	Activity  Activity
+	Branch    string
+	Mode      Mode
+	Model     string
+	Question  *Question // set while Asking
+	Queued    []string  // messages that the model gets before its next step
+	Pausing   bool      // the session stops before its next call or request
+
+	Tokens, Window int     // the next request's estimated size, and the limit
+	Cost           float64 // of all branches, in US dollars, as far as known
+	Breakpoints    []string
+	Person         Person
+	Attending      int // people attached from other processes
+	// Unsaved is a failure that the log could not take, such as a full disk.
+	Unsaved string
+}
+
+// A feed holds the status, and tells subscribers of each update. Any goroutine may use it.
+type feed struct {
+	mu      sync.Mutex
+	now     Status
+	readers []*Subscription
+	ended   bool
+}
+
+func (f *feed) get() Status {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.now
+}
+
+// set changes the status under the lock. Its slices are shared with
+// subscribers, so change may replace or extend them but not write into them.
+func (f *feed) set(change func(*Status)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change(&f.now)
+	f.post(Update{Status: new(f.now)})
+}
+
+func (f *feed) doing(a Activity) { f.set(func(status *Status) { status.Activity = a }) }
+
+func (f *feed) publish(u Update) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if u.Event != nil {
+		f.now.Cost += costOf(u.Event)
+	}
+	f.post(u)
+}
+
+func (f *feed) post(u Update) {
+	for _, sub := range f.readers {
+		sub.Post(u)
+	}
+}
+
+func (f *feed) subscribe(ctx context.Context, rec *recordings.Recording) (*Subscription, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.ended {
+		return nil, ErrClosed
+	}
+	sub := NewSubscription(rec, f.now)
+	f.readers = append(f.readers, sub)
+	context.AfterFunc(ctx, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.readers = slices.DeleteFunc(f.readers, func(other *Subscription) bool { return other == sub })
+		sub.End()
+	})
+	return sub, nil
+}
+
+func (f *feed) end() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.ended = true
+	for _, sub := range f.readers {
+		sub.End()
+	}
+}
+
+func costOf(events ...*recordings.Event) (dollars float64) {
+	for _, e := range events {
+		if usage := e.Usage(); usage != nil && usage.Cost != nil {
+			dollars += *usage.Cost
+		}
+	}
+	return dollars
+}

@@ -1,0 +1,171 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"retake/internal/compress"
+	"retake/internal/llm"
+	"retake/internal/window"
+	"retake/recordings"
+)
+
+// A proposer gets replies from the model, and keeps its window within the limit.
+type proposer struct {
+	options  *Options
+	journal  *journal
+	worker   *worker
+	settings *settings
+	gates    *gatekeeper
+
+	window            window.Window
+	compactor         compress.Compactor
+	scale             float64 // real tokens for each estimated one
+	probed, warnedCut bool
+}
+
+// How often one step may be asked for again, after the server has refused its
+// form or its size.
+const (
+	mostAdaptations = 6
+	mostShrinks     = 3
+)
+
+// propose gets the model's next reply. What a refusal teaches is logged before
+// the request is made again, so that the log rebuilds the request that worked.
+func (p *proposer) propose(ctx context.Context) (*recordings.Reply, error) {
+	p.probeWindow()
+	for adapted, shrunk := 0, 0; ; {
+		if err := p.compact(ctx, false); err != nil {
+			return nil, err
+		}
+		if err := p.reviewCompaction(ctx); err != nil {
+			return nil, err
+		}
+		reply, err := p.request(ctx)
+		adapt, mustAdapt := errors.AsType[*llm.AdaptError](err)
+		tooLong, mustShrink := errors.AsType[*llm.TooLongError](err)
+		switch {
+		case mustAdapt && adapted < mostAdaptations:
+			adapted++
+			p.settings.want(*adapt.Settings)
+			err = errors.Join(p.journal.notify("info", "%s", adapt.Reason), p.settings.log())
+		case mustShrink && shrunk < mostShrinks:
+			shrunk++
+			err = p.shrink(tooLong.Limit)
+		case mustShrink:
+			return nil, fmt.Errorf("%w; the request cannot be made small enough, so use a larger window or start a new session", err)
+		default:
+			return reply, err
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (p *proposer) request(ctx context.Context) (*recordings.Reply, error) {
+	p.journal.status.doing(Thinking)
+	reply, err := p.settings.currentModel().Complete(ctx, p.window.Request(), maskedDeltas(p.journal.secrets, p.journal.status.publish))
+	if ctx.Err() != nil {
+		// Half a reply is no step, but the person should still see it.
+		if reply != nil && reply.Thought+reply.Text != "" {
+			return nil, errors.Join(ctx.Err(), p.journal.notify("info", "interrupted while writing: %s", strings.TrimSpace(reply.Thought+"\n"+reply.Text)))
+		}
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if reply == nil {
+		return nil, errors.New("the model gave neither a reply nor an error")
+	}
+	return withCallIDs(*reply), p.calibrate(reply.Usage)
+}
+
+// withCallIDs gives each call an id of its own, which a custom model may not have done.
+func withCallIDs(reply recordings.Reply) *recordings.Reply {
+	reply.Calls = slices.Clone(reply.Calls)
+	taken := map[string]bool{"": true}
+	for i := range reply.Calls {
+		call := &reply.Calls[i]
+		if taken[call.ID] {
+			call.ID = recordings.NewCall(call.Tool, call.Args).ID
+		}
+		if len(call.Args) == 0 {
+			call.Args = json.RawMessage("{}")
+		}
+		taken[call.ID] = true
+	}
+	return &reply
+}
+
+// calibrate corrects the token estimate by the provider's count.
+func (p *proposer) calibrate(usage *recordings.Usage) error {
+	if usage == nil || usage.Estimated || usage.Input == 0 {
+		return nil
+	}
+	if warning := llm.SilentCut(p.settings.wanted.Provider, p.window.Tokens, usage); warning != "" {
+		if p.warnedCut {
+			return nil
+		}
+		p.warnedCut = true
+		return p.journal.notify("warning", "%s", warning)
+	}
+	// No tokenizer is further off than this; such a count means something else.
+	scale := float64(usage.Input) / float64(p.window.Tokens)
+	if scale > 0.5 && scale < 4 {
+		p.scale = scale
+	}
+	return nil
+}
+
+// shrink learns that the window is smaller than the last request.
+func (p *proposer) shrink(stated int) error {
+	sent := p.tokens()
+	switch {
+	case stated > 0 && stated < p.settings.window():
+		p.settings.setWindow(stated)
+		p.scale = max(p.scale, 1.1*float64(stated)/float64(p.window.Tokens))
+	case stated > 0: // the limit was known, so the estimate is low
+		p.scale = max(1.3*p.scale, 1.1*float64(stated)/float64(p.window.Tokens))
+	default:
+		p.settings.setWindow(min(p.settings.window(), sent*3/4))
+	}
+	return errors.Join(
+		p.journal.notify("warning", "the server says that about %d tokens are too many; shrinking to fit %d", sent, p.settings.window()),
+		p.settings.log())
+}
+
+// probeWindow asks the server for the model's window, beside the first request.
+func (p *proposer) probeWindow() {
+	server, can := p.settings.currentModel().(interface {
+		ContextWindow(ctx context.Context, model string) (int, error)
+	})
+	if !can || p.probed || p.settings.wanted.ContextWindow > 0 {
+		return
+	}
+	p.probed = true
+	model := p.settings.wanted.Model
+	p.worker.background.Go(func() {
+		ctx, cancel := context.WithTimeout(p.worker.life, 10*time.Second)
+		defer cancel()
+		tokens, err := server.ContextWindow(ctx, model)
+		if err != nil || tokens <= 0 {
+			return
+		}
+		p.worker.locked(func() {
+			p.worker.deferred = append(p.worker.deferred, func(context.Context) error {
+				if p.settings.wanted.Model == model && p.settings.wanted.ContextWindow == 0 {
+					p.settings.setWindow(tokens)
+				}
+				return nil
+			})
+		})
+	})
+}

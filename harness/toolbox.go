@@ -1,0 +1,151 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"retake/internal/approve"
+	"retake/internal/compress"
+	"retake/internal/redact"
+	"retake/pty"
+	"retake/recordings"
+	"retake/tools"
+)
+
+// A toolbox holds a session's shells and tools, and runs calls.
+type toolbox struct {
+	journal   *journal
+	frames    *frames
+	shell     pty.Options
+	terminals *pty.Terminals // any goroutine may use them
+	files     tools.Files
+	tools     map[string]tools.Tool
+	described []recordings.Tool
+}
+
+func newToolbox(o *Options, j *journal) (*toolbox, error) {
+	b := &toolbox{journal: j, frames: &frames{journal: j}, shell: o.Shell, tools: map[string]tools.Tool{}}
+	b.shell.Dir, b.shell.Env, b.shell.Tap = o.Workspace, j.secrets.environment(o.Shell.Env, o.Secrets), b.frames.tap
+	b.files = tools.Files{Root: o.Workspace, Dir: func() string { return b.terminals.Dir() }}
+	if o.Confine != nil {
+		o.Confine(&b.shell, &b.files)
+	}
+	j.secrets.watch(&b.shell, b.files)
+	b.terminals = pty.NewTerminals(b.shell)
+	builtIn := []tools.Tool{
+		tools.Shell(b.terminals), tools.Keys(b.terminals),
+		tools.Read(b.files), tools.Write(b.files), tools.Edit(b.files), tools.Recall(b.stepNumbered, j.log.Open),
+	}
+	for _, tool := range append(builtIn, o.Tools...) {
+		if o.WrapTool != nil {
+			tool = o.WrapTool(tool)
+		}
+		described := tool.Describe()
+		if b.tools[described.Name] != nil {
+			return nil, fmt.Errorf("two tools are named %q; give yours another name", described.Name)
+		}
+		b.tools[described.Name], b.described = tool, append(b.described, described)
+	}
+	return b, nil
+}
+
+// stepNumbered serves the recall tool, which runs within the work and so may read the timeline.
+func (b *toolbox) stepNumbered(n int) *recordings.Step {
+	step, _ := stepAt(b.journal.timeline, n, 1)
+	return step
+}
+
+func (b *toolbox) run(ctx context.Context, call recordings.Call, out io.Writer) tools.Result {
+	defer b.frames.sync()
+	done, err := b.tools[call.Tool].Run(ctx, call.Args, out)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		done.State, done.Remark = recordings.Stopped, "interrupted"
+	case err != nil:
+		done.State, done.Remark = recordings.Faulted, "error: "+err.Error()
+	}
+	return done
+}
+
+func (b *toolbox) approveContext() approve.Context {
+	return approve.Context{Root: b.files.Root, Dir: b.files.Dir(), Redefined: b.terminals.Redefined}
+}
+
+// offerPassword reports whether a call's command asks for a password, and offers the person to type it.
+func (b *toolbox) offerPassword(call recordings.Call, done tools.Result) bool {
+	offered := b.journal.status.get().Person.Password
+	if done.Password || offered && (call.Tool == "shell" || call.Tool == "keys") {
+		terminal := call.Arg("terminal")
+		if terminal == "main" {
+			terminal = ""
+		}
+		b.journal.status.set(func(status *Status) { status.Person.Password, status.Person.Terminal = done.Password, terminal })
+	}
+	return done.Password
+}
+
+// withdrawPasswordOffer ends the offer if its command is gone, as after a
+// rewind. A password typed at the shell's own prompt would be stored.
+func (b *toolbox) withdrawPasswordOffer() {
+	offer := b.journal.status.get().Person
+	if !offer.Password {
+		return
+	}
+	var running bool
+	if slices.Contains(b.terminals.Names(), offer.Terminal) { // or Get would open it
+		if shell, err := b.terminals.Get(offer.Terminal); err == nil {
+			_, running = shell.Running()
+		}
+	}
+	b.journal.status.set(func(status *Status) { status.Person.Password = running })
+}
+
+func (b *toolbox) close() error {
+	defer b.frames.close()
+	return b.terminals.Close()
+}
+
+// An observation takes a call's output to the disk and to the reducer.
+type observation struct {
+	*redact.MaskWriter
+	secrets *secrets
+	learn   func()
+	call    string
+	raw     *recordings.OutputWriter
+	reducer *compress.Reducer
+	started time.Time
+}
+
+func (b *toolbox) observe(call recordings.Call, reducer *compress.Reducer) *observation {
+	j := b.journal
+	o := &observation{secrets: j.secrets, call: call.ID, raw: j.log.NewOutput(), started: time.Now(), reducer: reducer}
+	o.MaskWriter = j.secrets.OutputWriter(io.MultiWriter(o.raw, reducer))
+	o.learn = func() { j.secrets.learn(call, j.timeline) }
+	o.learn()
+	return o
+}
+
+// finish always returns a result. Its error says that the raw bytes could not be stored.
+func (o *observation) finish(done tools.Result) (*recordings.Result, error) {
+	result := &recordings.Result{
+		Call: o.call, State: cmp.Or(done.State, recordings.Finished), ExitCode: done.ExitCode, Remark: o.secrets.Output(done.Remark),
+		Screen: done.Screen, Path: done.Path, Diff: o.secrets.Output(done.Diff), Millis: time.Since(o.started).Milliseconds(),
+	}
+	o.learn() // the call may have made the file that it printed
+	o.Flush()
+	var err error
+	result.Raw, err = o.raw.Finish()
+	if done.Text == "" {
+		o.reducer.Finish(result)
+	} else {
+		o.reducer.Verbatim(o.secrets.Output(done.Text), result)
+	}
+	if result.Raw != nil && result.Raw.Blob == "" && result.Raw.Text == result.Body() {
+		result.Raw = nil // the sent text is all there is
+	}
+	return result, err
+}
