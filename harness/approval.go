@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"retake/internal/approve"
+	"retake/internal/policy/approve"
 	"retake/recordings"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"retake/internal/termtext"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 

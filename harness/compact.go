@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"retake/internal/compress"
+	"retake/internal/context/compress"
 	"retake/internal/llm"
 	"retake/recordings"
 )

@@ -3,7 +3,7 @@ package harness
 import (
 	"context"
 
-	"retake/internal/textfile"
+	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
 

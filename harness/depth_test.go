@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"retake/harness"
-	"retake/internal/guard"
 	"retake/internal/llm/llmtest"
+	"retake/internal/policy/guard"
 )
 
 func TestACallThatNestsTooDeepNeverRuns(t *testing.T) {

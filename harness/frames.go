@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"retake/internal/redact"
+	"retake/internal/secrets/redact"
 	"retake/recordings"
 )
 

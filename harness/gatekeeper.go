@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"retake/internal/approve"
+	"retake/internal/policy/approve"
 	"retake/recordings"
 )
 

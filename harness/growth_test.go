@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"retake/harness"
+	"retake/internal/context/window"
 	"retake/internal/llm"
-	"retake/internal/window"
 	"retake/recordings"
 )
 

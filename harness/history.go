@@ -1,7 +1,7 @@
 package harness
 
 import (
-	"retake/internal/checkpoint"
+	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"retake/harness"
-	"retake/internal/checkpoint"
 	"retake/internal/llm/llmtest"
 	"retake/internal/testenv"
+	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
 

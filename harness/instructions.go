@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"retake/internal/project"
-	"retake/internal/realpath"
-	"retake/internal/textfile"
+	"retake/internal/workspace/project"
+	"retake/internal/workspace/realpath"
+	"retake/internal/workspace/textfile"
 )
 
 // mostInstructions keeps a project's AGENTS.md from filling the window.

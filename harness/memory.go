@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"retake/internal/compress"
+	"retake/internal/context/compress"
 	"retake/recordings"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"retake/internal/window"
+	"retake/internal/context/window"
 	"retake/pty"
 	"retake/recordings"
 )

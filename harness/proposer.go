@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"retake/internal/compress"
+	"retake/internal/context/compress"
+	"retake/internal/context/window"
 	"retake/internal/llm"
-	"retake/internal/window"
 	"retake/recordings"
 )
 

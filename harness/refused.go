@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"retake/internal/approve"
+	"retake/internal/policy/approve"
 	"retake/recordings"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"retake/internal/window"
+	"retake/internal/context/window"
 	"retake/recordings"
 )
 

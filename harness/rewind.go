@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"retake/internal/checkpoint"
+	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"retake/internal/checkpoint"
+	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
 

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"retake/harness"
+	"retake/internal/context/window"
 	"retake/internal/llm"
 	"retake/internal/llm/llmtest"
-	"retake/internal/window"
 	"retake/recordings"
 )
 

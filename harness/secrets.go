@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"retake/internal/callargs"
-	"retake/internal/redact"
-	"retake/internal/textfile"
+	"retake/internal/secrets/redact"
+	"retake/internal/workspace/textfile"
 	"retake/pty"
 	"retake/recordings"
 	"retake/tools"

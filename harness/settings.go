@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"retake/internal/compress"
+	"retake/internal/context/compress"
 	"retake/internal/llm"
 	"retake/recordings"
 )

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"retake/internal/checkpoint"
-	"retake/internal/realpath"
+	"retake/internal/workspace/checkpoint"
+	"retake/internal/workspace/realpath"
 	"retake/recordings"
 )
 

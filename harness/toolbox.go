@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"retake/internal/approve"
-	"retake/internal/compress"
-	"retake/internal/redact"
+	"retake/internal/context/compress"
+	"retake/internal/policy/approve"
+	"retake/internal/secrets/redact"
 	"retake/pty"
 	"retake/recordings"
 	"retake/tools"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"retake/internal/realpath"
-	"retake/internal/redact"
+	"retake/internal/secrets/redact"
+	"retake/internal/workspace/realpath"
 )
 
 // changes is how a shell differs from a new one. As JSON, it is the state that

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"retake/internal/redact"
+	"retake/internal/secrets/redact"
 )
 
 // masks are what programs show in place of a secret's characters.

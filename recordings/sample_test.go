@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"retake/internal/checkpoint"
+	"retake/internal/context/window"
 	"retake/internal/llm"
-	"retake/internal/window"
+	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
 

@@ -8,7 +8,7 @@ import (
 	"io"
 	"strings"
 
-	"retake/internal/textfile"
+	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
 

@@ -1,6 +1,6 @@
 package tools
 
-import "retake/internal/textfile"
+import "retake/internal/workspace/textfile"
 
 // Files says what paths mean to [Read], [Write] and [Edit].
 type Files struct {

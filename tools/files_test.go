@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"retake/internal/textfile"
+	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
 

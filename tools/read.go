@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"retake/internal/textfile"
+	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
 

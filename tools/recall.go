@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"retake/internal/termtext"
-	"retake/internal/textfile"
+	"retake/internal/view/termtext"
+	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
 

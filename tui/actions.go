@@ -8,7 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 )
 
 // An action is one thing that a person can do. Its row gives its keys, its

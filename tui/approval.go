@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"retake/harness"
-	"retake/internal/paint"
-	"retake/internal/termtext"
-	"retake/internal/textfile"
+	"retake/internal/view/paint"
+	"retake/internal/view/termtext"
+	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
 

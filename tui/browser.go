@@ -12,10 +12,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"retake/internal/analysis"
 	"retake/internal/connect/socket"
-	"retake/internal/paint"
-	"retake/internal/report"
+	"retake/internal/lab/analysis"
+	"retake/internal/view/paint"
+	"retake/internal/view/report"
 	"retake/recordings"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"retake/internal/analysis"
-	"retake/internal/checkpoint"
-	"retake/internal/paint"
-	"retake/internal/report"
+	"retake/internal/lab/analysis"
+	"retake/internal/view/paint"
+	"retake/internal/view/report"
+	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"retake/harness"
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 	"retake/recordings"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"retake/harness"
-	"retake/internal/guard"
 	"retake/internal/llm/llmtest"
+	"retake/internal/policy/guard"
 )
 
 // twoWrites is a finished turn of three steps, with the timeline on its last.

@@ -12,7 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 )
 
 // frameTime is the least time between two drawings of what no key caused.

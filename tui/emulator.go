@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/vt"
 
-	"retake/internal/termtext"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 

@@ -10,8 +10,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"charm.land/lipgloss/v2"
 
-	"retake/internal/paint"
-	"retake/internal/textfile"
+	"retake/internal/view/paint"
+	"retake/internal/workspace/textfile"
 )
 
 // A paste past either size stands in a field as one mark.

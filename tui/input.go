@@ -11,7 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"retake/harness"
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 	"retake/recordings"
 )
 

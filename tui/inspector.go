@@ -9,7 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 	"retake/recordings"
 )
 

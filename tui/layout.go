@@ -5,7 +5,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 )
 
 // splitWidth is the least width at which both panes show.

@@ -13,7 +13,7 @@ import (
 
 	"retake/harness"
 	"retake/internal/llm/llmtest"
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 	"retake/recordings"
 )
 

@@ -6,7 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"retake/harness"
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 )
 
 // panes are the parts of a session's screen, which commands act on.

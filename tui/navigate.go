@@ -6,7 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 )
 
 // wheelLines is how far one notch of the wheel scrolls.

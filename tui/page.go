@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"retake/internal/context/window"
 	"retake/internal/llm"
-	"retake/internal/paint"
-	"retake/internal/termtext"
-	"retake/internal/window"
+	"retake/internal/view/paint"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 

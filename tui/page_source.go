@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"retake/internal/checkpoint"
-	"retake/internal/paint"
+	"retake/internal/view/paint"
+	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"retake/internal/paint"
-	"retake/internal/termtext"
+	"retake/internal/view/paint"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 	"retake/tools"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 	"retake/recordings"
 )
 

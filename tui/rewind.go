@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"retake/harness"
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 	"retake/recordings"
 )
 

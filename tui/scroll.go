@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 )
 
 // far is a move that reaches either end of anything.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"retake/harness"
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 )
 
 // settings has the commands that choose a model, a mode or another session.

@@ -8,7 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 )
 
 // A sheet slides over the bottom of the screen and takes the keys until it

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"retake/harness"
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 )
 
 // The statusBar says, in the first line and the last, what goes on and what can be done.

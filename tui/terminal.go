@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 	"retake/recordings"
 )
 

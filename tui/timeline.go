@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"retake/harness"
-	"retake/internal/guard"
+	"retake/internal/context/window"
 	"retake/internal/llm"
-	"retake/internal/paint"
-	"retake/internal/window"
+	"retake/internal/policy/guard"
+	"retake/internal/view/paint"
 	"retake/recordings"
 )
 

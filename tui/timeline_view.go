@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"retake/harness"
-	"retake/internal/paint"
+	"retake/internal/view/paint"
 	"retake/recordings"
 	"retake/tools"
 )

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"retake/harness"
-	"retake/internal/checkpoint"
 	"retake/internal/connect/socket"
 	"retake/internal/release"
+	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
 

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"retake/harness"
-	"retake/internal/earlier"
-	"retake/internal/skill"
-	"retake/internal/textfile"
+	"retake/internal/context/earlier"
+	"retake/internal/context/skill"
+	"retake/internal/workspace/textfile"
 	"retake/pty"
 )
 

@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"retake/harness"
-	"retake/internal/experiment"
-	"retake/internal/sandbox"
+	"retake/internal/lab/experiment"
+	"retake/internal/workspace/sandbox"
 )
 
 // Lab returns what runs this setup's agents in scratch copies: in a sandbox if

@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"retake/harness"
-	"retake/internal/compress"
+	"retake/internal/context/compress"
 	"retake/internal/llm"
-	"retake/internal/redact"
+	"retake/internal/secrets/redact"
 	"retake/recordings"
 )
 

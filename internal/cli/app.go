@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"retake/harness/agent"
-	"retake/internal/termtext"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 

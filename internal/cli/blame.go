@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/analysis"
 	"retake/internal/connect/socket"
-	"retake/internal/experiment"
-	"retake/internal/paint"
-	"retake/internal/window"
+	"retake/internal/context/window"
+	"retake/internal/lab/analysis"
+	"retake/internal/lab/experiment"
+	"retake/internal/view/paint"
 	"retake/recordings"
 )
 

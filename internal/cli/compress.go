@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/compress"
+	"retake/internal/context/compress"
 	"retake/internal/llm"
 	"retake/recordings"
 )

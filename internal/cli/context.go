@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/compress"
+	"retake/internal/context/compress"
+	"retake/internal/context/window"
 	"retake/internal/llm"
-	"retake/internal/termtext"
-	"retake/internal/window"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"retake/internal/analysis"
-	"retake/internal/checkpoint"
+	"retake/internal/lab/analysis"
+	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 	"retake/tui"
 )

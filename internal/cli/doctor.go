@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"retake/internal/sandbox"
+	"retake/internal/workspace/sandbox"
 	"retake/pty"
 )
 

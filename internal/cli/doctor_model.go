@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"retake/harness/agent"
-	"retake/internal/compress"
+	"retake/internal/context/compress"
 	"retake/internal/llm"
 	"retake/recordings"
 )

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/export"
-	"retake/internal/redact"
+	"retake/internal/exchange/export"
 	"retake/internal/release"
-	"retake/internal/termtext"
+	"retake/internal/secrets/redact"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/formats"
-	"retake/internal/termtext"
+	"retake/internal/exchange/formats"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 

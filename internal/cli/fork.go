@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/experiment"
+	"retake/internal/lab/experiment"
 	"retake/recordings"
 )
 

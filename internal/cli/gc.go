@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/checkpoint"
-	"retake/internal/paint"
-	"retake/internal/tempdir"
+	"retake/internal/view/paint"
+	"retake/internal/workspace/checkpoint"
+	"retake/internal/workspace/tempdir"
 )
 
 func init() { register(groupUpkeep, (*app).gcCommand) }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/analysis"
-	"retake/internal/paint"
-	"retake/internal/termtext"
+	"retake/internal/lab/analysis"
+	"retake/internal/view/paint"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 

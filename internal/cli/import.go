@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/formats"
+	"retake/internal/exchange/formats"
 )
 
 func init() { register(groupData, (*app).importCommand) }

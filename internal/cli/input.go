@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"retake/harness/agent"
-	"retake/internal/textfile"
+	"retake/internal/workspace/textfile"
 )
 
 // inputGrace is how long a pipe may stay silent before the task starts without it.

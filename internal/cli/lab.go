@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/checkpoint"
-	"retake/internal/experiment"
-	"retake/internal/sandbox"
-	"retake/internal/tempdir"
-	"retake/internal/termtext"
+	"retake/internal/lab/experiment"
+	"retake/internal/view/termtext"
+	"retake/internal/workspace/checkpoint"
+	"retake/internal/workspace/sandbox"
+	"retake/internal/workspace/tempdir"
 	"retake/recordings"
 	"retake/tools"
 )

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/skill"
-	"retake/internal/termtext"
-	"retake/internal/textfile"
+	"retake/internal/context/skill"
+	"retake/internal/view/termtext"
+	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
 

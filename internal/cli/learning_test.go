@@ -15,8 +15,8 @@ import (
 	"github.com/creack/pty"
 
 	"retake/internal/llm/llmtest"
-	"retake/internal/sandbox"
 	"retake/internal/testenv"
+	"retake/internal/workspace/sandbox"
 )
 
 // A desk is a workspace, a home, and a model that answers by what it is sent.

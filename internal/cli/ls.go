@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"retake/internal/connect/socket"
-	"retake/internal/experiment"
+	"retake/internal/lab/experiment"
 	"retake/recordings"
 )
 

@@ -7,9 +7,9 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"golang.org/x/term"
 
-	"retake/internal/analysis"
-	"retake/internal/paint"
-	"retake/internal/report"
+	"retake/internal/lab/analysis"
+	"retake/internal/view/paint"
+	"retake/internal/view/report"
 )
 
 // page returns the theme and the width for a report on stdout.

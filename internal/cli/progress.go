@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"retake/harness"
-	"retake/internal/analysis"
+	"retake/internal/lab/analysis"
 	"retake/internal/llm"
-	"retake/internal/paint"
-	"retake/internal/termtext"
+	"retake/internal/view/paint"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"retake/harness/agent"
-	"retake/internal/realpath"
+	"retake/internal/workspace/realpath"
 	"retake/recordings"
 )
 

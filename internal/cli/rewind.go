@@ -10,8 +10,8 @@ import (
 
 	"retake/harness"
 	"retake/internal/connect/socket"
-	"retake/internal/paint"
-	"retake/internal/termtext"
+	"retake/internal/view/paint"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"retake/internal/redact"
-	"retake/internal/scrub"
+	"retake/internal/secrets/redact"
+	"retake/internal/secrets/scrub"
 )
 
 func init() { register(groupUpkeep, (*app).scrubCommand) }

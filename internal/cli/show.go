@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/paint"
-	"retake/internal/termtext"
-	"retake/internal/window"
+	"retake/internal/context/window"
+	"retake/internal/view/paint"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 

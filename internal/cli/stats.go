@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/analysis"
-	"retake/internal/export"
-	"retake/internal/paint"
+	"retake/internal/exchange/export"
+	"retake/internal/lab/analysis"
+	"retake/internal/view/paint"
 )
 
 func init() { register(groupLook, (*app).statsCommand) }

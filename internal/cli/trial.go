@@ -11,8 +11,8 @@ import (
 
 	"retake/harness"
 	"retake/harness/agent"
-	"retake/internal/experiment"
-	"retake/internal/sandbox"
+	"retake/internal/lab/experiment"
+	"retake/internal/workspace/sandbox"
 	"retake/recordings"
 	"retake/tools"
 )

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/checkpoint"
 	"retake/internal/connect/socket"
-	"retake/internal/experiment"
+	"retake/internal/lab/experiment"
 	"retake/internal/release"
-	"retake/internal/textfile"
+	"retake/internal/workspace/checkpoint"
+	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
 

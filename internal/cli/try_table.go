@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/term"
 
-	"retake/internal/experiment"
-	"retake/internal/paint"
-	"retake/internal/report"
+	"retake/internal/lab/experiment"
+	"retake/internal/view/paint"
+	"retake/internal/view/report"
 	"retake/recordings"
 )
 

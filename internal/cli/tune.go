@@ -12,14 +12,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"retake/harness"
-	"retake/internal/compress"
 	"retake/internal/config"
-	"retake/internal/experiment"
+	"retake/internal/context/compress"
+	"retake/internal/lab/experiment"
+	"retake/internal/lab/tune"
 	"retake/internal/llm"
-	"retake/internal/paint"
 	"retake/internal/release"
-	"retake/internal/textfile"
-	"retake/internal/tune"
+	"retake/internal/view/paint"
+	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/experiment"
-	"retake/internal/paint"
+	"retake/internal/lab/experiment"
+	"retake/internal/view/paint"
 	"retake/recordings"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"retake/internal/textfile"
+	"retake/internal/workspace/textfile"
 )
 
 // Load reads the user's file, the project's from its root down, and the

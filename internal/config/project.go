@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"retake/internal/approve"
-	"retake/internal/project"
+	"retake/internal/policy/approve"
+	"retake/internal/workspace/project"
 )
 
 // ProjectFile holds the settings of its folder, and of all below it.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"retake/harness"
-	"retake/internal/lifeline"
+	"retake/internal/workspace/lifeline"
 	"retake/recordings"
 )
 

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 
 	"retake/harness"
-	"retake/internal/checkpoint"
 	"retake/internal/release"
+	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
 

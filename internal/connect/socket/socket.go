@@ -16,7 +16,7 @@ import (
 	"strings"
 	"syscall"
 
-	"retake/internal/tempdir"
+	"retake/internal/workspace/tempdir"
 	"retake/recordings"
 )
 

@@ -1,0 +1,108 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"retake/internal/config"
+	"retake/internal/workspace/lifeline"
+)
+
+// grace is how long a server has to end by itself, and then again after SIGTERM.
+const grace = 500 * time.Millisecond
+
+// A link is one connection to a server, with its process if it has one.
+type link struct {
+	session *sdk.ClientSession
+	cmd     *exec.Cmd
+	line    *lifeline.Line
+	stderr  lastWords
+	ended   atomic.Bool
+}
+
+func (l *link) transport(settings config.Server, o Options) sdk.Transport {
+	if settings.URL != "" {
+		return &sdk.StreamableClientTransport{Endpoint: settings.URL, MaxRetries: 2, HTTPClient: &http.Client{
+			Transport: withHeaders(settings.Headers),
+			CheckRedirect: func(next *http.Request, via []*http.Request) error {
+				if first := via[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(via) > 5 {
+					return fmt.Errorf("it redirects to %s; if that is right, put that address in the settings", next.URL.Host)
+				}
+				return nil
+			},
+		}}
+	}
+	l.cmd = exec.Command(settings.Command, settings.Args...)
+	l.cmd.Dir, l.cmd.Env, l.cmd.Stderr, l.cmd.WaitDelay = filepath.Join(o.Dir, settings.Up), slices.Clone(o.Env), &l.stderr, grace
+	for name, value := range settings.Env {
+		l.cmd.Env = append(l.cmd.Env, name+"="+value)
+	}
+	// Its own session keeps it off the person's terminal, and gathers its children.
+	l.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return l
+}
+
+// Connect starts the server's process, as an [sdk.Transport].
+func (l *link) Connect(ctx context.Context) (sdk.Connection, error) {
+	connection, err := (&sdk.CommandTransport{Command: l.cmd, TerminateDuration: grace}).Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if l.line, err = lifeline.Group(l.cmd.Process.Pid); err != nil {
+		return nil, errors.Join(err, connection.Close())
+	}
+	return connection, nil
+}
+
+func (l *link) close() {
+	if l.session != nil {
+		_ = l.session.Close() // how it ended no longer matters
+	}
+	if l.cmd != nil && l.cmd.Process != nil {
+		_ = syscall.Kill(-l.cmd.Process.Pid, syscall.SIGKILL) // launchers such as npx leave children
+	}
+	l.line.Dismiss()
+}
+
+type withHeaders map[string]string
+
+func (h withHeaders) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	for name, value := range h {
+		request.Header.Set(name, value)
+	}
+	return http.DefaultTransport.RoundTrip(request)
+}
+
+// lastWords keeps the end of what is written to it.
+type lastWords struct {
+	mu   sync.Mutex
+	tail []byte
+}
+
+func (w *lastWords) Write(p []byte) (int, error) {
+	const kept = 400
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.tail = append(w.tail, p...)
+	w.tail = w.tail[max(len(w.tail)-kept, 0):]
+	return len(p), nil
+}
+
+func (w *lastWords) String() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return strings.Join(strings.Fields(strings.ToValidUTF8(string(w.tail), "")), " ")
+}

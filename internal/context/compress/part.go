@@ -1,0 +1,79 @@
+package compress
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"retake/internal/context/window"
+	"retake/recordings"
+)
+
+// A part is a piece of a step in the window that a mask can stand in for.
+type part struct {
+	step   *recordings.Step
+	call   int // from 1; 0 for the thought and the text
+	kind   recordings.Part
+	text   string // as it is sent now
+	masked bool
+	entry  int // the first of its step's entries that a mask would change
+}
+
+// partsOf lists the parts in the window, oldest first.
+func partsOf(t *recordings.Timeline, w *window.Window) []*part {
+	var parts []*part
+	for i, entry := range w.Entries {
+		if entry.Kind != window.KindReply && entry.Kind != window.KindReport {
+			continue
+		}
+		step := t.Steps[entry.Step]
+		add := func(call int, kind recordings.Part, text string, entry int) {
+			mask, masked := w.Mask(step.N, call, kind)
+			parts = append(parts, &part{step, call, kind, cmp.Or(mask, text), masked, entry})
+		}
+		add(0, recordings.PartThought, step.Reply.Thought, i)
+		add(0, recordings.PartText, step.Reply.Text, i)
+		for n, action := range step.Actions {
+			add(n+1, recordings.PartArgs, string(action.Call.Args), i)
+		}
+		for n, action := range step.Actions {
+			if at := i; action.Result != nil {
+				if entry.Kind == window.KindReply {
+					at += n + 1
+				}
+				add(n+1, recordings.PartResult, action.Result.Sent, at)
+			}
+		}
+	}
+	return parts
+}
+
+func (p *part) action() *recordings.Action { return p.step.Actions[p.call-1] }
+
+func (p *part) address() address {
+	return address{step: p.step.N, call: p.call, reply: p.kind != recordings.PartResult}
+}
+
+func (p *part) mask(text string) recordings.Mask {
+	return recordings.Mask{Step: p.step.N, Call: p.call, Part: p.kind, Text: text}
+}
+
+// withStatus returns a body with the status line of the part's result.
+func (p *part) withStatus(body string) string {
+	result := recordings.Result{Remark: p.action().Result.Remark}
+	result.SetSent(body)
+	return result.Sent
+}
+
+// withArgs returns the call's arguments with each string replaced.
+func (p *part) withArgs(replace func(string) string) string {
+	return string(recordings.NewCall("", mapStrings(decodeArgs(p.action().Call.Args), replace)).Args)
+}
+
+// plain returns the part's text, with arguments decoded.
+func (p *part) plain() string {
+	if p.kind == recordings.PartArgs {
+		return strings.Join(stringsIn(decodeArgs(json.RawMessage(p.text))), "\n")
+	}
+	return p.text
+}

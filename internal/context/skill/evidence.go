@@ -1,0 +1,103 @@
+package skill
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"retake/internal/lab/analysis"
+	"retake/recordings"
+)
+
+// An exhibit is one step of the evidence.
+type exhibit struct {
+	*recordings.Step
+	source string // SESSION:BRANCH
+	// Opens introduces a branch at its first step, and closing follows its last.
+	opens   string
+	closing []*recordings.Event
+	// telling says that something went wrong here, or just before.
+	telling bool
+}
+
+// evidence is every step of some sessions, each once. The model knows them by their place in it, from 1.
+type evidence []exhibit
+
+func gather(sessions []*recordings.Recording) (all evidence) {
+	for _, rec := range sessions {
+		number := map[recordings.ID]int{}
+		for _, branch := range rec.Branches() {
+			t, had := rec.Timeline(branch), len(all)
+			for _, step := range t.Steps[min(1, len(t.Steps)):] {
+				if number[step.Event.ID] > 0 {
+					continue
+				}
+				previous := t.Steps[step.N-1]
+				e := exhibit{Step: step, source: rec.ID + ":" + branch}
+				e.telling = analysis.Troubled(step) || step.N > 1 && analysis.Troubled(previous)
+				if len(all) == had && step.N == 1 {
+					e.opens = "from the start"
+				} else if len(all) == had {
+					e.opens = fmt.Sprintf("going on from step %d above", number[previous.Event.ID])
+				}
+				all = append(all, e)
+				number[step.Event.ID] = len(all)
+			}
+			if len(all) > had {
+				all[len(all)-1].closing = t.Pending
+			}
+		}
+	}
+	return all
+}
+
+// text retells the evidence in at most about size bytes. Steps at which all went well give way first.
+func (all evidence) text(size int) string {
+	for each := 4000; ; each /= 2 {
+		var b strings.Builder
+		for i, e := range all {
+			if e.opens != "" {
+				fmt.Fprintf(&b, "# Branch %s, %s\n\n", e.source, e.opens)
+			}
+			switch {
+			case e.telling || e.opens != "" || e.closing != nil:
+				fmt.Fprintf(&b, "## Step %d\n%s%s\n", i+1, analysis.Retell(e.Step, each), analysis.RetellEvents(e.closing, each))
+			case each >= 500:
+				fmt.Fprintf(&b, "## Step %d\n%s\n", i+1, analysis.Retell(e.Step, each/4))
+			}
+		}
+		if b.Len() <= size || each < 200 {
+			return analysis.Abridge(b.String(), size)
+		}
+	}
+}
+
+// sources names the cited steps as retake show does. Where none of the numbers
+// is a step's, it names the telling steps, or failing that, the last of each branch.
+func (all evidence) sources(cited []int) string {
+	for _, chosen := range []func(n int, e exhibit) bool{
+		func(n int, _ exhibit) bool { return slices.Contains(cited, n) },
+		func(_ int, e exhibit) bool { return e.telling },
+		func(n int, _ exhibit) bool { return n == len(all) || all[n].opens != "" },
+	} {
+		const most = 40
+		var b strings.Builder
+		var source string
+		named := 0
+		for i, e := range all {
+			if named == most || !chosen(i+1, e) {
+				continue
+			}
+			if named++; e.source == source {
+				fmt.Fprintf(&b, ", %d", e.N)
+			} else {
+				fmt.Fprintf(&b, "; %s steps %d", e.source, e.N)
+			}
+			source = e.source
+		}
+		if named > 0 {
+			return strings.TrimPrefix(b.String(), "; ")
+		}
+	}
+	return ""
+}

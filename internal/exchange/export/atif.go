@@ -1,0 +1,185 @@
+package export
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"time"
+
+	"retake/internal/context/window"
+	"retake/internal/exchange/atif"
+	"retake/internal/llm"
+	"retake/recordings"
+)
+
+func init() {
+	register(Format{
+		Name: "atif", About: "a trajectory for Harbor and its viewers",
+		extension: ".json", joins: true, write: each(writeATIF),
+	})
+}
+
+// A trajectory builds one branch's document. The comments of package atif
+// say how an importer gets the branch back from it.
+type trajectory struct {
+	*session
+	doc      atif.Trajectory
+	timeline *recordings.Timeline
+	sofar    recordings.Timeline // the branch up to the event at hand
+	waiting  []*recordings.Event // events that ride with the next step
+	system   string
+}
+
+func writeATIF(w io.Writer, s *session) error {
+	t := s.timelines[0]
+	b := trajectory{session: s, timeline: t, doc: atif.Trajectory{
+		SchemaVersion: atif.Version, SessionID: s.rec.ID, TrajectoryID: s.rec.ID + "-" + t.Branch,
+		Agent:        &atif.Agent{Name: "retake", Version: cmp.Or(s.rec.Session().Version, s.Version), Tools: toolDefinitions(t.Settings)},
+		FinalMetrics: &atif.FinalMetrics{},
+	}}
+	if t.Settings != nil {
+		b.doc.Agent.Model = t.Settings.Model
+	}
+	for _, e := range s.rec.Path(t.Tip) {
+		b.sofar.Apply(e)
+		b.take(e)
+		s.written[e.ID] = true
+	}
+	if len(b.doc.Steps) == 0 { // a document needs a step
+		b.doc.Steps = []atif.Step{{ID: 1, Source: atif.SourceSystem, Message: atif.Text("")}}
+	}
+	b.doc.FinalMetrics.Steps = len(b.doc.Steps)
+	b.doc.Extra.Retake = &atif.SessionFacts{Workspace: s.rec.Session().Workspace, Branch: t.Branch, Tags: s.rec.Tags(), After: b.waiting}
+	return writeLine(w, b.doc)
+}
+
+func (b *trajectory) take(e *recordings.Event) {
+	switch {
+	case e.Step != nil:
+		b.addReply(b.timeline.StepOf(e.ID))
+	case e.Message != nil && e.Author == recordings.Human:
+		b.add(e, atif.Step{Source: atif.SourceUser, Message: atif.Text(e.Message.Text)}, atif.StepFacts{})
+	case e.Message != nil:
+		b.add(e, atif.Step{Source: atif.SourceSystem, Message: atif.Text(e.Message.Text)}, atif.StepFacts{Source: cmp.Or(e.Message.Source, "harness")})
+	case e.Compaction != nil:
+		b.addCompaction(e)
+	case e.Settings != nil:
+		b.waiting = append(b.waiting, e)
+		if e.Settings.System != b.system {
+			b.system = e.Settings.System
+			b.add(e, atif.Step{Source: atif.SourceSystem, Message: atif.Text(b.system)}, atif.StepFacts{})
+		}
+	case e.Outcome != nil, e.Notice != nil:
+		b.waiting = append(b.waiting, e)
+	}
+}
+
+// add appends an event's step. What another branch's document already has is
+// copied context, and costs nothing here.
+func (b *trajectory) add(e *recordings.Event, step atif.Step, facts atif.StepFacts) {
+	facts.Before, facts.Event, facts.Author, b.waiting = b.waiting, e.ID, e.Author, nil
+	step.ID, step.Extra.Retake, step.Copied = len(b.doc.Steps)+1, &facts, b.written[e.ID]
+	if !e.Time.IsZero() {
+		step.Timestamp = e.Time.Format(time.RFC3339Nano)
+	}
+	if step.Copied {
+		step.Metrics = nil
+	} else if m := step.Metrics; m != nil {
+		b.count(&recordings.Usage{Input: m.Prompt, Output: m.Completion, Cached: m.Cached, Cost: m.Cost})
+	} else if e.Compaction != nil && e.Compaction.Usage != nil {
+		b.count(e.Compaction.Usage)
+	}
+	b.doc.Steps = append(b.doc.Steps, step)
+}
+
+func (b *trajectory) count(u *recordings.Usage) {
+	total := b.doc.FinalMetrics
+	total.Prompt, total.Completion, total.Cached = total.Prompt+u.Input, total.Completion+u.Output, total.Cached+u.Cached
+	if u.Cost != nil {
+		total.Cost = new(*cmp.Or(total.Cost, new(0.0)) + *u.Cost)
+	}
+}
+
+func (b *trajectory) addReply(from *recordings.Step) {
+	reply := from.Reply
+	step := atif.Step{Source: atif.SourceAgent, Model: reply.Model, Message: atif.Text(reply.Text), Reasoning: reply.Thought}
+	facts := atif.StepFacts{Finish: reply.Finish, Millis: reply.Millis, Note: note(from)}
+	if u := reply.Usage; u != nil {
+		step.Metrics, facts.Estimated = &atif.Metrics{Prompt: u.Input, Completion: u.Output, Cached: u.Cached, Cost: u.Cost}, u.Estimated
+	}
+	for _, a := range from.Actions {
+		step.ToolCalls = append(step.ToolCalls, atifCall(a.Call))
+		if a.Result != nil {
+			rest := *a.Result
+			rest.Sent, rest.Raw = "", nil
+			observe(&step, atif.Result{CallID: a.Call.ID, Content: atif.Text(a.Result.Sent), Extra: atif.ResultExtra{Retake: &rest}})
+		}
+	}
+	b.add(from.Event, step, facts)
+}
+
+func note(step *recordings.Step) *recordings.Note {
+	var n recordings.Note
+	if step.Thought != step.Reply.Thought {
+		n.Thought, n.Model = &step.Thought, step.ThoughtBy
+	}
+	if step.Mistake {
+		n.Mistake = new(true)
+	}
+	if step.Pinned {
+		n.Pin = new(true)
+	}
+	if n == (recordings.Note{}) {
+		return nil
+	}
+	return &n
+}
+
+func atifCall(call recordings.Call) atif.ToolCall {
+	return atif.ToolCall{ID: call.ID, Function: call.Tool, Arguments: arguments(call)}
+}
+
+func observe(step *atif.Step, result atif.Result) {
+	step.Observation = cmp.Or(step.Observation, &atif.Observation{})
+	step.Observation.Results = append(step.Observation.Results, result)
+}
+
+// addCompaction marks a rewrite of the context. To ATIF a summary replaces
+// everything, so whatever the model still saw follows it as copied context.
+func (b *trajectory) addCompaction(e *recordings.Event) {
+	step := atif.Step{Source: atif.SourceSystem, Message: atif.Text("The context was rewritten: " + e.Compaction.Reason)}
+	facts := atif.StepFacts{Compaction: e.Compaction}
+	if e.Compaction.Summary == nil {
+		step.Extra.ContextManagement = &atif.ContextManagement{Type: "pruning", Boundary: "truncate"}
+		b.add(e, step, facts)
+		return
+	}
+	step.Extra.ContextManagement = &atif.ContextManagement{Type: "compaction", Boundary: "replace"}
+	observe(&step, atif.Result{Content: atif.Text(e.Compaction.Summary.Text)})
+	b.add(e, step, facts)
+
+	var w window.Window
+	w.Update(&b.sofar)
+	if b.system != "" {
+		b.addCopy(atif.Step{Source: atif.SourceSystem, Message: atif.Text(b.system)})
+	}
+	for _, entry := range slices.DeleteFunc(w.Entries, func(e window.Entry) bool { return e.Kind == window.KindSummary }) {
+		switch m := entry.Message; m.Role {
+		case llm.Tool:
+			observe(&b.doc.Steps[len(b.doc.Steps)-1], atif.Result{CallID: m.CallID, Content: atif.Text(m.Content)})
+		case llm.Assistant:
+			copied := atif.Step{Source: atif.SourceAgent, Model: m.Model, Message: atif.Text(m.Content), Reasoning: m.Thought}
+			for _, call := range m.Calls {
+				copied.ToolCalls = append(copied.ToolCalls, atifCall(call))
+			}
+			b.addCopy(copied)
+		default:
+			b.addCopy(atif.Step{Source: atif.SourceUser, Message: atif.Text(m.Content)})
+		}
+	}
+}
+
+func (b *trajectory) addCopy(step atif.Step) {
+	step.ID, step.Copied = len(b.doc.Steps)+1, true
+	b.doc.Steps = append(b.doc.Steps, step)
+}

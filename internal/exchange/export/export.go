@@ -1,0 +1,190 @@
+package export
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"retake/internal/secrets/redact"
+	"retake/recordings"
+)
+
+// Options says what to export, and where to.
+type Options struct {
+	Filter
+	// Path is a file, or a folder for a file from each session. Without it, Stdout is used.
+	Path   string
+	Stdout io.Writer
+
+	Store     recordings.Store
+	Redactor  *redact.Redactor
+	NoTimings bool
+	Version   string // retake's own
+	Warn      func(format string, args ...any)
+	Task      TaskOptions
+}
+
+// An InputError says that the request cannot be met, as against a failure of the machine.
+type InputError string
+
+func (e InputError) Error() string { return string(e) }
+
+func refuse(format string, args ...any) error { return InputError(fmt.Sprintf(format, args...)) }
+
+// A job is one export.
+type job struct {
+	Options
+	format *Format
+	err    error // why the sessions ended early
+	taken  int   // sessions given to the format
+	lines  int   // samples written, by the formats for training
+	seen   map[digest]bool
+}
+
+// Export writes count sessions, holding one in memory at a time. A file or
+// folder appears only once it is complete.
+func (f *Format) Export(source iter.Seq2[*recordings.Recording, error], count int, o Options) error {
+	j := &job{Options: o, format: f, seen: map[digest]bool{}}
+	sessions := j.sessions(source)
+	several := count > 1 || f.scope == oneBranch && o.Branch == AllBranches
+	var err error
+	switch {
+	case f.folder != nil && o.Path == "":
+		return refuse("%s is a folder; name one with -o", f.Name)
+	case several && !f.joins && o.Path == "":
+		return refuse("%s makes a file for each session or branch; name a folder with -o", f.Name)
+	case several && !f.joins, f.folder == nil && isFolder(o.Path):
+		err = j.writeEach(sessions)
+	case f.folder != nil:
+		for s := range sessions {
+			err = j.writeFolder(o.Path, s)
+		}
+	case o.Path == "":
+		err = j.writeTo(o.Stdout, sessions)
+	default:
+		err = j.writeFile(o.Path, sessions)
+	}
+	if err = cmp.Or(err, j.err); err == nil && f.training() && j.lines == 0 {
+		j.Warn("the export is empty: nothing in these sessions makes a line of %s", f.Name)
+	}
+	return err
+}
+
+func isFolder(path string) bool {
+	stat, err := os.Stat(path)
+	return strings.HasSuffix(path, "/") || err == nil && stat.IsDir()
+}
+
+func (j *job) sessions(source iter.Seq2[*recordings.Recording, error]) iter.Seq[*session] {
+	return func(yield func(*session) bool) {
+		for rec, err := range source {
+			var parts []*session
+			if err == nil {
+				parts, err = j.prepare(rec)
+			}
+			if j.err = err; err != nil {
+				return
+			}
+			for _, s := range parts {
+				if j.taken++; !yield(s) {
+					return
+				}
+			}
+		}
+		// An empty file of lines is a true answer, and an empty page is not.
+		if j.taken == 0 && !j.format.training() {
+			j.err = refuse("the filters leave nothing to export")
+		}
+	}
+}
+
+func (j *job) writeEach(sessions iter.Seq[*session]) error {
+	if err := os.MkdirAll(j.Path, 0o700); err != nil {
+		return cannotWrite(j.Path, err)
+	}
+	used, refused := map[string]int{}, 0
+	for s := range sessions {
+		name := s.name()
+		if used[name]++; used[name] > 1 {
+			name = fmt.Sprintf("%s-%d", name, used[name])
+		}
+		path := filepath.Join(j.Path, name+j.format.extension)
+		var err error
+		if j.format.folder != nil {
+			err = j.writeFolder(path, s)
+		} else {
+			err = j.writeFile(path, slices.Values([]*session{s}))
+		}
+		if errors.As(err, new(InputError)) { // one session that does not fit the format need not stop the rest
+			refused++
+			j.Warn("%v", err)
+		} else if err != nil {
+			return err
+		}
+	}
+	if refused > 0 && j.err == nil {
+		return refuse("%d of %d could not be exported", refused, j.taken)
+	}
+	return nil
+}
+
+func (j *job) writeTo(w io.Writer, sessions iter.Seq[*session]) error {
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	if err := cmp.Or(j.format.write(buffered, sessions), j.err); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+func (j *job) writeFile(path string, sessions iter.Seq[*session]) error {
+	if stat, err := os.Stat(path); err == nil && !stat.Mode().IsRegular() { // a pipe or a device
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return cannotWrite(path, err)
+		}
+		return errors.Join(j.writeTo(file, sessions), file.Close())
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".retake-export-*")
+	if err != nil {
+		return cannotWrite(path, err)
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(j.writeTo(file, sessions), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+func (j *job) writeFolder(path string, s *session) error {
+	path = filepath.Clean(path)
+	if entries, err := os.ReadDir(path); len(entries) > 0 || err != nil && !errors.Is(err, os.ErrNotExist) {
+		return refuse("%s is in the way; name a new or empty folder with -o", path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return cannotWrite(path, err)
+	}
+	dir, err := os.MkdirTemp(filepath.Dir(path), ".retake-export-*")
+	if err != nil {
+		return cannotWrite(path, err)
+	}
+	defer os.RemoveAll(dir)
+	if err := j.format.folder(dir, s); err != nil {
+		return err
+	}
+	_ = os.Remove(path) // it is empty, if it is there
+	return os.Rename(dir, path)
+}
+
+func cannotWrite(path string, err error) error {
+	return refuse("cannot write %s: %v; name another place with -o", path, cmp.Or(errors.Unwrap(err), err))
+}

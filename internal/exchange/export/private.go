@@ -1,0 +1,53 @@
+package export
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"retake/internal/workspace/checkpoint"
+	"retake/recordings"
+)
+
+// sieveOf returns what keeps a session's ignored and secret files out of an export.
+func (j *job) sieveOf(source *recordings.Recording) (*checkpoint.Sieve, error) {
+	var points []*recordings.Checkpoint
+	for _, e := range source.Events {
+		points = append(points, checkpoint.Of(e)...)
+	}
+	return checkpoint.Store{Dir: j.Store.Dir}.Sieve(source.Session().Workspace, points...)
+}
+
+// withoutPrivateDiffs drops the diffs of private files from a redacted copy of
+// source. They show lines that are no part of the conversation.
+func withoutPrivateDiffs(rec, source *recordings.Recording, sieve *checkpoint.Sieve) *recordings.Recording {
+	public := &recordings.Recording{ID: rec.ID, Warnings: rec.Warnings}
+	for i, e := range rec.Events {
+		if r := source.Events[i].Result; r != nil && r.Diff != "" && sieve.Withholds(r.Path) {
+			e = new(*e)
+			e.Result = new(*e.Result)
+			e.Result.Diff = ""
+		}
+		public.Add(e)
+	}
+	return public
+}
+
+// warnOfOmissions names the files that an export goes without, secrets first.
+func (j *job) warnOfOmissions(id string, list []recordings.Omission) {
+	const most = 50
+	slices.SortFunc(list, func(a, b recordings.Omission) int {
+		return cmp.Or(cmp.Compare(b.Reason, a.Reason), cmp.Compare(a.Path, b.Path))
+	})
+	var lines []string
+	for _, o := range list[:min(len(list), most)] {
+		lines = append(lines, fmt.Sprintf("  %q (%s)", o.Path, o.Reason))
+	}
+	if len(list) > most {
+		lines = append(lines, fmt.Sprintf("  and %d more", len(list)-most))
+	}
+	if len(lines) > 0 {
+		j.Warn("session %s: these files are left out:\n%s", id, strings.Join(lines, "\n"))
+	}
+}

@@ -1,0 +1,46 @@
+package export
+
+import (
+	"io"
+	"time"
+
+	"retake/internal/exchange/atif"
+)
+
+func init() {
+	register(Format{
+		Name: "steps", About: "a prompt and completion for each step, with its reward and advantage",
+		extension: ".jsonl", scope: episodes, joins: true, write: each(writeSteps),
+	})
+}
+
+type stepLine struct {
+	Prompt     []message             `json:"prompt"`
+	Completion []message             `json:"completion"`
+	Tools      []atif.ToolDefinition `json:"tools"`
+	origin
+	Step int `json:"step"`
+	writer
+	credit
+	Time time.Time `json:"time,omitzero"`
+}
+
+func writeSteps(w io.Writer, s *session) error {
+	credits := s.assignCredit()
+	for _, t := range s.timelines {
+		lessons, ids := s.lessons(t, undoubted), s.identities(t)
+		for step, context := range s.contexts(t) {
+			if !lessons[step.N] {
+				continue
+			}
+			s.lines++
+			if err := writeLine(w, stepLine{
+				prompt(step.Settings, context), []message{s.lesson(step)}, toolDefinitions(step.Settings),
+				s.origin(t), step.N, writerOf(step), credits[ids[step.N-1]], step.Event.Time,
+			}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,178 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"retake/internal/lab/experiment"
+	"retake/internal/workspace/checkpoint"
+	"retake/recordings"
+)
+
+func init() {
+	register(Format{Name: "task", About: "a Harbor task: instruction, first files, solution and test", folder: writeTask})
+}
+
+// TaskOptions are for the format task.
+type TaskOptions struct {
+	Check string // stands in for the session's
+	Image string // that the environment is built on
+	// TryCheck runs a check on a copy of a checkpoint. Its outcome is nil if the
+	// user has not agreed to that.
+	TryCheck func(origin recordings.Session, at *recordings.Checkpoint, check string) (*recordings.Outcome, error)
+}
+
+// DefaultImage is the [TaskOptions.Image] unless another is named.
+const DefaultImage = "ubuntu:24.04"
+
+// taskRoot is where a task has its workspace.
+const taskRoot = "/app"
+
+const taskConfig = `schema_version = "1.0"
+
+[agent]
+timeout_sec = %.0f
+
+[verifier]
+timeout_sec = 600
+
+[environment]
+workdir = %q
+`
+
+const taskDockerfile = `FROM %s
+# Install here what the solution and the check need.
+WORKDIR %s
+COPY workspace/ ./
+`
+
+const taskTest = `#!/bin/bash
+mkdir -p /logs/verifier
+if cd %s && bash -c %s </dev/null; then reward=1; else reward=0; fi
+echo $reward >/logs/verifier/reward.txt
+`
+
+func writeTask(dir string, s *session) error {
+	t, own := s.timelines[0], s.source.Timeline(s.timelines[0].Branch)
+	check, image := cmp.Or(s.Task.Check, checkOf(own)), cmp.Or(s.Task.Image, DefaultImage)
+	var words []string
+	for _, step := range t.Steps {
+		words = append(words, step.Messages()...)
+	}
+	switch {
+	case strings.ContainsFunc(image, func(r rune) bool { return r <= ' ' || r == '\\' }):
+		return refuse("--image %q is not the name of an image, such as %s", image, DefaultImage)
+	case t.Last().N == 0 || len(words) == 0:
+		return refuse("session %s needs a task and a step to make a Harbor task", s.rec.ID)
+	case stateBefore(own, 1) == nil:
+		return refuse("session %s has no checkpoint of its start; only retake's own sessions and bundles have checkpoints", s.rec.ID)
+	case strings.TrimSpace(check) == "":
+		return refuse("session %s has no check to test with; name one with --check", s.rec.ID)
+	}
+	solution, err := s.solve(t, own)
+	if err != nil {
+		return err
+	}
+	if err := s.layOut(filepath.Join(dir, "environment", "workspace"), stateBefore(own, 1)); err != nil {
+		return err
+	}
+	for name, content := range map[string]string{
+		"instruction.md":         s.moved(strings.Join(words, "\n\n")) + "\n",
+		"task.toml":              fmt.Sprintf(taskConfig, max(30*time.Minute, 3*solution.spent).Seconds(), taskRoot),
+		"environment/Dockerfile": fmt.Sprintf(taskDockerfile, image, taskRoot),
+		"solution/solve.sh":      solution.String(),
+		"tests/test.sh":          fmt.Sprintf(taskTest, taskRoot, quote(s.moved(s.Redactor.String(check)))),
+	} {
+		if err := writeTaskFile(filepath.Join(dir, name), content); err != nil {
+			return err
+		}
+		if strings.Contains(content, "[REDACTED:") {
+			s.Warn("session %s: a secret was redacted from %s, which may not work without it", s.rec.ID, name)
+		}
+	}
+	if o := t.Outcome; s.Task.Check == "" && (o == nil || o.Status != recordings.Passed) {
+		s.Warn("session %s did not end by passing its check, so the solution may not pass", s.rec.ID)
+	}
+	return s.tryCheck(stateBefore(own, 1), check)
+}
+
+func checkOf(t *recordings.Timeline) string {
+	if t.Outcome != nil && t.Outcome.Check != "" {
+		return t.Outcome.Check
+	}
+	return cmp.Or(t.Settings, &recordings.Settings{}).Check
+}
+
+// moved rewrites the workspace's path, which redaction may have changed, to the task's.
+func (s *session) moved(text string) string {
+	redacted, original := s.rec.Session().Workspace, s.source.Session().Workspace
+	if text = experiment.MovePaths(text, redacted, taskRoot); original == redacted {
+		return text
+	}
+	return experiment.MovePaths(text, original, taskRoot)
+}
+
+func (s *session) layOut(dir string, whole *recordings.Checkpoint) error {
+	hold, err := s.files().Hold()
+	if err != nil {
+		return err
+	}
+	defer hold.Close()
+	start, err := s.sieve.Sift(whole)
+	if err == nil {
+		_, err = checkpoint.Copy{Store: s.files(), Into: dir}.Make(context.Background(), start) // what it lacks is named below
+	}
+	if errors.Is(err, checkpoint.ErrDamaged) {
+		return refuse("the store lacks the files of session %s; if they are in a bundle, retake import it first", s.rec.ID)
+	} else if err != nil {
+		return err
+	}
+	unnamed := slices.DeleteFunc(slices.Clone(start.Omitted), func(o recordings.Omission) bool { return s.sieve.Withholds(o.Path) })
+	s.warnOfOmissions(s.rec.ID, append(s.sieve.Differing(nil, whole), unnamed...))
+	found := map[string][]string{}
+	err = s.files().Walk(start, func(path string, e checkpoint.Entry) error {
+		content, err := s.files().Content(e)
+		if kinds := s.Redactor.Scan(content); len(kinds) > 0 {
+			found[path] = kinds
+		}
+		return err
+	})
+	s.warnOfSecrets(found)
+	return err
+}
+
+func writeTaskFile(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	mode := os.FileMode(0o600)
+	if filepath.Ext(path) == ".sh" {
+		mode = 0o700
+	}
+	return os.WriteFile(path, []byte(content), mode)
+}
+
+func (s *session) tryCheck(start *recordings.Checkpoint, check string) error {
+	if s.Task.TryCheck == nil {
+		return nil
+	}
+	outcome, err := s.Task.TryCheck(s.source.Session(), start, check)
+	switch {
+	case err != nil:
+		return err
+	case outcome == nil:
+		s.Warn("session %s: the check was not run, so it may already pass at the start; --yes tries it in a scratch copy", s.rec.ID)
+	case outcome.Status == recordings.Passed:
+		s.Warn("warning: the check of session %s already passes at the start, so an agent that does nothing scores 1", s.rec.ID)
+	case outcome.ExitCode == nil:
+		s.Warn("warning: at the start of session %s, %s", s.rec.ID, outcome.Reason)
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+package guard
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"retake/harness"
+	"retake/internal/secrets/redact"
+	"retake/internal/workspace/textfile"
+	"retake/recordings"
+)
+
+// shownDiff is how many bytes of the difference a refusal quotes.
+const shownDiff = 3000
+
+// StaleWrites refuses to overwrite a file that has changed since the model
+// last saw it. An edit needs no such guard: its old text must still match.
+type StaleWrites struct {
+	Confine Confine
+
+	cursor cursor
+	files  map[string]*sightings
+}
+
+// sightings are what the model has seen of one file.
+type sightings struct {
+	step    int
+	actions []*recordings.Action // a read or a write, then any edits
+}
+
+// Name labels the gate's decisions.
+func (*StaleWrites) Name() string { return "stale" }
+
+// Judge compares a file with what the model's own calls say it holds.
+func (g *StaleWrites) Judge(_ context.Context, m *harness.Moment) harness.Verdict {
+	e := m.Call.Effects()
+	if !proposed(m) || e.Kind != recordings.WritesFile {
+		return pass
+	}
+	g.cursor.advance(m.Timeline, func() { g.files = map[string]*sightings{} }, g.note)
+	file, err := g.Confine.open(m, e.Path())
+	if err != nil || file.Info == nil || g.files[file.Name] == nil || file.Text() == edited("", e) {
+		return pass
+	}
+	seen := g.files[file.Name]
+	difference, changed := seen.compare(file)
+	if !changed {
+		return pass
+	}
+	return verdict(recordings.Refuse, "%s has changed since you saw it at step %d. Read it again, or use edit.\n%s",
+		file.Name, seen.step, difference)
+}
+
+func (g *StaleWrites) note(step *recordings.Step, action *recordings.Action) {
+	path := action.Result.Path
+	if path == "" || !action.Result.OK() {
+		return
+	}
+	switch kind := action.Call.Effects().Kind; {
+	case kind == recordings.ReadsFile, kind == recordings.WritesFile:
+		g.files[path] = &sightings{step: step.N, actions: []*recordings.Action{action}}
+	case kind == recordings.EditsFile && g.files[path] != nil:
+		g.files[path].actions = append(g.files[path].actions, action)
+	}
+}
+
+func (s *sightings) compare(file *textfile.File) (difference string, changed bool) {
+	first, last := s.actions[0], s.actions[len(s.actions)-1]
+	e := first.Call.Effects()
+	// The file's time stands in for what the model did not see. One in the future says nothing.
+	touched := file.Info.ModTime().After(last.Ended.Time) && !file.Info.ModTime().After(time.Now())
+	seen, now, whole := edited("", e), file.Text(), true
+	if e.Kind == recordings.ReadsFile {
+		if seen = first.Result.Body(); first.Result.Raw != nil {
+			seen = first.Result.Raw.Text // before it was cut to fit the window
+		}
+		if len(redact.Masks(seen)) > 0 || seen == "" && first.Result.Raw != nil {
+			return "", touched
+		}
+		if whole = first.Result.Remark == "" || seen == ""; !whole {
+			if len(s.actions) > 1 {
+				return "", touched
+			}
+			var page struct{ Offset, Limit int }
+			_ = json.Unmarshal(first.Call.Args, &page) // the tool has accepted them
+			now, _, _ = file.Page(page.Offset, page.Limit)
+		}
+	}
+	for _, edit := range s.actions[1:] {
+		seen = edited(seen, edit.Call.Effects())
+	}
+	if asSent(seen) == asSent(now) {
+		return "", touched && !whole
+	}
+	return textfile.Diff("as you saw it", "as it is now", seen, now, shownDiff), true
+}
+
+func edited(text string, e recordings.Effects) string {
+	for _, edit := range e.Edits {
+		text = strings.Replace(text, textfile.Plain(edit.Old), textfile.Plain(edit.New), 1)
+	}
+	return text
+}
+
+// asSent leaves out what a file's text loses on its way to the model.
+func asSent(text string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(strings.ToValidUTF8(text, "\uFFFD"), "\uFEFF"), "\n")
+}

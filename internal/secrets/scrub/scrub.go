@@ -1,0 +1,129 @@
+package scrub
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"retake/internal/secrets/redact"
+	"retake/internal/workspace/checkpoint"
+	"retake/recordings"
+)
+
+// Remains is where a secret still is after a scrub.
+type Remains struct {
+	// Files are the workspace's files that hold one in some checkpoint, with the kinds of secret.
+	Files map[string][]string
+	// Shells says that old shell states hold one, until they are collected.
+	Shells bool
+}
+
+// Session removes secrets from a stored session for good. The log is replaced
+// whole, so a crash leaves a session that opens, and a second scrub finishes the work.
+func Session(store recordings.Store, id string, r *redact.Redactor) (Remains, error) {
+	lock, err := store.Resume(id)
+	if err != nil {
+		return Remains{}, err
+	}
+	dir := store.SessionDir(id)
+	// Closing the log writes its cache, with the task's old words.
+	defer os.Remove(filepath.Join(dir, infoName))
+	defer lock.Close()
+	files := checkpoint.Store{Dir: store.Dir}
+	hold, err := files.Hold()
+	if err != nil {
+		return Remains{}, err
+	}
+	defer hold.Close()
+
+	scratch := filepath.Join(dir, "scrubbing")
+	defer os.RemoveAll(scratch)
+	c, err := NewCopy(store, lock.Snapshot(), r, scratch)
+	if err != nil {
+		return Remains{}, err
+	}
+	for _, state := range c.Shells {
+		if _, err := files.Put(state); err != nil {
+			return Remains{}, err
+		}
+	}
+	if err := replace(dir, c.Dir); err != nil {
+		return Remains{}, err
+	}
+	return Remains{Files: SecretFiles(files, c.Checkpoints, r), Shells: len(c.Shells) > 0}, nil
+}
+
+// replace moves the copy's files in. New blobs come before the log that names
+// them, and old ones go after it.
+func replace(dir, copied string) error {
+	old, _ := fs.Glob(os.DirFS(dir), BlobsName+"/*") // the pattern is sound
+	blobs, _ := fs.Glob(os.DirFS(copied), BlobsName+"/*")
+	for _, name := range slices.Concat(blobs, []string{TerminalName, LogName}) {
+		if err := move(filepath.Join(copied, name), filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	for _, name := range old {
+		if _, kept := slices.BinarySearch(blobs, name); !kept {
+			if err := os.Remove(filepath.Join(dir, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// move makes to what from is, even if that is nothing.
+func move(from, to string) error {
+	file, err := os.Open(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.RemoveAll(to)
+	} else if err != nil {
+		return err
+	}
+	if err := errors.Join(file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
+// SecretFiles returns the kinds of secret in each file of some checkpoints.
+// It passes over what the store cannot give, since that is no leak.
+func SecretFiles(files checkpoint.Store, checkpoints []*recordings.Checkpoint, r *redact.Redactor) map[string][]string {
+	found, seen := map[string][]string{}, map[checkpoint.Entry]bool{}
+	for _, c := range checkpoints {
+		_ = files.Walk(c, func(path string, e checkpoint.Entry) error {
+			if seen[e] && e.Kind == checkpoint.Folder {
+				return fs.SkipDir
+			}
+			if !seen[e] && e.Kind == checkpoint.File {
+				content, _ := files.Content(e)
+				if kinds := r.Scan(content); len(kinds) > 0 {
+					found[path] = kinds
+				}
+			}
+			seen[e] = true
+			return nil
+		})
+	}
+	return found
+}
+
+// Describe lists such files for a person, one to a line.
+func Describe(found map[string][]string) string {
+	const most = 20
+	var lines []string
+	for _, path := range slices.Sorted(maps.Keys(found)) {
+		if len(lines) == most {
+			lines = append(lines, fmt.Sprintf("  and %d more", len(found)-most))
+			break
+		}
+		lines = append(lines, fmt.Sprintf("  %s (%s)", path, strings.Join(found[path], ", ")))
+	}
+	return strings.Join(lines, "\n")
+}
