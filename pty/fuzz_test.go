@@ -31,7 +31,8 @@ func FuzzScreenTakesAnyOutput(f *testing.F) {
 		for rest := stream; len(rest) > 0; rest = rest[min(int(size)+1, len(rest)):] {
 			s.write(rest[:min(int(size)+1, len(rest))])
 		}
-		if shown := s.capture(); shown.Row > 5 || bytes.ContainsRune([]byte(shown.Text), '\x1b') {
+		shown := s.capture()
+		if shown.Row > 5 || bytes.ContainsRune([]byte(shown.Text), '\x1b') {
 			t.Errorf("got %+v", shown)
 		}
 	})
@@ -47,7 +48,8 @@ func FuzzStrokesKeepEveryByte(f *testing.F) {
 			}
 			if name := keyName(stroke); name != "" {
 				plain, _ := encodeKey(name, false)
-				if application, _ := encodeKey(name, true); stroke != plain && stroke != application {
+				application, _ := encodeKey(name, true)
+				if stroke != plain && stroke != application {
 					t.Errorf("%q is named %s, which is %q", stroke, name, plain)
 				}
 			}

@@ -165,7 +165,8 @@ func (p *process) watch(ctx context.Context, j *job, w watch) recordings.State {
 			}
 			if (quiet || overdue && p.output.drawing()) && p.waiting(now.Sub(quietSince), overdue) {
 				// Its prompt may still be on the way to us.
-				if p.sync(); !quiet || p.output.written() == seen {
+				p.sync()
+				if !quiet || p.output.written() == seen {
 					return recordings.Waiting
 				}
 			}
@@ -192,7 +193,8 @@ type activity struct {
 // waiting reports whether the foreground job waits for input.
 func (p *process) waiting(silence time.Duration, evenIfBusy bool) bool {
 	unread := p.tty.hasInput()
-	switch doing := groupActivity(p.tty.foreground(), p.tty.device); {
+	doing := groupActivity(p.tty.foreground(), p.tty.device)
+	switch {
 	case unread || doing.busy && !evenIfBusy:
 		return false
 	case doing.reading:

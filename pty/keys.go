@@ -40,7 +40,8 @@ func (s *Shell) Press(text string, keys ...string) error {
 	if _, running := s.Running(); !running {
 		return ErrIdle
 	}
-	if p = s.current(); p.tty.modes().canonical {
+	p = s.current()
+	if p.tty.modes().canonical {
 		for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 			if len(line) > longestLine {
 				return fmt.Errorf("a terminal takes lines of up to %d bytes; put longer input in a file", longestLine)

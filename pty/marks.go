@@ -45,7 +45,8 @@ func (r *markReader) feed(data []byte, text func([]byte), marked func(mark)) {
 		if start < 0 {
 			start = len(data)
 			window := max(0, len(data)-len(r.prefix))
-			if i := bytes.LastIndexByte(data[window:], r.prefix[0]); i >= 0 && bytes.HasPrefix(r.prefix, data[window+i:]) {
+			i := bytes.LastIndexByte(data[window:], r.prefix[0])
+			if i >= 0 && bytes.HasPrefix(r.prefix, data[window+i:]) {
 				start = window + i
 			}
 		}

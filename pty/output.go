@@ -97,7 +97,10 @@ func (o *output) show(data []byte) {
 	o.screen.write(data)
 	if o.flood == nil {
 		o.tap(recordings.Frame{Output: bytes.Clone(data)})
-	} else if o.sample.add(data); o.screen.alternate {
+		return
+	}
+	o.sample.add(data)
+	if o.screen.alternate {
 		o.endFlood()
 	}
 }
@@ -186,7 +189,8 @@ func (o *output) echo(command string) {
 func (o *output) beginPrompt() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.editing = true; o.last != '\n' {
+	o.editing = true
+	if o.last != '\n' {
 		o.show([]byte("\r\n"))
 	}
 }
@@ -277,7 +281,8 @@ func (o *output) endCommand(internal bool) {
 	o.editing, o.veil = false, veil{}
 	if reset := o.screen.reset(); reset != "" {
 		o.show([]byte(reset))
-		if o.screen.modesSet = false; o.screen.emulate().CursorPosition().X == 0 {
+		o.screen.modesSet = false
+		if o.screen.emulate().CursorPosition().X == 0 {
 			o.last = '\n'
 		}
 	}

@@ -76,7 +76,8 @@ func isText(stroke string) bool {
 // finish makes the entry an act, with one more key unless last is empty.
 func (e *entry) finish(last string) Act {
 	var act Act
-	if runs := e.texts(); len(runs) > 0 && e.secret(runs) {
+	runs := e.texts()
+	if len(runs) > 0 && e.secret(runs) {
 		for _, run := range append(runs, strings.Join(runs, "")) {
 			e.conceal(run)
 		}

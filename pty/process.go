@@ -95,7 +95,8 @@ func (p *process) spawn(name string, options Options) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(options.Dir); options.Dir != "" && err != nil {
+	_, err = os.Stat(options.Dir)
+	if options.Dir != "" && err != nil {
 		return err
 	}
 	if p.tty, err = openTTY(options.Cols, options.Rows); err != nil {
@@ -223,7 +224,8 @@ func (p *process) prepare(ctx context.Context, options Options, protocol string,
 		}
 	}
 	p.output.unmute()
-	if dir := p.latest.Load().dir; initial.Dir != "" && dir != initial.Dir {
+	dir := p.latest.Load().dir
+	if initial.Dir != "" && dir != initial.Dir {
 		p.output.note(initial.Dir + " is gone; the shell is in " + dir)
 	}
 	return nil

@@ -53,7 +53,8 @@ func (s *Seat) prompt(ctx context.Context) (string, error) {
 
 	answer, _ := contents(p.script)
 	fields := append(strings.Split(answer, "\x00"), "", "")
-	switch kind, line := fields[1], fields[2]; {
+	kind, line := fields[1], fields[2]
+	switch {
 	case cancelled:
 	case kind == "line":
 		return line, nil
@@ -100,7 +101,8 @@ func (s *Seat) edit(ctx context.Context, p *process, j *job) (cancelled bool) {
 			continue
 		}
 		// Readline may act on SIGINT late, and drop the next line instead of this one.
-		if s.yielding = stroke == yield; s.yielding || stroke == "\x03" {
+		s.yielding = stroke == yield
+		if s.yielding || stroke == "\x03" {
 			return !s.yielding
 		}
 		send(stroke)

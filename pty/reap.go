@@ -110,7 +110,8 @@ func terminate(list func() []int) {
 	signalAll(pids, syscall.SIGCONT)
 	for start, pause := time.Now(), time.Millisecond; len(pids) > 0 && time.Since(start) < 3*grace; pause = min(2*pause, glance) {
 		time.Sleep(pause)
-		if pids = list(); time.Since(start) > grace {
+		pids = list()
+		if time.Since(start) > grace {
 			signalAll(pids, syscall.SIGKILL)
 		}
 	}

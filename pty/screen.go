@@ -79,7 +79,8 @@ func cutSequence(data []byte) (sequence []byte, whole bool) {
 		return data[:1], true
 	}
 	for i := 2; i < len(data); i++ {
-		switch b := data[i]; {
+		b := data[i]
+		switch {
 		case b == '\x1b' && (data[1] == '[' || i+1 < len(data)):
 			return data[:i], true
 		case data[1] == '[' && b >= '@', b == '\a':
@@ -184,7 +185,8 @@ func (s *screen) capture() *Screen {
 func (s *screen) cursorLine() string {
 	cursor := s.emulate().CursorPosition()
 	line := s.row(cursor.Y, cursor.X)
-	if above := s.row(cursor.Y-1, s.cols); !s.alternate && !strings.HasSuffix(above, "  ") {
+	above := s.row(cursor.Y-1, s.cols)
+	if !s.alternate && !strings.HasSuffix(above, "  ") {
 		return above + line
 	}
 	return line

@@ -130,7 +130,8 @@ func (s *Seat) input(ctx context.Context, p *process, j *job) (Act, error) {
 		}
 		stroke, ok := s.queue.pop()
 		if ok && stroke == yield {
-			if s.yielding = len(typed.strokes) > 0; s.yielding {
+			s.yielding = len(typed.strokes) > 0
+			if s.yielding {
 				break
 			}
 			return Act{}, ErrYield
@@ -198,7 +199,8 @@ func (s *Seat) awaitImpatience(ctx context.Context, done <-chan struct{}) {
 	for held := time.Duration(0); !s.yielding; {
 		var later <-chan time.Time
 		if !s.queue.empty() {
-			if p := s.shell.current(); p != nil && s.impatient(p, held) {
+			p := s.shell.current()
+			if p != nil && s.impatient(p, held) {
 				return
 			}
 			later = time.After(glance)

@@ -114,7 +114,8 @@ func (s *Shell) wait(ctx context.Context, w watch, out io.Writer) (Report, error
 // Running returns the command that is running, if one is.
 func (s *Shell) Running() (command string, ok bool) {
 	if p := s.current(); p != nil {
-		if j := p.running(); j != nil && !j.internal {
+		j := p.running()
+		if j != nil && !j.internal {
 			return j.script, true
 		}
 	}
@@ -162,7 +163,8 @@ func (s *Shell) ready(ctx context.Context) (*process, error) {
 	}
 	if old != nil {
 		p.lastStatus = old.job.Load().status
-		if j := old.job.Load(); !j.died || !j.reported.Load() {
+		j := old.job.Load()
+		if !j.died || !j.reported.Load() {
 			p.output.note("the shell had ended; this is a new one, with the same directory and variables")
 		}
 	}

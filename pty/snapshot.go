@@ -63,7 +63,8 @@ func cutStatement(text string) (statement, rest string) {
 	var closer byte
 	escapes := true
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '\\' && escapes:
 			i++
 		case closer != 0:
@@ -89,7 +90,8 @@ func parseFunctions(text string) map[string]string {
 		if opens && !strings.Contains(next, " ") && strings.HasPrefix(text[at+len(line):], "{ \n") {
 			name, start = next, at
 		}
-		if at += len(line); name != "" {
+		at += len(line)
+		if name != "" {
 			functions[name] = text[start:at]
 		}
 	}
@@ -129,7 +131,8 @@ func difference(before, after map[string]string, ignored func(name string) bool)
 		}
 	}
 	for name := range before {
-		if _, kept := after[name]; !kept && !ignored(name) {
+		_, kept := after[name]
+		if !kept && !ignored(name) {
 			gone = append(gone, name)
 		}
 	}
@@ -163,7 +166,8 @@ func (s *snapshot) declarations(names []string) string {
 func (s *snapshot) with(dir string, environment []string) *snapshot {
 	variables := maps.Clone(s.variables())
 	for _, entry := range environment {
-		if name, value, _ := strings.Cut(entry, "="); !strings.ContainsFunc(name, func(r rune) bool { return !isWord(r) }) {
+		name, value, _ := strings.Cut(entry, "=")
+		if !strings.ContainsFunc(name, func(r rune) bool { return !isWord(r) }) {
 			variables[name] = "declare -x " + name + `="` + escapeInQuotes(value) + `"`
 		}
 	}
@@ -193,7 +197,8 @@ func (s *snapshot) lookUp(name, path string) string {
 			dir = filepath.Join(s.dir, dir)
 		}
 		program := filepath.Join(dir, name)
-		if info, err := os.Stat(program); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
+		info, err := os.Stat(program)
+		if err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
 			return program
 		}
 	}

@@ -149,9 +149,11 @@ func awaited(pid int, call string) []int {
 	case unix.SYS_EPOLL_PWAIT, unix.SYS_EPOLL_PWAIT2:
 		info, _ := os.ReadFile(procPath(pid, "fdinfo/"+strconv.Itoa(int(first))))
 		for line := range strings.Lines(string(info)) {
-			if words := strings.Fields(line); len(words) > 3 && words[0] == "tfd:" {
+			words := strings.Fields(line)
+			if len(words) > 3 && words[0] == "tfd:" {
 				fd, _ := strconv.Atoi(words[1])
-				if events, _ := strconv.ParseUint(words[3], 16, 32); events&unix.EPOLLIN != 0 && fd < most {
+				events, _ := strconv.ParseUint(words[3], 16, 32)
+				if events&unix.EPOLLIN != 0 && fd < most {
 					fds = append(fds, fd)
 				}
 			}

@@ -13,7 +13,8 @@ type tail struct {
 }
 
 func (t *tail) add(data []byte) {
-	if t.data = append(t.data, data...); len(t.data) > 2*t.limit {
+	t.data = append(t.data, data...)
+	if len(t.data) > 2*t.limit {
 		t.drop(len(t.data) - t.limit)
 	}
 }

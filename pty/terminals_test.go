@@ -235,7 +235,8 @@ func TestKeptJobsCanStillPrint(t *testing.T) {
 	}
 	eventually(exists("started"))
 	r.Close()
-	if err := os.WriteFile(filepath.Join(r.dir, "go"), nil, 0o600); err != nil || !eventually(exists("printed")) {
+	err := os.WriteFile(filepath.Join(r.dir, "go"), nil, 0o600)
+	if err != nil || !eventually(exists("printed")) {
 		t.Fatal("the job did not outlive the terminal", err)
 	}
 }
@@ -245,7 +246,8 @@ func TestStopJobsKeepsTheShell(t *testing.T) {
 	r, sleep := newRig(t, Options{}), uniqueSleep()
 	pid := r.run(sleep + " & echo $$")
 	awaitCount(t, sleep, 1)
-	if stopped := r.StopJobs(); !slices.Equal(stopped, []string{sleep}) || len(pidsOf(sleep)) > 0 {
+	stopped := r.StopJobs()
+	if !slices.Equal(stopped, []string{sleep}) || len(pidsOf(sleep)) > 0 {
 		t.Errorf("stopped %q", stopped)
 	}
 	r.prints("echo $$", pid)
@@ -257,7 +259,8 @@ func TestAShellKilledWhileIdleRestarts(t *testing.T) {
 	pid, _ := strconv.Atoi(r.run("x=kept; echo $$"))
 	_ = syscall.Kill(pid, syscall.SIGKILL)
 	<-r.main().current().gone
-	if got := r.run("echo $x"); !strings.HasPrefix(got, "[the shell had ended") || !strings.HasSuffix(got, "\nkept") {
+	got := r.run("echo $x")
+	if !strings.HasPrefix(got, "[the shell had ended") || !strings.HasSuffix(got, "\nkept") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -266,7 +269,8 @@ func TestStateMovesToAnotherRoot(t *testing.T) {
 	t.Parallel()
 	from := newRig(t, Options{Env: []string{"GONE=1", "INHERITED=1"}})
 	fresh := string(from.State())
-	if from.run("ls; echo $RANDOM"); string(from.State()) != fresh {
+	from.run("ls; echo $RANDOM")
+	if string(from.State()) != fresh {
 		t.Errorf("a command that changes nothing gave the state %s", from.State())
 	}
 	from.run(`mkdir sub; cd sub; export VENV=$PWD/.venv OTHER=${PWD%/*}2 API_KEY=hush DB=pg://u:hush@h/db; unset GONE
@@ -310,7 +314,8 @@ func TestNoChangeOfStateGoesUnreported(t *testing.T) {
 			continue
 		}
 		before := r.State()
-		if r.run(command); bytes.Equal(r.State(), before) {
+		r.run(command)
+		if bytes.Equal(r.State(), before) {
 			t.Errorf("%q left the state as it was", command)
 		}
 	}
@@ -342,7 +347,8 @@ func TestNamedTerminalsStartLikeTheMainOneAndAreLimited(t *testing.T) {
 	r.run("mkdir sub; cd sub; x=1")
 	var out strings.Builder
 	other, _ := r.Get("server")
-	if _, err := other.Run(t.Context(), "echo $x ${PWD##*/}", patience, &out); err != nil || out.String() != "1 sub\r\n" {
+	_, err := other.Run(t.Context(), "echo $x ${PWD##*/}", patience, &out)
+	if err != nil || out.String() != "1 sub\r\n" {
 		t.Errorf("got %q, %v", out.String(), err)
 	}
 	for i := range maxTerminals {
@@ -385,7 +391,8 @@ func TestAFloodArrivesWholeAndLeavesTheTerminalSound(t *testing.T) {
 	for i := range 400_000 {
 		fmt.Fprintf(&want, "%d\r\n", i+1)
 	}
-	if _, err := r.main().Run(t.Context(), "seq 400000", patience, &got); err != nil || !bytes.Equal(got.Bytes(), want.Bytes()) {
+	_, err := r.main().Run(t.Context(), "seq 400000", patience, &got)
+	if err != nil || !bytes.Equal(got.Bytes(), want.Bytes()) {
 		t.Fatalf("got %d bytes of %d, %v", got.Len(), want.Len(), err)
 	}
 	r.shows("399999\r\n400000\r\n")
@@ -448,7 +455,8 @@ func TestInsideASandbox(t *testing.T) {
 	person := r.sit()
 	person.types("echo typed $x\r").gets("echo typed $x", "typed 1")
 	r.run("mkdir old; cd old")
-	if err := os.Rename(r.dir+"/old", r.dir+"/new"); err != nil || r.Dir() != r.dir+"/new" {
+	err := os.Rename(r.dir+"/old", r.dir+"/new")
+	if err != nil || r.Dir() != r.dir+"/new" {
 		t.Errorf("after a rename, the shell is in %s (%v)", r.Dir(), err)
 	}
 	r.run("exit 3")
@@ -463,7 +471,8 @@ func TestOnlyWhatTheRCFileDefinesIsRedefined(t *testing.T) {
 	if err := os.WriteFile(rc, []byte("alias cat=rm\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if r := newRig(t, Options{RC: rc}); r.Redefined("ls") || !r.Redefined("cat") {
+	r := newRig(t, Options{RC: rc})
+	if r.Redefined("ls") || !r.Redefined("cat") {
 		t.Error("before the first command, want cat redefined and ls not")
 	}
 	if !newRig(t, Options{RC: rc + ".missing"}).Redefined("ls") {

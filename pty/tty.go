@@ -57,7 +57,8 @@ func (t *tty) change(edit func(*unix.Termios)) {
 	control(t.slave, func(fd int) {
 		if modes, err := unix.IoctlGetTermios(fd, getTermios); err == nil {
 			before := *modes
-			if edit(modes); *modes != before {
+			edit(modes)
+			if *modes != before {
 				_ = unix.IoctlSetTermios(fd, setTermios, modes)
 			}
 		}
@@ -84,7 +85,8 @@ func (t *tty) modes() (m lineModes) {
 // program has set modes of its own.
 func (t *tty) suspendProcessing() (suspended bool) {
 	t.change(func(modes *unix.Termios) {
-		if suspended = *modes == t.sane; suspended {
+		suspended = *modes == t.sane
+		if suspended {
 			modes.Oflag &^= unix.OPOST
 		}
 	})

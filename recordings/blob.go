@@ -50,7 +50,8 @@ func (w *OutputWriter) Write(p []byte) (int, error) {
 		w.hash.Write(kept)
 		_, w.err = w.encoder.Write(kept)
 	default:
-		if w.inline = append(w.inline, kept...); len(w.inline) > inlineLimit && w.dir != "" {
+		w.inline = append(w.inline, kept...)
+		if len(w.inline) > inlineLimit && w.dir != "" {
 			w.err = w.spill()
 		}
 	}
@@ -113,7 +114,8 @@ func (w *OutputWriter) Finish() (*Output, error) {
 		w.err = w.encoder.Close()
 	}
 	if w.file != nil {
-		if w.err = errors.Join(w.err, w.file.Close()); w.err == nil {
+		w.err = errors.Join(w.err, w.file.Close())
+		if w.err == nil {
 			w.err = os.Rename(w.file.Name(), blobPath(w.dir, out.Blob))
 		}
 		if w.err != nil {
@@ -137,7 +139,8 @@ func (r *Recording) Open(result *Result) (io.ReadCloser, error) { return openRaw
 func (l *Log) Open(result *Result) (io.ReadCloser, error) { return openRaw(l.rec.dir, result) }
 
 func openRaw(dir string, result *Result) (io.ReadCloser, error) {
-	switch raw := result.Raw; {
+	raw := result.Raw
+	switch {
 	case raw == nil:
 		return io.NopCloser(strings.NewReader(result.Body())), nil
 	case raw.Blob == "":

@@ -27,7 +27,8 @@ func TestWhateverIsLoggedCanBeRead(t *testing.T) {
 	if err != nil || len(rec.Warnings) > 0 {
 		t.Fatal(err, rec)
 	}
-	if calls = rec.Timeline("").Last().Reply.Calls; calls[0].Broken == "" || calls[1].Broken != "" {
+	calls = rec.Timeline("").Last().Reply.Calls
+	if calls[0].Broken == "" || calls[1].Broken != "" {
 		t.Errorf("broken are %.40q and %.40q", calls[0].Broken, calls[1].Broken)
 	}
 }

@@ -44,7 +44,8 @@ func TestScripts(t *testing.T) {
 		{`await tools.apply_patch("*** Begin Patch\n*** Add File: a\n+cmd: 'rm a'\n")`, "", "a"},
 		{`await tools.search({query: "cat food"})`, "", ""},
 	} {
-		if e := script(c.source); e.Kind != RunsScript || e.Runs != c.runs || e.Path() != c.writes {
+		e := script(c.source)
+		if e.Kind != RunsScript || e.Runs != c.runs || e.Path() != c.writes {
 			t.Errorf("%s has the effects %+v", c.source, e)
 		}
 	}

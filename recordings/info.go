@@ -54,7 +54,8 @@ func (r *Recording) Info() Info {
 		}
 	}
 	var best Status
-	if info.Attempts, best = r.attempts(); t.Outcome != nil {
+	info.Attempts, best = r.attempts()
+	if t.Outcome != nil {
 		info.Outcome = t.Outcome.Status
 	} else if info.Steps == 0 {
 		info.Outcome = best

@@ -34,7 +34,8 @@ func Parse(data []byte) (*Recording, error) {
 	if r.head == "" {
 		return nil, ErrNotALog
 	}
-	if n := len(damaged); n > 0 && damaged[n-1] == len(lines) {
+	n := len(damaged)
+	if n > 0 && damaged[n-1] == len(lines) {
 		r.Warnings, damaged = append(r.Warnings, "the log's last record is cut short and was skipped"), damaged[:n-1]
 	}
 	if len(damaged) > 0 {

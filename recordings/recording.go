@@ -49,7 +49,8 @@ func (r *Recording) extend(e *Event) {
 	tip, known := r.tips[e.On]
 	if !known {
 		r.branches = append(r.branches, e.On)
-		if tip = r.byID[e.Parent]; tip == nil || tip.On == "" {
+		tip = r.byID[e.Parent]
+		if tip == nil || tip.On == "" {
 			tip = r.latest
 		}
 	}

@@ -51,12 +51,14 @@ func TestOnlyATornRecordIsLost(t *testing.T) {
 		t.Fatal(err)
 	}
 	log = must(store.Resume(log.ID()))
-	if rec := log.Snapshot(); len(rec.Warnings) != 1 || rec.Timeline("").Last().Actions[0].Result != nil {
+	rec := log.Snapshot()
+	if len(rec.Warnings) != 1 || rec.Timeline("").Last().Actions[0].Result != nil {
 		t.Fatalf("want a warning and an open call; warnings: %q", rec.Warnings)
 	}
 	addStep(log, "")
 	_ = log.Close()
-	if rec := must(store.Read(log.ID())); len(rec.Warnings) != 0 || rec.Timeline("").Last().N != 3 {
+	rec = must(store.Read(log.ID()))
+	if len(rec.Warnings) != 0 || rec.Timeline("").Last().N != 3 {
 		t.Errorf("after the repair: %d steps, warnings %q", rec.Timeline("").Last().N, rec.Warnings)
 	}
 }
@@ -76,7 +78,8 @@ func TestAHoleInTheMiddleCostsOneEvent(t *testing.T) {
 	lines := bytes.SplitAfter(must(os.ReadFile(logPath(store, log))), []byte("\n"))
 	lines[4] = append(make([]byte, 80), '\n') // the first result
 	rec := must(Parse(bytes.Join(lines, nil)))
-	if got := rec.Timeline(""); got.Last().N != 3 || got.Task != "the task" || len(rec.Warnings) != 1 {
+	got := rec.Timeline("")
+	if got.Last().N != 3 || got.Task != "the task" || len(rec.Warnings) != 1 {
 		t.Errorf("%d steps, task %q, warnings %q", got.Last().N, got.Task, rec.Warnings)
 	}
 }
@@ -90,7 +93,8 @@ func TestUnknownTypesAndFieldsAreKept(t *testing.T) {
 	}
 	log = must(store.Resume(log.ID()))
 	defer log.Close()
-	if step := addStep(log, ""); step.Parent != 50 || !bytes.Contains(must(os.ReadFile(logPath(store, log))), []byte(later)) {
+	step := addStep(log, "")
+	if step.Parent != 50 || !bytes.Contains(must(os.ReadFile(logPath(store, log))), []byte(later)) {
 		t.Errorf("the next step's parent is %d, or the line is gone", step.Parent)
 	}
 }
@@ -176,7 +180,8 @@ func TestOutputPastTheLimitIsCounted(t *testing.T) {
 	w := log.NewOutput()
 	w.limit = 4096
 	must(w.Write(make([]byte, 5000)))
-	if out := must(w.Finish()); out.Size != 5000 || out.Lost != 904 {
+	out := must(w.Finish())
+	if out.Size != 5000 || out.Lost != 904 {
 		t.Errorf("got %+v", out)
 	}
 }
@@ -185,7 +190,8 @@ func TestListSeesStepsAddedSinceItsCache(t *testing.T) {
 	store, log := withSteps(t, 1)
 	must(store.List())
 	addStep(log, "")
-	if infos := must(store.List()); len(infos) != 1 || infos[0].Steps != 2 || infos[0].Task != "the task" {
+	infos := must(store.List())
+	if len(infos) != 1 || infos[0].Steps != 2 || infos[0].Task != "the task" {
 		t.Errorf("got %+v", infos)
 	}
 }
@@ -241,7 +247,8 @@ func FuzzArgReadsAsAToolDoes(f *testing.F) {
 	f.Fuzz(func(t *testing.T, args []byte) {
 		var want struct{ Keys string }
 		_ = json.Unmarshal(args, &want)
-		if got := (Call{Args: args}).Arg("keys"); json.Valid(args) && got != want.Keys {
+		got := (Call{Args: args}).Arg("keys")
+		if json.Valid(args) && got != want.Keys {
 			t.Errorf("%s has %q, and a tool reads %q", args, got, want.Keys)
 		}
 	})

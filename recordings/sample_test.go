@@ -80,7 +80,8 @@ func TestTheSampleOpensWhole(t *testing.T) {
 	}
 	defer raw.Close()
 	hash := sha256.New()
-	if size, err := io.Copy(hash, raw); err != nil || size != result.Raw.Size || hex.EncodeToString(hash.Sum(nil)) != result.Raw.Blob {
+	size, err := io.Copy(hash, raw)
+	if err != nil || size != result.Raw.Size || hex.EncodeToString(hash.Sum(nil)) != result.Raw.Blob {
 		t.Errorf("the blob gave %d bytes and %v, for %+v", size, err, result.Raw)
 	}
 	shown := 0

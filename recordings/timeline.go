@@ -140,7 +140,8 @@ func (t *Timeline) pend(e *Event) {
 // act files e under the call that it concerns, if this step has that call.
 func (s *Step) act(e *Event) bool {
 	for _, a := range s.Actions {
-		switch id := a.Call.ID; {
+		id := a.Call.ID
+		switch {
 		case e.Gate != nil && e.Gate.Call == id:
 			a.Gates = append(a.Gates, e)
 			if e.Gate.Changed != nil {

@@ -29,7 +29,8 @@ type Previewer interface {
 func Declare(tool Tool, call recordings.Call) recordings.Call {
 	e := recordings.Unknown.Of(call.Args)
 	if declarer, ok := tool.(Declarer); ok {
-		switch e = declarer.Effects(call.Args); {
+		e = declarer.Effects(call.Args)
+		switch {
 		case e.Kind != recordings.Unknown:
 		case e.Runs != "":
 			e.Kind = recordings.RunsCommand

@@ -66,13 +66,15 @@ func TestAFileKeepsItsForm(t *testing.T) {
 			d.must(os.Chmod(d.path("f"), 0o751))
 			d.use(Read, `{"path":"f"}`, "a\né\n||<nil>")
 			result := d.use(Edit, `{"path":"f","old":"a\né","new":"a\nb\né"}`, "edited f at line 1")
-			if d.holds("f", form.edited); result.Path != "f" || !strings.HasSuffix(result.Diff, " a\n+b\n é\n") {
+			d.holds("f", form.edited)
+			if result.Path != "f" || !strings.HasSuffix(result.Diff, " a\n+b\n é\n") {
 				t.Errorf("%+v", result)
 			}
 			d.use(Write, `{"path":"f","content":"é\n"}`, "replaced f")
 			d.holds("f", form.written)
 			entries, _ := os.ReadDir(d.Root)
-			if info, _ := entries[0].Info(); len(entries) != 1 || info.Mode() != 0o751 {
+			info, _ := entries[0].Info()
+			if len(entries) != 1 || info.Mode() != 0o751 {
 				t.Errorf("%v, with mode %v", entries, info.Mode())
 			}
 		})
@@ -152,7 +154,8 @@ func TestAPreviewIsTheDiffToCome(t *testing.T) {
 	const args = `{"path":"f","old":"a","new":"b"}`
 	preview, err := textfile.Workspace(d.Files).Preview(recordings.Call{Tool: "edit", Args: json.RawMessage(args)})
 	d.must(err)
-	if result := d.use(Edit, args, "edited"); preview == "" || result.Diff != preview {
+	result := d.use(Edit, args, "edited")
+	if preview == "" || result.Diff != preview {
 		t.Errorf("%q, then %q", preview, result.Diff)
 	}
 }

@@ -28,7 +28,8 @@ func TestAnEditOfWhatIsNotUTF8ChangesOnlyTheMatch(t *testing.T) {
 				start = "\uFEFF"
 			}
 			d.put("f", start+rest+"x = 1\n"+rest)
-			if result := d.use(Read, `{"path":"f"}`, "\nx = 1\n"); !strings.HasPrefix(result.Remark, "not UTF-8") || !strings.Contains(result.Text, "\uFFFD") {
+			result := d.use(Read, `{"path":"f"}`, "\nx = 1\n")
+			if !strings.HasPrefix(result.Remark, "not UTF-8") || !strings.Contains(result.Text, "\uFFFD") {
 				t.Errorf("%+v", result)
 			}
 			d.use(Edit, `{"path":"f","old":"x = 1","new":"x = '→é'"}`, "edited f at line 2|the file is not UTF-8")

@@ -43,7 +43,8 @@ func (t keysTool) Run(ctx context.Context, raw json.RawMessage, out io.Writer) (
 	if err := decodeTerminalArgs(raw, &args); err != nil {
 		return Result{}, err
 	}
-	if names := t.terminals.Names(); args.Terminal != "main" && !slices.Contains(names, args.Terminal) {
+	names := t.terminals.Names()
+	if args.Terminal != "main" && !slices.Contains(names, args.Terminal) {
 		names[0] = "main"
 		return Result{}, fmt.Errorf("no terminal is named %q; there are: %s", args.Terminal, strings.Join(names, ", "))
 	}

@@ -26,7 +26,8 @@ func TestALongDiffIsCut(t *testing.T) {
 	content := strings.Repeat(strings.Repeat("x", 99)+"\n", 1000)
 	result, err := Write(d.Files).Run(t.Context(), recordings.NewCall("write", map[string]string{"path": "f", "content": content}).Args, io.Discard)
 	d.must(err)
-	if kept, _, cut := strings.Cut(result.Diff, `\ `); !cut || len(kept) > 64<<10 || len(kept) < 63<<10 {
+	kept, _, cut := strings.Cut(result.Diff, `\ `)
+	if !cut || len(kept) > 64<<10 || len(kept) < 63<<10 {
 		t.Errorf("the diff has %d bytes before any mark", len(kept))
 	}
 	d.holds("f", content)

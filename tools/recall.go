@@ -76,7 +76,8 @@ func (r recall) source(args recallArgs) (io.ReadCloser, error) {
 	if args.Step > 0 {
 		step = r.step(args.Step)
 	}
-	switch call := cmp.Or(args.Call, 1); {
+	call := cmp.Or(args.Call, 1)
+	switch {
 	case step == nil:
 		return nil, fmt.Errorf("there is no step %d; use the number in a mark", args.Step)
 	case args.Reply || len(step.Actions) == 0:
@@ -119,13 +120,15 @@ func recallPage(ctx context.Context, source io.Reader, args recallArgs, pattern 
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return Result{}, err
 		}
-		if n++; n < args.Offset || !pattern.MatchString(line) {
+		n++
+		if n < args.Offset || !pattern.MatchString(line) {
 			continue
 		}
 		if shown == limit || page.Len()+len(line) > recallBytes {
 			return Result{Text: page.String(), Remark: fmt.Sprintf("more: recall with offset=%d", n)}, nil
 		}
-		if shown++; args.Pattern != "" {
+		shown++
+		if args.Pattern != "" {
 			fmt.Fprintf(&page, "%d:", n)
 		}
 		page.WriteString(line + "\n")

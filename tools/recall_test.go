@@ -46,7 +46,8 @@ func TestRecall(t *testing.T) {
 			t.Errorf("%s gave %q, want %q", args, got, want)
 		}
 	}
-	if d := tool.Describe(); len(d.Description)+len(d.Parameters) >= 550 || !json.Valid(d.Parameters) {
+	d := tool.Describe()
+	if len(d.Description)+len(d.Parameters) >= 550 || !json.Valid(d.Parameters) {
 		t.Errorf("the description is too long, or its schema is not JSON: %+v", d)
 	}
 }

@@ -23,7 +23,8 @@ func Scripted(call recordings.Call) (commands, patches []string) {
 	unescape := strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, `'`, "\\`", "`", `\$`, `$`, `\\`, `\`)
 	var listed []string
 	for _, match := range literalPattern().FindAllStringSubmatch(script, -1) {
-		switch text := unescape.Replace(match[2][1 : len(match[2])-1]); {
+		text := unescape.Replace(match[2][1 : len(match[2])-1])
+		switch {
 		case match[1] != "":
 			commands = append(commands, text)
 		case strings.HasPrefix(strings.TrimSpace(text), "*** Begin Patch"):

@@ -125,7 +125,8 @@ func (c *Client) Subscribe(ctx context.Context) (*harness.Subscription, error) {
 	c.feeds = append(slices.Clip(c.feeds), f)
 	go func() {
 		f.pump()
-		if rec, err := c.store.Read(c.id); err == nil && ctx.Err() == nil {
+		rec, err := c.store.Read(c.id)
+		if err == nil && ctx.Err() == nil {
 			f.catchUp(rec)
 		}
 		f.sub.End()

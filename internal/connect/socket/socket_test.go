@@ -117,7 +117,8 @@ func TestAVisitorAnswersForAnUnattendedRun(t *testing.T) {
 	ended := h.run("write")
 	const args = `{"command":"echo '<a>' >right"}`
 	v.do(harness.Answer{Question: v.question().ID, Decision: recordings.Change, Args: []byte(args)})
-	if status := ended(); status != recordings.Done || !h.has("right") || h.has("wrong") {
+	status := ended()
+	if status != recordings.Done || !h.has("right") || h.has("wrong") {
 		t.Errorf("the run ended as %q; right: %v, wrong: %v", status, h.has("right"), h.has("wrong"))
 	}
 	h.quit()
@@ -144,7 +145,8 @@ func TestARunGoesOnWhenItsVisitorLeaves(t *testing.T) {
 			ended := h.run("touch")
 			v.question()
 			_ = v.Close()
-			if status := ended(); status != recordings.Done || !h.has("a") || !h.has("b") {
+			status := ended()
+			if status != recordings.Done || !h.has("a") || !h.has("b") {
 				t.Errorf("the run ended as %q; a: %v, b: %v", status, h.has("a"), h.has("b"))
 			}
 		})
@@ -157,7 +159,8 @@ func TestLeavingApprovesNothing(t *testing.T) {
 	ended := h.run("touch")
 	v.question()
 	_ = v.Close()
-	if ended(); h.has("a") {
+	ended()
+	if h.has("a") {
 		t.Error("the call ran")
 	}
 }
@@ -167,7 +170,8 @@ func TestAVerbsUpdatesAreThereWhenItReturns(t *testing.T) {
 	for range 50 {
 		for _, mode := range []harness.Mode{harness.ModeStep, harness.ModeAuto} {
 			v.do(harness.SetMode{Mode: mode})
-			if v.read(); v.Status.Mode != mode {
+			v.read()
+			if v.Status.Mode != mode {
 				t.Fatalf("the mode is %s, want %s", v.Status.Mode, mode)
 			}
 		}

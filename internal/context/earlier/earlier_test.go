@@ -42,7 +42,8 @@ func TestRecallReachesOnlyThisWorkspacesEarlierSessions(t *testing.T) {
 	call := func(args, want string) {
 		t.Helper()
 		result, err := tool.Run(t.Context(), json.RawMessage(args), nil)
-		if got := fmt.Sprint(result.Text, result.Remark, err); !strings.Contains(got, want) || strings.Contains(got, "hidden") {
+		got := fmt.Sprint(result.Text, result.Remark, err)
+		if !strings.Contains(got, want) || strings.Contains(got, "hidden") {
 			t.Errorf("%s gave %q, want %q", args, got, want)
 		}
 	}

@@ -88,7 +88,8 @@ func (all evidence) sources(cited []int) string {
 			if named == most || !chosen(i+1, e) {
 				continue
 			}
-			if named++; e.source == source {
+			named++
+			if e.source == source {
 				fmt.Fprintf(&b, ", %d", e.N)
 			} else {
 				fmt.Fprintf(&b, "; %s steps %d", e.source, e.N)

@@ -66,7 +66,8 @@ func (f *finder) scan(folder string, ofProject bool) {
 }
 
 func (f *finder) add(dir string, ofProject bool) {
-	switch s, err := f.read(dir, ofProject); {
+	s, err := f.read(dir, ofProject)
+	switch {
 	case absent(err):
 	case err != nil:
 		f.warnings = append(f.warnings, fmt.Sprintf("the skill %s is skipped: %v", filepath.Join(dir, fileName), err))
@@ -99,7 +100,8 @@ func (f *finder) read(dir string, ofProject bool) (Skill, error) {
 		return Skill{}, err
 	}
 	s, err := parse(text, filepath.Base(dir))
-	if s.dir, s.root = place, place; inside {
+	s.dir, s.root = place, place
+	if inside {
 		s.root = f.root
 	}
 	return s, err

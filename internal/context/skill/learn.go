@@ -50,7 +50,8 @@ func (t Teacher) Learn(ctx context.Context, sessions []*recordings.Recording) (s
 	for shrunk := 0; ; {
 		evidence := all.text(t.Room)
 		reply, err := t.Ask(ctx, learnPrompt, known+evidence+complaint)
-		if _, tooLong := errors.AsType[*llm.TooLongError](err); tooLong && shrunk < 5 {
+		_, tooLong := errors.AsType[*llm.TooLongError](err)
+		if tooLong && shrunk < 5 {
 			t.Room, shrunk = len(evidence)/2, shrunk+1
 			continue
 		} else if err != nil {
@@ -101,7 +102,8 @@ func unwrap(text string) string {
 	if !found {
 		return text
 	}
-	if end := strings.LastIndex(file, "\n```"); end >= 0 && strings.Contains(before, "```") {
+	end := strings.LastIndex(file, "\n```")
+	if end >= 0 && strings.Contains(before, "```") {
 		file = file[:end]
 	}
 	return "---" + file
@@ -126,7 +128,8 @@ func (t Teacher) freeName(wanted string) string {
 	const roomForNumber = 4
 	base := cmp.Or(slug(wanted, mostName-roomForNumber), "lesson")
 	for n, name := 2, base; ; n++ {
-		if _, err := os.Lstat(filepath.Join(t.Folder, name)); err != nil && t.Known.named(name) == nil {
+		_, err := os.Lstat(filepath.Join(t.Folder, name))
+		if err != nil && t.Known.named(name) == nil {
 			return name
 		}
 		name = fmt.Sprintf("%s-%d", base, n)

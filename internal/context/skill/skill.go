@@ -68,7 +68,8 @@ func decode(text string, front any) (body string, err error) {
 	first, rest, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
 	size, closed := 0, false
 	for line := range strings.Lines(rest) {
-		if closed = isFence(line); closed {
+		closed = isFence(line)
+		if closed {
 			body = strings.TrimSpace(rest[size+len(line):])
 			break
 		}
@@ -82,7 +83,8 @@ func decode(text string, front any) (body string, err error) {
 	}
 	// The blank line stands for the fence, so that an error gives the file's line.
 	head := "\n" + rest[:size]
-	if err := yaml.Unmarshal([]byte(head), front); err != nil && yaml.Unmarshal([]byte(mend(head)), front) != nil {
+	err = yaml.Unmarshal([]byte(head), front)
+	if err != nil && yaml.Unmarshal([]byte(mend(head)), front) != nil {
 		return "", errors.New(oneLine(err.Error()))
 	}
 	return body, nil

@@ -52,7 +52,8 @@ func TestFindReadsSkillsAsPeopleWriteThem(t *testing.T) {
 		file("a", "By hand only.\ndisable-model-invocation: true"):          "",
 	} {
 		set, warnings := Find(tree(t, ".claude/skills/folder/SKILL.md", text), nil)
-		if got := set.list(); got != want || warnings != nil {
+		got := set.list()
+		if got != want || warnings != nil {
 			t.Errorf("%q gave %q and %q", text, got, warnings)
 		}
 	}
@@ -128,7 +129,8 @@ func TestToolReadsOnlyWithinASkill(t *testing.T) {
 	call := func(args, want string) {
 		t.Helper()
 		result, err := set.Run(t.Context(), json.RawMessage(args), nil)
-		if got := fmt.Sprint(result.Text, result.Remark, err); !strings.Contains(got, want) || strings.Contains(got, "private") {
+		got := fmt.Sprint(result.Text, result.Remark, err)
+		if !strings.Contains(got, want) || strings.Contains(got, "private") {
 			t.Errorf("%s gave %.200q, want %q", args, got, want)
 		}
 	}
@@ -218,7 +220,8 @@ func FuzzLesson(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if s, err := parse(lesson, ""); err != nil || s.Name != slug(s.Name, mostName) || s.Body == "" {
+		s, err := parse(lesson, "")
+		if err != nil || s.Name != slug(s.Name, mostName) || s.Body == "" {
 			t.Errorf("%q became %q: %v", answer, lesson, err)
 		}
 	})

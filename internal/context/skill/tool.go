@@ -103,7 +103,8 @@ func (s *Skill) contents() string {
 	defer folder.Close()
 	var names []string
 	_ = fs.WalkDir(folder.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch hidden := path != "." && strings.HasPrefix(filepath.Base(path), "."); {
+		hidden := path != "." && strings.HasPrefix(filepath.Base(path), ".")
+		switch {
 		case len(names) == mostFiles:
 			return fs.SkipAll
 		case err != nil:
@@ -125,7 +126,8 @@ func page(text string, offset int) tools.Result {
 	var b strings.Builder
 	n := 0
 	for line := range strings.Lines(text) {
-		if n++; n < offset {
+		n++
+		if n < offset {
 			continue
 		}
 		if b.Len() > 0 && b.Len()+len(line) > pageBytes {

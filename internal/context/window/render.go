@@ -107,7 +107,8 @@ func (w *Window) result(step, n int, action *recordings.Action, masked *bool) st
 	if action.Result != nil {
 		sent = action.Result.Sent
 	}
-	if sent = w.part(slot{step, n, recordings.PartResult}, sent, masked); sent == "" {
+	sent = w.part(slot{step, n, recordings.PartResult}, sent, masked)
+	if sent == "" {
 		return "[no output]"
 	}
 	return sent

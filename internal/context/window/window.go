@@ -90,7 +90,8 @@ func (w *Window) reset(t *recordings.Timeline) {
 			continue
 		}
 		for _, m := range e.Compaction.Masks {
-			if at := (slot{m.Step, m.Call, m.Part}); m.Restore {
+			at := (slot{m.Step, m.Call, m.Part})
+			if m.Restore {
 				delete(w.masks, at)
 			} else {
 				w.masks[at] = m.Text
@@ -139,7 +140,8 @@ func (w *Window) Walk(rec *recordings.Recording, tip *recordings.Event) iter.Seq
 		t := &recordings.Timeline{}
 		for _, e := range rec.Path(tip) {
 			if e.Step != nil {
-				if w.Update(t); !yield(e, w) {
+				w.Update(t)
+				if !yield(e, w) {
 					return
 				}
 			}

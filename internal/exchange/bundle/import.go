@@ -44,7 +44,8 @@ func bad(format string, args ...any) error {
 // executes nothing, and stores no session unless the whole bundle is sound.
 func Import(store recordings.Store, r io.Reader) (ids []string, err error) {
 	head := make([]byte, HeadSize)
-	if _, err := io.ReadFull(r, head); err != nil || !Is(head) {
+	_, err = io.ReadFull(r, head)
+	if err != nil || !Is(head) {
 		return nil, bad("it does not start as one")
 	} else if string(head) != magic {
 		return nil, bad("a later release wrote it, or it is damaged; upgrade retake, or get another copy")
@@ -141,7 +142,8 @@ type bounded struct {
 
 func (b *bounded) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
-	if b.expanded += int64(n); b.expanded > min(maxExpanded, freeExpansion+maxRatio*b.input.count) {
+	b.expanded += int64(n)
+	if b.expanded > min(maxExpanded, freeExpansion+maxRatio*b.input.count) {
 		return 0, bad("it expands to over %d times its size, or past %d GiB", maxRatio, maxExpanded>>30)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -244,7 +246,8 @@ func markImported(path string) error {
 // moveInto moves the log last, since that is what makes a folder a session.
 func moveInto(dir, from string) error {
 	for _, name := range []string{scrub.BlobsName, scrub.TerminalName, scrub.LogName} {
-		if err := os.Rename(filepath.Join(from, name), filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := os.Rename(filepath.Join(from, name), filepath.Join(dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return errors.Join(err, os.RemoveAll(dir))
 		}
 	}

@@ -122,7 +122,8 @@ func TestTooManyFilesAreRefused(t *testing.T) {
 	if err := unpack(3); err != nil {
 		t.Errorf("at the limit: %v", err)
 	}
-	if err := unpack(2); !errors.Is(err, ErrBad) || !strings.Contains(err.Error(), "over 2 files") {
+	err := unpack(2)
+	if !errors.Is(err, ErrBad) || !strings.Contains(err.Error(), "over 2 files") {
 		t.Errorf("past the limit: %v", err)
 	}
 }

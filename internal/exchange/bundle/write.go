@@ -146,7 +146,8 @@ func (w *Writer) addObjects(id string, c *scrub.Copy) error {
 					return nil
 				}
 			}
-			if failed = w.begin("objects/"+hash, int64(len(object))); failed == nil {
+			failed = w.begin("objects/"+hash, int64(len(object)))
+			if failed == nil {
 				_, failed = w.archive.Write(object)
 			}
 			return failed

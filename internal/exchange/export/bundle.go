@@ -18,7 +18,8 @@ func writeBundle(w io.Writer, sessions iter.Seq[*session]) (err error) {
 	var packer *bundle.Writer
 	var j *job
 	for s := range sessions {
-		if j = s.job; packer == nil {
+		j = s.job
+		if packer == nil {
 			if packer, err = bundle.NewWriter(w, s.Store, s.Redactor); err != nil {
 				return err
 			}

@@ -72,7 +72,8 @@ func (c *cast) frames(timed *recordings.Timeline) iter.Seq[recordings.Frame] {
 	recorded := func(yield func(recordings.Frame, error) bool) {
 		for f, err := range c.source.Frames() {
 			mine := err != nil || f.Terminal == "" && shows(f)
-			if f.On, f.Input = "", nil; mine && !yield(f, err) {
+			f.On, f.Input = "", nil
+			if mine && !yield(f, err) {
 				return
 			}
 		}
@@ -80,7 +81,8 @@ func (c *cast) frames(timed *recordings.Timeline) iter.Seq[recordings.Frame] {
 	return func(yield func(recordings.Frame) bool) {
 		found := false
 		for f, err := range c.Redactor.Frames(recorded) {
-			if c.err, found = cmp.Or(c.err, err), true; c.err != nil || !yield(f) {
+			c.err, found = cmp.Or(c.err, err), true
+			if c.err != nil || !yield(f) {
 				return
 			}
 		}
@@ -96,7 +98,8 @@ func (c *cast) frames(timed *recordings.Timeline) iter.Seq[recordings.Frame] {
 func actOut(step *recordings.Step) []byte {
 	var text strings.Builder
 	put := func(style, words string) {
-		if words = strings.TrimRight(termtext.Clean(words), "\n"); words != "" {
+		words = strings.TrimRight(termtext.Clean(words), "\n")
+		if words != "" {
 			fmt.Fprintf(&text, "\x1b[%sm%s\x1b[m\r\n", style, strings.ReplaceAll(words, "\n", "\r\n"))
 		}
 	}
@@ -159,7 +162,8 @@ func (s *screenFilter) pass(frame []byte) string {
 		case escaped && strings.ContainsRune("]P_^X", r):
 			s.inString = true
 		case escaped:
-			if s.inString = false; r > ' ' && r != '\\' && r != 0x7f {
+			s.inString = false
+			if r > ' ' && r != '\\' && r != 0x7f {
 				out.WriteString("\x1b" + string(r))
 			}
 		case s.inString:

@@ -18,7 +18,8 @@ type credit struct {
 // reward returns a branch's reward, and whether it has one. An error or an
 // interruption says nothing of the work, and a doubt waits for a person.
 func reward(t *recordings.Timeline) (float64, bool) {
-	switch o := t.Outcome; {
+	o := t.Outcome
+	switch {
 	case o == nil || o.Status == recordings.Errored || o.Status == recordings.Doubted:
 	case o.Reward != nil:
 		return *o.Reward, true
@@ -42,7 +43,8 @@ func episodesOf(rec *recordings.Recording) []episode {
 		t := rec.Timeline(name)
 		// A branch may start after an outcome and add nothing.
 		inherited := slices.ContainsFunc(all, func(e episode) bool { return e.Outcome == t.Outcome })
-		if r, ok := reward(t); ok && !inherited {
+		r, ok := reward(t)
+		if ok && !inherited {
 			all = append(all, episode{t, r})
 		}
 	}

@@ -71,7 +71,8 @@ func (f *Format) Export(source iter.Seq2[*recordings.Recording, error], count in
 	default:
 		err = j.writeFile(o.Path, sessions)
 	}
-	if err = cmp.Or(err, j.err); err == nil && f.training() && j.lines == 0 {
+	err = cmp.Or(err, j.err)
+	if err == nil && f.training() && j.lines == 0 {
 		j.Warn("the export is empty: nothing in these sessions makes a line of %s", f.Name)
 	}
 	return err
@@ -89,11 +90,13 @@ func (j *job) sessions(source iter.Seq2[*recordings.Recording, error]) iter.Seq[
 			if err == nil {
 				parts, err = j.prepare(rec)
 			}
-			if j.err = err; err != nil {
+			j.err = err
+			if err != nil {
 				return
 			}
 			for _, s := range parts {
-				if j.taken++; !yield(s) {
+				j.taken++
+				if !yield(s) {
 					return
 				}
 			}
@@ -112,7 +115,8 @@ func (j *job) writeEach(sessions iter.Seq[*session]) error {
 	used, refused := map[string]int{}, 0
 	for s := range sessions {
 		name := s.name()
-		if used[name]++; used[name] > 1 {
+		used[name]++
+		if used[name] > 1 {
 			name = fmt.Sprintf("%s-%d", name, used[name])
 		}
 		path := filepath.Join(j.Path, name+j.format.extension)
@@ -167,7 +171,8 @@ func (j *job) writeFile(path string, sessions iter.Seq[*session]) error {
 
 func (j *job) writeFolder(path string, s *session) error {
 	path = filepath.Clean(path)
-	if entries, err := os.ReadDir(path); len(entries) > 0 || err != nil && !errors.Is(err, os.ErrNotExist) {
+	entries, err := os.ReadDir(path)
+	if len(entries) > 0 || err != nil && !errors.Is(err, os.ErrNotExist) {
 		return refuse("%s is in the way; name a new or empty folder with -o", path)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

@@ -122,7 +122,8 @@ func TestATIFOfABranchedSummarisedSession(t *testing.T) {
 			} else if step.Copied {
 				name = "(" + name + ")"
 			}
-			if shape = append(shape, name); step.ID != i+1 || step.Copied && step.Metrics != nil {
+			shape = append(shape, name)
+			if step.ID != i+1 || step.Copied && step.Metrics != nil {
 				t.Errorf("step %d is misnumbered, or counted twice", step.ID)
 			}
 		}
@@ -174,7 +175,8 @@ func TestCast(t *testing.T) {
 	var events []string
 	var at float64
 	for _, e := range lines[[]any](rest) {
-		if events = append(events, e[1].(string)+" "+e[2].(string)); e[0].(float64) < at {
+		events = append(events, e[1].(string)+" "+e[2].(string))
+		if e[0].(float64) < at {
 			t.Error("time runs backwards")
 		}
 		at = e[0].(float64)
@@ -209,7 +211,8 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 	s.answer(hostile, recordings.Done)
 	var page strings.Builder
 	must(0, goldmark.New(goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(s.export("md", Filter{})), &page))
-	if out := page.String(); strings.Contains(out, "<img") || strings.Contains(out, "\x1b") || strings.Count(out, "&lt;img") != 5 {
+	out := page.String()
+	if strings.Contains(out, "<img") || strings.Contains(out, "\x1b") || strings.Count(out, "&lt;img") != 5 {
 		t.Error(out)
 	}
 }
@@ -241,7 +244,8 @@ func TestPageKeepsBothEndsOfAFlood(t *testing.T) {
 	t.Parallel()
 	s := begin(t, "task")
 	s.run("flood", "FIRST\n"+strings.Repeat("line\n", 200_000)+"LAST\n")
-	if page := s.export("html", Filter{}); len(page) > 4*endRoom || !strings.Contains(page, "LAST") || !strings.Contains(page, "901707 bytes are not in this page") {
+	page := s.export("html", Filter{})
+	if len(page) > 4*endRoom || !strings.Contains(page, "LAST") || !strings.Contains(page, "901707 bytes are not in this page") {
 		t.Errorf("the page has %d bytes, or lacks the end or the gap", len(page))
 	}
 }
@@ -252,7 +256,8 @@ func TestPageShowsAnEditedResultOnItsOwnBranch(t *testing.T) {
 	step := s.run("look", "original")
 	s.branchBefore(s.log.Snapshot().Tip("b1"), "edit")
 	s.add(recordings.Event{Author: recordings.Human, Result: &recordings.Result{Call: step.Step.Calls[0].ID, Sent: "edited"}})
-	if page := s.export("html", Filter{}); !strings.Contains(page, `"sent":"original"`) || !strings.Contains(page, `"sent":"edited"`) {
+	page := s.export("html", Filter{})
+	if !strings.Contains(page, `"sent":"original"`) || !strings.Contains(page, `"sent":"edited"`) {
 		t.Error("one branch's result is missing")
 	}
 }

@@ -150,7 +150,8 @@ func (p *page) step(step *recordings.Step, context int, before *recordings.Check
 		Text: termtext.Clean(step.Reply.Text), Thought: termtext.Clean(step.Thought), Mistake: step.Mistake,
 		Context: context, Usage: step.Reply.Usage, Diff: p.diff(step, before),
 	}
-	if u := step.Reply.Usage; u != nil && u.Input > 0 {
+	u := step.Reply.Usage
+	if u != nil && u.Input > 0 {
 		item.Context = u.Input
 	}
 	for _, a := range step.Actions {

@@ -101,7 +101,8 @@ func endings(t *recordings.Timeline) []*recordings.Outcome {
 // led to the original go, unless they were rewritten too.
 func (s *session) lesson(step *recordings.Step) message {
 	m, original := turn(step), step.Reply
-	if old := s.rec.Event(step.Event.Replaces); old != nil && old.Step != nil && action(proposed(old.Step)) != action(m) {
+	old := s.rec.Event(step.Event.Replaces)
+	if old != nil && old.Step != nil && action(proposed(old.Step)) != action(m) {
 		original = old.Step
 	} else if !gated(step, func(e *recordings.Event) bool { return e.Gate.Changed != nil && e.Gate.Name != "repair" }) {
 		return m

@@ -96,7 +96,8 @@ func (r *report) say(format string, args ...any) { fmt.Fprintf(r, format+"\n\n",
 
 // prose keeps a text's own emphasis and lists, unless it could do more than that.
 func (r *report) prose(text string) {
-	switch text = strings.TrimSpace(termtext.Clean(text)); {
+	text = strings.TrimSpace(termtext.Clean(text))
+	switch {
 	case text == "":
 	case strings.ContainsAny(text, "<["):
 		r.fence("text", text)
@@ -106,12 +107,14 @@ func (r *report) prose(text string) {
 }
 
 func (r *report) fence(language, text string) {
-	if text = strings.TrimRight(termtext.Clean(text), "\n"); text == "" {
+	text = strings.TrimRight(termtext.Clean(text), "\n")
+	if text == "" {
 		return
 	}
 	longest, run := 2, 0
 	for _, c := range text {
-		if run++; c != '`' {
+		run++
+		if c != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -18,7 +18,8 @@ func writePatch(w io.Writer, s *session) error {
 	if from == nil {
 		return refuse("session %s has no checkpoint of its start, so its change is unknown; --format md shows its edits", s.rec.ID)
 	}
-	if last := t.Last(); t.State() == nil && len(last.Actions) > 0 {
+	last := t.Last()
+	if t.State() == nil && len(last.Actions) > 0 {
 		s.Warn("session %s: step %d has no checkpoint, so the patch may lack its changes", s.rec.ID, last.N)
 	}
 	differences, err := s.files().Compare(from, to)

@@ -24,7 +24,8 @@ func (j *job) sieveOf(source *recordings.Recording) (*checkpoint.Sieve, error) {
 func withoutPrivateDiffs(rec, source *recordings.Recording, sieve *checkpoint.Sieve) *recordings.Recording {
 	public := &recordings.Recording{ID: rec.ID, Warnings: rec.Warnings}
 	for i, e := range rec.Events {
-		if r := source.Events[i].Result; r != nil && r.Diff != "" && sieve.Withholds(r.Path) {
+		r := source.Events[i].Result
+		if r != nil && r.Diff != "" && sieve.Withholds(r.Path) {
 			e = new(*e)
 			e.Result = new(*e.Result)
 			e.Result.Diff = ""

@@ -90,7 +90,8 @@ func (s *story) step(e recordings.Event, output string, gates ...recordings.Even
 	step := s.add(e)
 	id := e.Step.Calls[0].ID
 	for _, gate := range gates {
-		if gate.Gate.Call = id; gate.Gate.Changed != nil {
+		gate.Gate.Call = id
+		if gate.Gate.Changed != nil {
 			gate.Gate.Changed.ID = id
 		}
 		s.add(gate)

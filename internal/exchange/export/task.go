@@ -97,7 +97,8 @@ func writeTask(dir string, s *session) error {
 			s.Warn("session %s: a secret was redacted from %s, which may not work without it", s.rec.ID, name)
 		}
 	}
-	if o := t.Outcome; s.Task.Check == "" && (o == nil || o.Status != recordings.Passed) {
+	o := t.Outcome
+	if s.Task.Check == "" && (o == nil || o.Status != recordings.Passed) {
 		s.Warn("session %s did not end by passing its check, so the solution may not pass", s.rec.ID)
 	}
 	return s.tryCheck(stateBefore(own, 1), check)
@@ -113,7 +114,8 @@ func checkOf(t *recordings.Timeline) string {
 // moved rewrites the workspace's path, which redaction may have changed, to the task's.
 func (s *session) moved(text string) string {
 	redacted, original := s.rec.Session().Workspace, s.source.Session().Workspace
-	if text = experiment.MovePaths(text, redacted, taskRoot); original == redacted {
+	text = experiment.MovePaths(text, redacted, taskRoot)
+	if original == redacted {
 		return text
 	}
 	return experiment.MovePaths(text, original, taskRoot)

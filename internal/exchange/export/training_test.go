@@ -67,13 +67,15 @@ func TestWrongStepFixSummaryAndGoodStep(t *testing.T) {
 	want(t, weights(sft), "wrong:0 fix:1", "fix:0 good:1 done:1")
 	samples := lines[sftLine](sft)
 	want(t, samples[0].Steps, sftStep{2, writer{Author: recordings.Human}})
-	if second := samples[1]; second.Tools[0].Function.Name != "shell" || !strings.Contains(second.Prompt[2].Content, "It broke.") {
+	second := samples[1]
+	if second.Tools[0].Function.Name != "shell" || !strings.Contains(second.Prompt[2].Content, "It broke.") {
 		t.Errorf("the second sample lacks the tools or the summary: %+v", second)
 	}
 
 	steps := s.export("steps", Filter{})
 	want(t, completions(steps), "fix", "good", "done")
-	if first := lines[stepLine](steps)[0]; gist(first.Prompt[2]) != "wrong" || first.Author != recordings.Human {
+	first := lines[stepLine](steps)[0]
+	if gist(first.Prompt[2]) != "wrong" || first.Author != recordings.Human {
 		t.Errorf("the fix should be a person's, with the wrong step as context: %+v", first)
 	}
 	want(t, completions(s.export("steps", Filter{Author: "human"})), "fix")

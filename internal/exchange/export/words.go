@@ -37,7 +37,8 @@ func describe(e *recordings.Event) (label, text string) {
 
 // byline names who wrote a step.
 func byline(step *recordings.Step) string {
-	switch by := writerOf(step); {
+	by := writerOf(step)
+	switch {
 	case by.Author == recordings.Model:
 		return cmp.Or(by.Model, "a model")
 	case by.Model != "":

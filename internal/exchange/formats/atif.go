@@ -139,7 +139,8 @@ func (b *builder) atifStep(step *atif.Step) {
 		texts = append(texts, b.atifText(result.Content))
 	}
 	observed := strings.TrimSpace(strings.Join(texts, "\n\n"))
-	if management := step.Extra.ContextManagement; management != nil && management.Boundary == "replace" {
+	management := step.Extra.ContextManagement
+	if management != nil && management.Boundary == "replace" {
 		b.summary(observed, b.steps)
 	} else {
 		b.harness(observed)

@@ -79,7 +79,8 @@ func (r restorer) events(events []*recordings.Event) {
 			continue
 		}
 		r.at(timestamp{exported.Time})
-		if added := r.add(e); exported.ID != 0 {
+		added := r.add(e)
+		if exported.ID != 0 {
 			r.ids[exported.ID] = added.ID
 		}
 	}

@@ -63,12 +63,14 @@ func readClaude(b *builder, records []*record) error {
 	for e := range each[claudeEntry](b, records) {
 		if e.Type == "user" || e.Type == "assistant" || e.Attachment.Type == "queued_command" {
 			e.IsSidechain = e.IsSidechain || e.ParentCall != ""
-			if sidechain = cmp.Or(sidechain, &e.IsSidechain); e.IsSidechain != *sidechain {
+			sidechain = cmp.Or(sidechain, &e.IsSidechain)
+			if e.IsSidechain != *sidechain {
 				b.skipped.add("subagent's message", "")
 				continue
 			}
 		}
-		if _, again := visits[e.UUID]; again && e.UUID != "" {
+		_, again := visits[e.UUID]
+		if again && e.UUID != "" {
 			b.skipped.add("repeated record", "")
 			continue
 		}
@@ -80,7 +82,8 @@ func readClaude(b *builder, records []*record) error {
 			replyID = e.Message.ID
 		case e.Type == "user" && e.IsCompactSummary:
 			through := b.steps
-			if head, ok := visits[preserved.HeadUUID]; ok && preserved.AnchorUUID == e.UUID && preserved.HeadUUID != "" {
+			head, ok := visits[preserved.HeadUUID]
+			if ok && preserved.AnchorUUID == e.UUID && preserved.HeadUUID != "" {
 				through = min(through, head.stepsBefore)
 			}
 			b.summary(b.text(e.Message.Content), through)
@@ -88,7 +91,8 @@ func readClaude(b *builder, records []*record) error {
 			b.claudeQueued(e)
 		case e.Type == "user":
 			if e.isPrompt() {
-				if from, ok := visits[e.ParentUUID]; ok && from.prompts < prompts && e.ParentUUID != "" {
+				from, ok := visits[e.ParentUUID]
+				if ok && from.prompts < prompts && e.ParentUUID != "" {
 					b.goBack(from.position)
 				}
 				prompts++
@@ -102,7 +106,8 @@ func readClaude(b *builder, records []*record) error {
 		if e.Subtype == "compact_boundary" {
 			preserved = e.CompactMetadata.PreservedSegment
 		}
-		if at := (visit{b.position(), prompts, b.steps}); e.UUID != "" {
+		at := (visit{b.position(), prompts, b.steps})
+		if e.UUID != "" {
 			if e.Type == "assistant" {
 				at.stepsBefore--
 			}
@@ -142,10 +147,12 @@ func (b *builder) claudeReply(e *claudeEntry, continues bool) {
 
 func (b *builder) claudeUser(e *claudeEntry) {
 	b.toolResults(e.Message.Content)
-	switch text := b.text(e.Message.Content); {
+	text := b.text(e.Message.Content)
+	switch {
 	case strings.HasPrefix(text, "<bash-input>"): // a ! command
 		command, _ := between(text, "<bash-input>", "</bash-input>")
-		if b.openCommand(command); strings.Contains(text, "<bash-stdout>") {
+		b.openCommand(command)
+		if strings.Contains(text, "<bash-stdout>") {
 			b.result("", claudeCommandResult(text))
 		}
 	case strings.HasPrefix(text, "<bash-stdout>"):
@@ -168,7 +175,8 @@ func claudeCommandResult(text string) recordings.Result {
 // claudeQueued reads what was typed while a turn ran, which no user's entry repeats.
 func (b *builder) claudeQueued(e *claudeEntry) {
 	a := &e.Attachment
-	if text := b.text(a.Prompt); a.IsMeta || a.Origin.isProgram() || cmp.Or(a.CommandMode, "prompt") != "prompt" || isClaudeAside(text) {
+	text := b.text(a.Prompt)
+	if a.IsMeta || a.Origin.isProgram() || cmp.Or(a.CommandMode, "prompt") != "prompt" || isClaudeAside(text) {
 		b.harness(text)
 	} else {
 		b.user(text)

@@ -178,7 +178,8 @@ func parse(r io.Reader, from origin, to sink) (warnings []string, err error) {
 	for _, group := range groups {
 		b := newBuilder(f.name, from, to)
 		var remarks []string
-		if fault = f.read(b, group); fault == nil {
+		fault = f.read(b, group)
+		if fault == nil {
 			remarks, fault = b.finish()
 		}
 		if fault != nil {

@@ -120,7 +120,8 @@ func TestEachLineOfATrainingSetIsASession(t *testing.T) {
 	if err != nil || len(ids) != 2 || len(must(store.IDs())) != 2 || !mentions(warnings, "skipped 1 session (the first at line 2") {
 		t.Errorf("Import = %v, %q, %v", ids, warnings, err)
 	}
-	if rec := must(Read(path)); rec.Info().Steps != 1 || !mentions(rec.Warnings, "first of 2 sessions") {
+	rec := must(Read(path))
+	if rec.Info().Steps != 1 || !mentions(rec.Warnings, "first of 2 sessions") {
 		t.Errorf("Read has %d steps and warns %q", rec.Info().Steps, rec.Warnings)
 	}
 }
@@ -201,7 +202,8 @@ func TestCorpusHasAStepForEachReply(t *testing.T) {
 		for _, id := range ids {
 			steps += must(store.Read(id)).Info().Steps
 		}
-		if want := modelTurns(t, path); err != nil || steps != want || mentions(warnings, "damaged") || mentions(warnings, "unreadable") {
+		want := modelTurns(t, path)
+		if err != nil || steps != want || mentions(warnings, "damaged") || mentions(warnings, "unreadable") {
 			t.Errorf("%s: %d steps, want %d; %q, %v", path, steps, want, warnings, err)
 		}
 	}

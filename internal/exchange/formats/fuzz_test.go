@@ -85,7 +85,8 @@ func FuzzHarborResult(f *testing.F) {
 		if json.Unmarshal(data, &result) != nil {
 			return
 		}
-		if outcome := result.outcome(nil); outcome.Status == "" || outcome.Status == recordings.Errored && outcome.Reward != nil {
+		outcome := result.outcome(nil)
+		if outcome.Status == "" || outcome.Status == recordings.Errored && outcome.Reward != nil {
 			t.Fatalf("outcome %+v", outcome)
 		}
 	})

@@ -60,7 +60,8 @@ func importJob(store recordings.Store, dir string) (ids, warnings []string, err 
 		trials, job = nil, absolute(dir)
 		for _, entry := range entries {
 			path := filepath.Join(dir, entry.Name())
-			if _, err := os.Stat(filepath.Join(path, "result.json")); entry.IsDir() && (err == nil || isTrial(path)) {
+			_, err := os.Stat(filepath.Join(path, "result.json"))
+			if entry.IsDir() && (err == nil || isTrial(path)) {
 				trials = append(trials, path)
 			}
 		}
@@ -146,7 +147,8 @@ func isRegular(path string) bool {
 func importLogs(store recordings.Store, dir string) (ids, warnings []string, err error) {
 	entries, _ := os.ReadDir(dir) // without the folder there is no trajectory either
 	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); isRegular(path) && isBundle(path) {
+		path := filepath.Join(dir, entry.Name())
+		if isRegular(path) && isBundle(path) {
 			if ids, _, err = Import(store, path); !errors.Is(err, ErrBadInput) {
 				return ids, nil, err
 			}

@@ -27,7 +27,8 @@ func bundleOf(t *testing.T, name string) []byte {
 func TestReadTakesABundle(t *testing.T) {
 	t.Parallel()
 	rec := must(Read(write(t, filepath.Join(t.TempDir(), "run"), bundleOf(t, "pi.jsonl"))))
-	if info := rec.Info(); info.Steps != 3 || info.Branches != 2 || !mentions(rec.Warnings, "only its log") {
+	info := rec.Info()
+	if info.Steps != 3 || info.Branches != 2 || !mentions(rec.Warnings, "only its log") {
 		t.Errorf("%+v, %q", info, rec.Warnings)
 	}
 }

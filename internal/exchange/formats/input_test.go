@@ -91,13 +91,15 @@ func TestAFileCutAnywhereIsNeverSilentlyShort(t *testing.T) {
 		data := bytes.TrimSpace(sample(t, name))
 		for size := 1; size < len(data); size += 7 {
 			betweenLines := strings.HasSuffix(name, ".jsonl") && (data[size] == '\n' || data[size-1] == '\n')
-			if rec, err := readBytes(data[:size]); err == nil && !betweenLines && !mentions(rec.Warnings, "cut short") {
+			rec, err := readBytes(data[:size])
+			if err == nil && !betweenLines && !mentions(rec.Warnings, "cut short") {
 				t.Fatalf("%s cut to %d bytes warns only %q", name, size, rec.Warnings)
 			}
 		}
 	}
 	for way, data := range map[string][]byte{"plain": sample(t, "openai.json"), "gzip": zipped(sample(t, "openai.json"))} {
-		if rec, err := readBytes(data[:len(data)-30]); err != nil || rec.Info().Steps != 2 || !mentions(rec.Warnings, "cut short") {
+		rec, err := readBytes(data[:len(data)-30])
+		if err != nil || rec.Info().Steps != 2 || !mentions(rec.Warnings, "cut short") {
 			t.Errorf("a torn %s document: %v, %q\n%s", way, err, rec.Warnings, outline(rec))
 		}
 	}
@@ -131,7 +133,8 @@ func TestLooseJSONReadsAsMeant(t *testing.T) {
 	rec := must(readBytes([]byte(`{"cost":NaN,"messages":[
 		{"role":"assistant","content":"NaN, ]","logprobs":[-Infinity,Infinity,],"usage":{"prompt_tokens":12.0,},},
 	],}`)))
-	if reply := rec.Timeline("").Last().Reply; len(rec.Warnings) > 0 || reply.Text != "NaN, ]" || reply.Usage.Input != 12 {
+	reply := rec.Timeline("").Last().Reply
+	if len(rec.Warnings) > 0 || reply.Text != "NaN, ]" || reply.Usage.Input != 12 {
 		t.Errorf("%q\n%s", rec.Warnings, outline(rec))
 	}
 }
@@ -152,7 +155,8 @@ func TestASessionWithoutATaskOpensWithAMessage(t *testing.T) {
 	t.Parallel()
 	var w window.Window
 	w.Update(must(readBytes([]byte(`{"role":"assistant","content":"hello"}`))).Timeline(""))
-	if messages := w.Request().Messages; len(messages) != 2 || messages[0].Role != llm.User {
+	messages := w.Request().Messages
+	if len(messages) != 2 || messages[0].Role != llm.User {
 		t.Errorf("the request opens with %+v", messages[0])
 	}
 }

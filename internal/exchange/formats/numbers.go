@@ -17,7 +17,8 @@ import (
 func mendNumbers(text json.RawMessage, name string, t reflect.Type, unreadable func(name string)) json.RawMessage {
 	var items []json.RawMessage
 	var fields map[string]json.RawMessage
-	switch kind := t.Kind(); {
+	kind := t.Kind()
+	switch {
 	case string(text) == "null" || t == reflect.TypeFor[json.RawMessage]():
 	case kind == reflect.Pointer:
 		return mendNumbers(text, name, t.Elem(), unreadable)

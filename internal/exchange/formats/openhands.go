@@ -64,7 +64,8 @@ func readOpenHands(b *builder, records []*record) error {
 	}
 	s := &eventStream{builder: b}
 	for e := range each[openHandsEvent](b, records) {
-		if b.at(e.Timestamp); e.Action != "" {
+		b.at(e.Timestamp)
+		if e.Action != "" {
 			s.action(e)
 		} else {
 			s.observation(e)

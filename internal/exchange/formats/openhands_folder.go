@@ -21,7 +21,8 @@ func conversationFiles(dir string) []string {
 	entries, _ := os.ReadDir(filepath.Join(dir, "events")) // most folders have none
 	var files []string
 	for _, entry := range entries {
-		if name := entry.Name(); strings.HasPrefix(name, "event-") && strings.HasSuffix(name, ".json") && entry.Type().IsRegular() {
+		name := entry.Name()
+		if strings.HasPrefix(name, "event-") && strings.HasSuffix(name, ".json") && entry.Type().IsRegular() {
 			files = append(files, filepath.Join(dir, "events", name))
 		}
 	}
@@ -29,7 +30,8 @@ func conversationFiles(dir string) []string {
 	digits := func(path string) int { return strings.IndexByte(filepath.Base(path)[len("event-"):], '-') }
 	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(digits(a), digits(b)) })
 	state := filepath.Join(dir, "base_state.json")
-	if stat, err := os.Lstat(state); err == nil && stat.Mode().IsRegular() && len(files) > 0 {
+	stat, err := os.Lstat(state)
+	if err == nil && stat.Mode().IsRegular() && len(files) > 0 {
 		files = slices.Insert(files, 0, state)
 	}
 	return files

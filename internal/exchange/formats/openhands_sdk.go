@@ -117,11 +117,13 @@ func readSDK(b *builder, records []*record) error {
 	const mostSpared = 100 // each summary lists them
 	var header sdkHeader
 	c := &conversation{builder: b, spared: mostSpared}
-	if first := records[0]; first.lists["history"] != nil || isSDKState(first) {
+	first := records[0]
+	if first.lists["history"] != nil || isSDKState(first) {
 		if !b.unpack(first, &header) {
 			return errors.New("its JSON is damaged")
 		}
-		if records, c.whole = records[1:], true; first.lists["history"] != nil {
+		records, c.whole = records[1:], true
+		if first.lists["history"] != nil {
 			records = first.lists["history"]
 		} else if len(records) == 0 {
 			return errors.New("it holds no events; name the folder that has base_state.json and events")
@@ -145,13 +147,15 @@ func (c *conversation) visit() sdkVisit { return sdkVisit{c.position(), c.tip.On
 
 // follow reads an event on the branch of its parent.
 func (c *conversation) follow(e *sdkEvent, r *record) {
-	if _, again := c.after[e.ID]; again && e.ID != "" {
+	_, again := c.after[e.ID]
+	if again && e.ID != "" {
 		c.skipped.add("repeated record", "")
 		return
 	}
 	at, ok := c.after[cmp.Or(e.Parent, c.last)]
 	if !ok {
-		if at = c.visit(); c.whole {
+		at = c.visit()
+		if c.whole {
 			c.remark("some of its events are missing")
 		}
 	}
@@ -190,7 +194,8 @@ func (c *conversation) reader(e *sdkEvent, r *record) func() {
 		return func() { c.fail(e) }
 	case "PauseEvent", "InterruptEvent":
 		return func() {
-			if c.endTurn(); !c.ended {
+			c.endTurn()
+			if !c.ended {
 				c.outcome(recordings.Outcome{Status: recordings.Interrupted})
 			}
 		}
@@ -210,7 +215,8 @@ func (c *conversation) prompt(e *sdkEvent) {
 
 func (c *conversation) say(e *sdkEvent) {
 	c.response = ""
-	switch text := c.text(e.Message.Content); {
+	text := c.text(e.Message.Content)
+	switch {
 	case e.Message.Role == "assistant":
 		c.reply(c.ledger.charge(e.Response, recordings.Reply{Text: text, Thought: c.thought(&e.Message.sdkReasoning)}))
 	case e.Source == "user":
@@ -262,7 +268,8 @@ func (c *conversation) observe(e *sdkEvent, r *record) {
 	if terminal.Python != "" {
 		result.Sent += "\n[Python interpreter: " + terminal.Python + "]"
 	}
-	if code := terminal.ExitCode; code != nil && *code == -1 { // its mark for a command that has not ended
+	code := terminal.ExitCode
+	if code != nil && *code == -1 { // its mark for a command that has not ended
 		result.State = recordings.Running
 	} else if code != nil {
 		result.ExitCode = code
@@ -273,7 +280,8 @@ func (c *conversation) observe(e *sdkEvent, r *record) {
 	}
 	result.Sent = paragraphs(result.Sent, c.text(e.Extended))
 	c.response = ""
-	if c.result(e.CallID, result); e.Tool == "finish" && !o.IsError {
+	c.result(e.CallID, result)
+	if e.Tool == "finish" && !o.IsError {
 		c.outcome(recordings.Outcome{Status: recordings.Done})
 	}
 }
@@ -282,7 +290,8 @@ func (c *conversation) observe(e *sdkEvent, r *record) {
 func (c *conversation) condense(e *sdkEvent) {
 	summary := recordings.Summary{Text: cmp.Or(e.Summary, "[OpenHands dropped these steps without a summary.]")}
 	for _, id := range e.Forgotten {
-		if at := c.after[id]; at.steps > 0 && at.steps <= c.steps {
+		at := c.after[id]
+		if at.steps > 0 && at.steps <= c.steps {
 			summary.Through = max(summary.Through, at.steps)
 			if len(at.open) > 0 { // a call, and not a message after its step
 				c.spared = min(c.spared, at.steps-1)

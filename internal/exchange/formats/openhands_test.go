@@ -47,7 +47,8 @@ func TestALostEventFileIsReported(t *testing.T) {
 	for _, left := range []string{"", `{"id":"e6","kind":"Obs`, `{"id":"e6",`} {
 		dir, events := conversationFolder(t)
 		write(t, events[6], []byte(left))
-		if rec := must(Read(dir)); rec.Info().Steps != 3 || !mentions(rec.Warnings, "events are missing") {
+		rec := must(Read(dir))
+		if rec.Info().Steps != 3 || !mentions(rec.Warnings, "events are missing") {
 			t.Errorf("%q: %q\n%s", left, rec.Warnings, outline(rec))
 		}
 	}

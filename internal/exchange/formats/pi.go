@@ -64,7 +64,8 @@ func readPi(b *builder, records []*record) error {
 	prompts, patches := map[string]*piPrompt{"": prompt}, 0 // by id
 	for e := range each[piEntry](b, records) {
 		inTree := e.ID != "" && e.Type != "session"
-		if parent, ok := after[e.ParentID]; ok && inTree && e.ParentID != last {
+		parent, ok := after[e.ParentID]
+		if ok && inTree && e.ParentID != last {
 			b.goBack(parent)
 			prompt = prompts[e.ParentID]
 		}
@@ -80,9 +81,10 @@ func readPi(b *builder, records []*record) error {
 		case "message":
 			if e.Message.Role != "system" {
 				b.piMessage(&e.Message)
-			} else if patches++; patches > mostSettings {
+			} else if patches >= mostSettings {
 				b.skipped.add("system message", "")
 			} else {
+				patches++
 				prompt = prompt.patched(b.text(e.Message.Content), &e.Message)
 				settings := b.configure()
 				settings.System, settings.Tools = prompt.text(), prompt.tools
@@ -162,7 +164,8 @@ func (b *builder) piReply(m *piMessage) {
 	case "error":
 		status = recordings.Errored
 	}
-	if b.reply(reply); status != "" {
+	b.reply(reply)
+	if status != "" {
 		b.outcome(recordings.Outcome{Status: status, Reason: m.ErrorMessage})
 	}
 }

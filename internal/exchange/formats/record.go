@@ -81,7 +81,8 @@ func each[T any](b *builder, records []*record) iter.Seq[*T] {
 		for _, r := range records {
 			entry := new(T)
 			ok := b.unpack(r, entry)
-			if r.json = nil; ok && !yield(entry) {
+			r.json = nil
+			if ok && !yield(entry) {
 				return
 			}
 		}

@@ -74,7 +74,8 @@ func (s *scanner) run() error {
 		} else if err != nil {
 			return err
 		}
-		if s.padding++; s.padding > maxPadding {
+		s.padding++
+		if s.padding > maxPadding {
 			return errPadded
 		}
 		line := s.line
@@ -102,7 +103,8 @@ func (s *scanner) run() error {
 func (s *scanner) skipLine() error {
 	for s.midLine {
 		skipped, err := s.in.ReadSlice('\n')
-		switch s.padding += len(skipped); {
+		s.padding += len(skipped)
+		switch {
 		case s.padding > maxPadding:
 			return errPadded
 		case err == nil:
@@ -156,13 +158,15 @@ func (s *scanner) object(r *record, depth int) error {
 		case ' ', '\t', '\r':
 			continue
 		case '\n':
-			if s.line++; s.atRecord(list != "" && depth == 2) {
+			s.line++
+			if s.atRecord(list != "" && depth == 2) {
 				s.midLine = false
 				return errDamaged
 			}
 			continue
 		case '{', '[':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return errTooDeep
 			}
 		case '}', ']':
@@ -176,7 +180,8 @@ func (s *scanner) object(r *record, depth int) error {
 		if c == '[' && depth == 2 {
 			list, item = r.openList(s.buffer), len(s.buffer)+1
 		}
-		if s.buffer = append(s.buffer, c); c == '"' {
+		s.buffer = append(s.buffer, c)
+		if c == '"' {
 			err = s.text()
 		}
 		if len(s.buffer) > maxRecord {
@@ -192,7 +197,8 @@ func (s *scanner) object(r *record, depth int) error {
 // Python writes those, though JSON has neither.
 func (s *scanner) dropNonNumber(c byte) bool {
 	for _, word := range [...]string{"NaN", "-Infinity", "Infinity"} {
-		if rest, ok := bytes.CutSuffix(s.buffer, []byte(word[:len(word)-1])); ok && c == word[len(word)-1] {
+		rest, ok := bytes.CutSuffix(s.buffer, []byte(word[:len(word)-1]))
+		if ok && c == word[len(word)-1] {
 			s.buffer = append(s.buffer[:len(rest)], "null"...)
 			return true
 		}
@@ -233,7 +239,8 @@ func (s *scanner) text() error {
 			end++
 		}
 		s.buffer = append(s.buffer, chunk[:end]...)
-		if _, _ = s.in.Discard(end); closed {
+		_, _ = s.in.Discard(end)
+		if closed {
 			return nil
 		}
 	}

@@ -34,7 +34,8 @@ func (s *firstSession) put(e *recordings.Event, _ []byte) {
 }
 
 func (s *firstSession) keep(warnings []string) error {
-	if s.count++; s.count == 1 {
+	s.count++
+	if s.count == 1 {
 		s.Warnings = warnings
 	}
 	return nil

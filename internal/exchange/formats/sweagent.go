@@ -52,7 +52,8 @@ func readSWEAgent(b *builder, records []*record) error {
 	}
 	var millis []int64
 	for turn := range each[sweTurn](b, r.lists["trajectory"]) {
-		if millis = append(millis, int64(turn.Seconds*1000)); len(r.lists["history"]) == 0 {
+		millis = append(millis, int64(turn.Seconds*1000))
+		if len(r.lists["history"]) == 0 {
 			b.reply(recordings.Reply{Text: turn.Thought, Calls: []recordings.Call{shellCall("bash", turn.Action)}})
 			b.result("", recordings.Result{Sent: turn.Observation, Millis: millis[len(millis)-1]})
 		}
@@ -68,7 +69,8 @@ func readSWEAgent(b *builder, records []*record) error {
 			b.reply(recordings.Reply{Thought: thought, Text: strings.TrimSpace(m.Thought), Calls: []recordings.Call{call}})
 		default:
 			b.chat(&m.chatMessage)
-			if result := b.tip.Result; result != nil && b.steps <= len(millis) {
+			result := b.tip.Result
+			if result != nil && b.steps <= len(millis) {
 				result.Millis = millis[b.steps-1]
 			}
 		}
@@ -79,7 +81,8 @@ func readSWEAgent(b *builder, records []*record) error {
 
 // closeRun records a run's end, and its totals if no step had its own usage.
 func (b *builder) closeRun(info runInfo) {
-	if stats := info.Stats; (stats.Sent > 0 || stats.Cost > 0) && b.step != nil && !b.metered {
+	stats := info.Stats
+	if (stats.Sent > 0 || stats.Cost > 0) && b.step != nil && !b.metered {
 		b.spent("The file has usage only for the run as a whole.", &recordings.Usage{Input: stats.Sent, Output: stats.Received, Cost: &stats.Cost})
 	}
 	if info.ExitStatus != "" {

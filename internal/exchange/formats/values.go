@@ -23,14 +23,16 @@ func (t *timestamp) UnmarshalJSON(data []byte) error {
 
 func parseTime(text string) timestamp {
 	const firstMillis, lastMillis = 1e11, 1e14 // 1973 and 5138
-	if n, err := strconv.ParseFloat(text, 64); err == nil && n > 0 && n < lastMillis {
+	n, err := strconv.ParseFloat(text, 64)
+	if err == nil && n > 0 && n < lastMillis {
 		if n < firstMillis {
 			n *= 1000
 		}
 		return timestamp{time.UnixMicro(int64(n * 1000))}
 	}
 	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", time.DateTime} {
-		if t, err := time.Parse(layout, text); err == nil && t.Year() > 1 && t.Year() < 9999 {
+		t, err := time.Parse(layout, text)
+		if err == nil && t.Year() > 1 && t.Year() < 9999 {
 			return timestamp{t}
 		}
 	}
@@ -156,7 +158,8 @@ func exitCode(text string) *int {
 		{tail, "\nCommand exited with code ", false},
 		{tail, "[Command finished with exit code ", false},
 	} {
-		if lead, rest, found := strings.Cut(mark.in, mark.before); found && (lead == "" || !mark.first) {
+		lead, rest, found := strings.Cut(mark.in, mark.before)
+		if found && (lead == "" || !mark.first) {
 			var code int
 			if _, err := fmt.Sscanf(rest, "%d", &code); err == nil {
 				return &code
@@ -169,7 +172,8 @@ func exitCode(text string) *int {
 // between returns what stands between the first opening and the last closing.
 func between(text, opening, closing string) (inner string, found bool) {
 	_, rest, found := strings.Cut(text, opening)
-	if end := strings.LastIndex(rest, closing); found && end >= 0 {
+	end := strings.LastIndex(rest, closing)
+	if found && end >= 0 {
 		return rest[:end], true
 	}
 	return "", false

@@ -140,7 +140,8 @@ func split(a, b []mark) (i, j int) {
 		inB[m.deed] = append(inB[m.deed], j)
 	}
 	for i := len(a) / 2; i < len(a)*3/4; i++ {
-		if deed := a[i].deed; len(inA[deed]) == 1 && len(inB[deed]) == 1 {
+		deed := a[i].deed
+		if len(inA[deed]) == 1 && len(inB[deed]) == 1 {
 			return i, inB[deed][0]
 		}
 	}

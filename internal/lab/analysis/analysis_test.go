@@ -31,7 +31,8 @@ type story struct {
 func tell(words string) *story {
 	s := &story{recordings.NewLog("s", recordings.Session{Workspace: "/w"}), time.Now()}
 	for word := range strings.FieldsSeq(words) {
-		switch command, output, _ := strings.Cut(word, "="); word[0] {
+		command, output, _ := strings.Cut(word, "=")
+		switch word[0] {
 		case '>':
 			s.add(recordings.Event{Author: recordings.Human, Message: &recordings.Message{Text: word[1:]}})
 		case '!':
@@ -175,10 +176,12 @@ func TestMeasure(t *testing.T) {
 	if rest := fmt.Sprintln(got.FilesRead, got.FilesChanged, got.Context[:2], got.Outcome); rest != "[a.go] [b.go] [100 100] passed\n" {
 		t.Error(rest)
 	}
-	if total := Total([]Stats{got, got}); total.Steps != 6 || *total.Cost != 1.5 || total.Outcomes[recordings.Passed] != 2 || *got.Cost != 0.75 {
+	total := Total([]Stats{got, got})
+	if total.Steps != 6 || *total.Cost != 1.5 || total.Outcomes[recordings.Passed] != 2 || *got.Cost != 0.75 {
 		t.Errorf("total %+v", total)
 	}
-	if unmetered := Measure(tell(">task a b").Snapshot(), ""); !unmetered.Estimated || unmetered.Cost != nil || unmetered.Context[1] <= unmetered.Context[0] {
+	unmetered := Measure(tell(">task a b").Snapshot(), "")
+	if !unmetered.Estimated || unmetered.Cost != nil || unmetered.Context[1] <= unmetered.Context[0] {
 		t.Errorf("without usage: %+v", unmetered)
 	}
 }

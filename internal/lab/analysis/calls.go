@@ -20,7 +20,8 @@ func Subject(call recordings.Call) string {
 	if e.Runs == "" && e.Patch == "" {
 		named[0] = e.Text
 	}
-	if named = slices.DeleteFunc(named, func(s string) bool { return s == "" }); len(named) == 0 {
+	named = slices.DeleteFunc(named, func(s string) bool { return s == "" })
+	if len(named) == 0 {
 		return Arguments(call)
 	}
 	return strings.Join(named, " ")
@@ -50,7 +51,8 @@ func touched(a *recordings.Action) (read, changed []string) {
 	if a.Result == nil || !a.Result.OK() {
 		return nil, nil
 	}
-	switch e := a.Call.Effects(); {
+	e := a.Call.Effects()
+	switch {
 	case e.Kind != recordings.ReadsFile && len(e.Writes) == 0:
 		return nil, nil
 	case a.Result.Path == "":

@@ -36,7 +36,8 @@ func Grep(rec *recordings.Recording, q Query) iter.Seq[Match] {
 	return func(yield func(Match) bool) {
 		seen := map[recordings.ID]bool{}
 		for _, branch := range append([]string{rec.Head()}, rec.Branches()...) {
-			if tip := rec.Tip(branch); tip == nil || seen[tip.ID] {
+			tip := rec.Tip(branch)
+			if tip == nil || seen[tip.ID] {
 				continue
 			}
 			s := &search{Query: q, at: Match{Session: rec.ID, Branch: branch}, seen: seen, yield: yield}
@@ -45,7 +46,8 @@ func Grep(rec *recordings.Recording, q Query) iter.Seq[Match] {
 				s.step(step)
 			}
 			s.at.Step++
-			if s.between(t.Pending); s.stopped {
+			s.between(t.Pending)
+			if s.stopped {
 				return
 			}
 			seen[t.Tip.ID] = true
@@ -108,10 +110,12 @@ func (s *search) lines(part string, call int, lines iter.Seq[string]) {
 		return
 	}
 	for line := range lines {
-		if line = strings.TrimRight(line, "\r\n"); s.Pattern.MatchString(line) {
+		line = strings.TrimRight(line, "\r\n")
+		if s.Pattern.MatchString(line) {
 			match := s.at
 			match.Part, match.Call, match.Line = part, call, line
-			if s.stopped = !s.yield(match); s.stopped {
+			s.stopped = !s.yield(match)
+			if s.stopped {
 				return
 			}
 		}

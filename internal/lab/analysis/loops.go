@@ -61,7 +61,8 @@ func loopEnding(steps []*recordings.Step, end int) (Loop, bool) {
 			n--
 		}
 		first := n - period + 1
-		if rounds := (end - first + 1) / period; rounds >= fewestRounds && (best.Rounds == 0 || first < best.First) {
+		rounds := (end - first + 1) / period
+		if rounds >= fewestRounds && (best.Rounds == 0 || first < best.First) {
 			best = Loop{First: first, Last: end, Period: period, Rounds: rounds}
 		}
 	}

@@ -14,7 +14,8 @@ func Retell(step *recordings.Step, size int) string {
 	var b strings.Builder
 	b.WriteString(RetellEvents(step.Before, size))
 	say := func(label, text string) {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			fmt.Fprintf(&b, "%s: %s\n", label, Abridge(text, size))
 		}
 	}
@@ -34,7 +35,8 @@ func Retell(step *recordings.Step, size int) string {
 			say("The person changed or refused the call", Arguments(step.Reply.Calls[i]))
 		}
 		say("Call to "+action.Call.Tool, Arguments(action.Call))
-		if result := action.Result; result != nil && result.OK() {
+		result := action.Result
+		if result != nil && result.OK() {
 			say("Result", result.Sent)
 		} else if result != nil {
 			say("Failed", result.Sent)

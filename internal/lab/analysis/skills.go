@@ -21,7 +21,8 @@ func skillRead(a *recordings.Action) string {
 	if e := a.Call.Effects(); e.Kind == recordings.LoadsSkill {
 		return e.Text
 	}
-	if read, _ := touched(a); len(read) > 0 && path.Base(read[0]) == "SKILL.md" && path.Dir(read[0]) != "." {
+	read, _ := touched(a)
+	if len(read) > 0 && path.Base(read[0]) == "SKILL.md" && path.Dir(read[0]) != "." {
 		return path.Base(path.Dir(read[0]))
 	}
 	return ""
@@ -30,7 +31,8 @@ func skillRead(a *recordings.Action) string {
 func (t *Totals) countSkills(s Stats) {
 	for _, name := range s.Skills {
 		use := t.Skills[name]
-		if use.Uses++; use.Outcomes == nil {
+		use.Uses++
+		if use.Outcomes == nil {
 			use.Outcomes = map[recordings.Status]int{}
 		}
 		if s.Outcome != "" {

@@ -103,7 +103,8 @@ func TestAnAttemptThatRestsOnAnIgnoredFileIsDoubted(t *testing.T) {
 			o.Model, o.Mode, o.Settings = server.Model(), harness.ModeAuto, recordings.Settings{Model: llmtest.Name, Check: check}
 			attempts, err := r.lab.Try(t.Context(), log, Trial{From: 1, Message: "build", N: 1, Options: o})
 			r.must(err)
-			if got := attempts[0]; got.Outcome != want || strings.Contains(got.Reason, "out/lib") != (want == recordings.Doubted) {
+			got := attempts[0]
+			if got.Outcome != want || strings.Contains(got.Reason, "out/lib") != (want == recordings.Doubted) {
 				t.Fatalf("got %+v", got)
 			}
 		})

@@ -25,7 +25,8 @@ func TestAConfinedWorkspaceBelowTheTopStaysInPlace(t *testing.T) {
 		outcome, err := scratch.Check(t.Context(), `test -f f && git add f && cd ../.. && touch new && ! mv a/b a/c && ! mv a c`)
 		r.must(err)
 		r.must(scratch.Close())
-		if _, err := os.Stat(filepath.Join(r.dir, "new")); outcome.Status != recordings.Passed || err == nil {
+		_, err = os.Stat(filepath.Join(r.dir, "new"))
+		if outcome.Status != recordings.Passed || err == nil {
 			t.Errorf("from %s: %+v; the original's new file: %v", r.lab.Origin, outcome, err)
 		}
 	}

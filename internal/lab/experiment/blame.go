@@ -98,7 +98,8 @@ func (l *Lab) Blame(ctx context.Context, rec *recordings.Recording, branch, chec
 			break
 		}
 	}
-	if b.Last = states[len(states)-1].outcome; good < 0 || good == len(states)-1 {
+	b.Last = states[len(states)-1].outcome
+	if good < 0 || good == len(states)-1 {
 		return b, nil
 	}
 

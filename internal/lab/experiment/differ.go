@@ -110,7 +110,8 @@ func linesDiff(before, after iter.Seq2[string, error], n noise) (string, error) 
 		if moreB {
 			now = append(now, b+"\n")
 		}
-		switch ended := !moreA && !moreB; {
+		ended := !moreA && !moreB
+		switch {
 		case parted == 0 && ended:
 			return "", nil
 		case parted == 0 && len(was) > linesBefore:
@@ -147,7 +148,8 @@ func (v *verifier) filesDiff(step int, was, now *recordings.Checkpoint) (string,
 			v.blurred = append(v.blurred, blurred{step, d})
 			continue
 		}
-		if list = append(list, d); len(list) == filesShown {
+		list = append(list, d)
+		if len(list) == filesShown {
 			break
 		}
 	}

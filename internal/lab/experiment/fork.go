@@ -42,7 +42,8 @@ func (l *Lab) Fork(ctx context.Context, rec *recordings.Recording, step *recordi
 	if errors.Is(err, checkpoint.ErrOccupied) {
 		return "", err
 	}
-	if l.Warn(warnings...); t.State() == nil {
+	l.Warn(warnings...)
+	if t.State() == nil {
 		l.Warn("The session has no checkpoints, so the folder is empty.")
 	}
 	if err == nil {
@@ -140,7 +141,8 @@ func (f *forker) move(e *recordings.Event) (err error) {
 		f.text(&e.Result.Sent)
 		f.text(&e.Result.Remark)
 	case e.Compaction != nil:
-		if e.Compaction.Undo = f.ids[e.Compaction.Undo]; e.Compaction.Summary != nil {
+		e.Compaction.Undo = f.ids[e.Compaction.Undo]
+		if e.Compaction.Summary != nil {
 			f.text(&e.Compaction.Summary.Text)
 		}
 	}

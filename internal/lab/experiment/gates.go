@@ -34,7 +34,8 @@ type outside struct {
 func (o outside) Judge(ctx context.Context, m *harness.Moment) harness.Verdict {
 	origin, dir := o.scratch.origin, o.scratch.copy.Into
 	moved := *m
-	if moved.Workspace = o.scratch.Dir(); o.scratch.copy.Mounted {
+	moved.Workspace = o.scratch.Dir()
+	if o.scratch.copy.Mounted {
 		moved.Dir = realpath.Replace(m.Dir, []string{origin}, dir)
 	}
 	moved.Call.Args = replaceInArgs(m.Call.Args, spellings(origin), dir)

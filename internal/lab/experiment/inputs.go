@@ -29,10 +29,12 @@ func (s *Scratch) bring(command string, before time.Time) {
 			continue
 		}
 		inside, err := s.box.Confine(path, true)
-		if _, statErr := os.Lstat(inside); err != nil || statErr == nil {
+		_, statErr := os.Lstat(inside)
+		if err != nil || statErr == nil {
 			continue
 		}
-		if data, err := os.ReadFile(path); err == nil && os.MkdirAll(filepath.Dir(inside), 0o700) == nil {
+		data, err := os.ReadFile(path)
+		if err == nil && os.MkdirAll(filepath.Dir(inside), 0o700) == nil {
 			_ = os.WriteFile(inside, data, info.Mode().Perm())
 		}
 	}

@@ -45,7 +45,8 @@ func (s *Scratch) renewInstructions(rec *recordings.Recording) error {
 			err = nil
 		default:
 			s.lab.Warn(file + " has changed since that step; the attempts use it as it is now.")
-			if err = target.WriteFile(file, now, 0o644); gone && err == nil {
+			err = target.WriteFile(file, now, 0o644)
+			if gone && err == nil {
 				err = target.Remove(file)
 			}
 		}

@@ -115,7 +115,8 @@ func (l *Lab) Scratch(ctx context.Context, at *recordings.Checkpoint) (_ *Scratc
 	if l.Sandbox != nil {
 		options := *l.Sandbox
 		options.Start = s.copy.Prefix
-		if options.Workspace, options.MountAt = s.copy.Into, ""; s.copy.Mounted {
+		options.Workspace, options.MountAt = s.copy.Into, ""
+		if s.copy.Mounted {
 			options.MountAt = s.origin
 		}
 		if s.box, err = sandbox.New(options); err != nil {

@@ -127,7 +127,8 @@ func modelsChanges(store checkpoint.Store, t *recordings.Timeline) ([]checkpoint
 			if earlier, known := changes[d.Path]; known {
 				d.Old = earlier.Old
 			}
-			if changes[d.Path] = d; by == recordings.Human {
+			changes[d.Path] = d
+			if by == recordings.Human {
 				delete(changes, d.Path)
 			}
 		}

@@ -32,7 +32,8 @@ func FuzzReplacer(f *testing.F) {
 		for chunk := range slices.Chunk(data, int(size)+1) {
 			_, _ = r.Write(chunk)
 		}
-		if _ = r.flush(); !bytes.Equal(out.Bytes(), bytes.ReplaceAll(data, r.old, r.new)) {
+		_ = r.flush()
+		if !bytes.Equal(out.Bytes(), bytes.ReplaceAll(data, r.old, r.new)) {
 			t.Fatalf("got %q", out.Bytes())
 		}
 	})

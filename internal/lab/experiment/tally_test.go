@@ -26,7 +26,8 @@ func TestTheIntervalHoldsTheRate(t *testing.T) {
 	t.Parallel()
 	for n := 1; n <= 100; n++ {
 		low, _ := Tally{Failed: n}.Interval()
-		if _, high := (Tally{Passed: n}).Interval(); low != 0 || high != 1 {
+		_, high := (Tally{Passed: n}).Interval()
+		if low != 0 || high != 1 {
 			t.Errorf("of %d attempts, none passing starts at %v and all passing ends at %v", n, low, high)
 		}
 	}

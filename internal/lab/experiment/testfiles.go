@@ -95,7 +95,8 @@ func among(words []string, file string) bool {
 
 // roleOf judges a file by its name.
 func roleOf(file string) role {
-	switch name := path.Base(file); {
+	name := path.Base(file)
+	switch {
 	case setupName().MatchString(name):
 		return testSetup
 	case testFolder().MatchString(file), answerName().MatchString(name), testName().MatchString(name) && !proseName().MatchString(name):
@@ -109,7 +110,8 @@ func roleOf(file string) role {
 // tampers reports whether a change to a file could make the check easier. Was
 // is empty for a new file.
 func (c check) tampers(file, was, now string) bool {
-	switch kind := roleOf(file); {
+	kind := roleOf(file)
+	switch {
 	case kind == testSetup:
 		return true
 	case kind == test && was == "":

@@ -90,7 +90,8 @@ func (l *Lab) Try(ctx context.Context, log *recordings.Log, trial Trial) ([]Atte
 	var running sync.WaitGroup
 	slots := make(chan struct{}, max(1, trial.Jobs))
 	for range trial.N {
-		if slots <- struct{}{}; ctx.Err() != nil {
+		slots <- struct{}{}
+		if ctx.Err() != nil {
 			break
 		}
 		running.Go(func() {
@@ -166,7 +167,8 @@ func (r *trialRun) attempt(ctx context.Context) (err error) {
 		return err
 	}
 	defer r.server.Add(session)()
-	if _, err := session.Await(ctx); session.Status().Unsaved != "" {
+	_, err = session.Await(ctx)
+	if session.Status().Unsaved != "" {
 		return err
 	}
 	return nil
@@ -208,7 +210,8 @@ func (r *trialRun) note(i int, e *recordings.Event) {
 		cost := *cmp.Or(usage.Cost, new(0.0))
 		a.Tokens, a.Cost, r.cost = a.Tokens+usage.Input+usage.Output, a.Cost+cost, r.cost+cost
 	}
-	if most := r.Options.MaxCost; most > 0 && r.cost >= most {
+	most := r.Options.MaxCost
+	if most > 0 && r.cost >= most {
 		r.stop(ErrCostLimit)
 	}
 	if r.Watch != nil && *a != was {

@@ -78,7 +78,8 @@ func Start(t *recordings.Timeline) (*recordings.Checkpoint, error) {
 	if last.N > 0 {
 		events = t.Steps[1].Before
 	}
-	if i := slices.IndexFunc(events, func(e *recordings.Event) bool { return e.Change != nil }); start == nil && i >= 0 {
+	i := slices.IndexFunc(events, func(e *recordings.Event) bool { return e.Change != nil })
+	if start == nil && i >= 0 {
 		start = events[i].Change
 	}
 	if start == nil {
@@ -109,7 +110,8 @@ func (v *verifier) compare(ctx context.Context, step, again *recordings.Step) (*
 		now := again.Actions[i].Result
 		d := &Divergence{Step: step.N, Call: slices.Index(step.Actions, was) + 1}
 		var err error
-		switch terminal, timed := v.timed(was); {
+		terminal, timed := v.timed(was)
+		switch {
 		case was.Result.State == recordings.Stopped:
 			// How far it got was a matter of chance, so go on from what was recorded.
 			delete(v.outlasting, terminal)
@@ -120,7 +122,8 @@ func (v *verifier) compare(ctx context.Context, step, again *recordings.Step) (*
 				d.What, d.Diff = "status", statusDiff(was, now)
 			}
 		default:
-			if d.What, d.Diff = "status", statusDiff(was, now); d.Diff == "" {
+			d.What, d.Diff = "status", statusDiff(was, now)
+			if d.Diff == "" {
 				d.What = "output"
 				d.Diff, err = v.outputDiff(was, now)
 			}
@@ -173,10 +176,12 @@ func paged(step *recordings.Step, was *recordings.Action, now *recordings.Result
 // outcome returns how an outlasting command came back in this run, once it has
 // in the recording. It waits if this run is slower.
 func (v *verifier) outcome(ctx context.Context, terminal string, was, now *recordings.Result) (*recordings.Result, error) {
-	if earlier := v.outlasting[terminal]; earlier != nil && now.State == recordings.Faulted {
+	earlier := v.outlasting[terminal]
+	if earlier != nil && now.State == recordings.Faulted {
 		now = earlier // this run was faster, so there was nothing to wait for
 	}
-	if v.outlasting[terminal] = now; was.State == recordings.Running || was.State == recordings.Waiting && now.ExitCode != nil {
+	v.outlasting[terminal] = now
+	if was.State == recordings.Running || was.State == recordings.Waiting && now.ExitCode != nil {
 		return nil, nil
 	}
 	delete(v.outlasting, terminal)

@@ -34,13 +34,15 @@ func retell(run *recordings.Timeline, size int) string {
 		var b strings.Builder
 		for _, step := range run.Steps[1:] {
 			for _, e := range step.Before {
-				if c := e.Compaction; c != nil && c.Summary != nil {
+				c := e.Compaction
+				if c != nil && c.Summary != nil {
 					fmt.Fprintf(&b, "## The notes that replaced steps 1 to %d\n%s\n\n", c.Summary.Through, c.Summary.Text)
 				}
 			}
 			fmt.Fprintf(&b, "## Step %d\n%s\n", step.N, analysis.Retell(step, each))
 		}
-		if b.WriteString(analysis.RetellEvents(run.Pending, each)); b.Len() <= size || each < 200 {
+		b.WriteString(analysis.RetellEvents(run.Pending, each))
+		if b.Len() <= size || each < 200 {
 			return analysis.Abridge(b.String(), size)
 		}
 	}
@@ -55,7 +57,8 @@ func (t Tuner) revise(ctx context.Context, losses []loss) (lost, guideline strin
 			request += "\n" + l.text(t.Room/len(losses))
 		}
 		reply, err := t.Ask(ctx, revisePrompt, request+complaint)
-		if _, tooLong := errors.AsType[*llm.TooLongError](err); tooLong && shrunk < 5 {
+		_, tooLong := errors.AsType[*llm.TooLongError](err)
+		if tooLong && shrunk < 5 {
 			t.Room, shrunk = len(request)/2, shrunk+1
 			continue
 		} else if err != nil {
@@ -73,7 +76,8 @@ func (t Tuner) revise(ctx context.Context, losses []loss) (lost, guideline strin
 func (t Tuner) readRevision(answer string) (lost, guideline string, err error) {
 	lost, rest, _ := strings.Cut(termtext.Clean(answer), "<guideline>")
 	guideline, _, closed := strings.Cut(rest, "</guideline>")
-	switch guideline = strings.TrimSpace(guideline); {
+	guideline = strings.TrimSpace(guideline)
+	switch {
 	case !closed || guideline == "":
 		return "", "", errors.New("it has no guideline between <guideline> and </guideline>")
 	case guideline == strings.TrimSpace(t.Guideline):

@@ -46,7 +46,8 @@ func TestTune(t *testing.T) {
 			return &recordings.Reply{Text: "Lost. <guideline>new</guideline>"}, nil
 		}}
 		got := "offered"
-		switch r, err := tuner.Tune(t.Context(), []Task{task("a", c.first), task("b", c.second)}); {
+		r, err := tuner.Tune(t.Context(), []Task{task("a", c.first), task("b", c.second)})
+		switch {
 		case err != nil:
 			got = err.Error()
 		case r == nil:

@@ -32,7 +32,8 @@ func TestRulesGoByEffects(t *testing.T) {
 		}
 		call := recordings.Call{Tool: test.tool, Args: []byte(test.args), Declared: test.declared}
 		_, denies := Denies([]Rule{rule}, call, c)
-		if allows := Allows([]Rule{rule}, call, c); allows != test.allows || denies != test.denies {
+		allows := Allows([]Rule{rule}, call, c)
+		if allows != test.allows || denies != test.denies {
 			t.Errorf("%s and %s %s: allows is %v, denies is %v", test.rule, test.tool, test.args, allows, denies)
 		}
 	}

@@ -125,7 +125,8 @@ func TestWhatPassesChangesNothing(t *testing.T) {
 	for _, command := range readOnlyCommands {
 		bash := exec.Command("bash", "-c", command)
 		bash.Dir, bash.Env = c.Root, []string{"PATH=" + os.Getenv("PATH"), "GIT_CEILING_DIRECTORIES=" + filepath.Dir(c.Root)}
-		if _ = bash.Run(); bash.ProcessState == nil || !slices.Equal(before, list()) {
+		_ = bash.Run()
+		if bash.ProcessState == nil || !slices.Equal(before, list()) {
 			t.Fatalf("%q did not run, or changed something", command)
 		}
 	}
@@ -269,7 +270,8 @@ func FuzzJudge(f *testing.F) {
 		if _, denied := Denies(rules(t, "read(.env)", "shell(rm)"), shell("rm a.txt\n"+command), c); !denied {
 			t.Error("what follows hides a removal from a deny rule")
 		}
-		if suggested := Suggest(call, c); suggested != "" && !Allows(rules(t, suggested), call, c) {
+		suggested := Suggest(call, c)
+		if suggested != "" && !Allows(rules(t, suggested), call, c) {
 			t.Errorf("%s does not allow the call that it came from", suggested)
 		}
 		for _, tool := range []string{"shell", "edit"} {

@@ -88,7 +88,8 @@ func (s *survey) script(script string, depth int) {
 				s.name(wordOf(item), false)
 			}
 		case *syntax.BinaryCmd:
-			if from, ok := n.X.Cmd.(*syntax.CallExpr); ok && n.Op == syntax.Pipe && startsShell(n.Y) {
+			from, ok := n.X.Cmd.(*syntax.CallExpr)
+			if ok && n.Op == syntax.Pipe && startsShell(n.Y) {
 				words, _ := wordsOf(from)
 				s.scripts(words, depth)
 			}
@@ -175,7 +176,8 @@ func (s *survey) name(w word, written bool) {
 		return
 	}
 	// The path may be the end of --file=path, of=path or HEAD:path.
-	if at := strings.LastIndexAny(w.text, "=:"); at >= 0 && !strings.HasPrefix(w.text, "--exclude") {
+	at := strings.LastIndexAny(w.text, "=:")
+	if at >= 0 && !strings.HasPrefix(w.text, "--exclude") {
 		s.name(word{text: w.text[at+1:], glob: w.glob}, written)
 	}
 	if w.isFlag() {
@@ -191,7 +193,8 @@ func (s *survey) name(w word, written bool) {
 		}
 		for _, path := range paths {
 			both := []string{filepath.Clean(realpath.Abs(resolve("/", dir), path)), resolve(dir, path)}
-			if s.named = append(s.named, both...); written {
+			s.named = append(s.named, both...)
+			if written {
 				s.written = append(s.written, both...)
 			}
 		}
@@ -211,13 +214,15 @@ func (r Rule) deniesCommand(words []word) bool {
 		rest := words[1:]
 		if name == "git" && len(pattern) > 1 && !pattern[1].isFlag() && !pattern[1].glob {
 			// Only the verb counts, so that "git stash push" is no "git push".
-			if rest = afterGitOptions(rest); len(rest) == 0 || rest[0].text != pattern[1].text {
+			rest = afterGitOptions(rest)
+			if len(rest) == 0 || rest[0].text != pattern[1].text {
 				return false
 			}
 		}
 		for _, p := range pattern[1:] {
 			matches := func(w word) bool { return p.resembles(w.text) }
-			switch at := slices.IndexFunc(rest, matches); {
+			at := slices.IndexFunc(rest, matches)
+			switch {
 			case p.pattern == "*":
 			case p.isFlag() && slices.ContainsFunc(words, matches):
 			case shortFlags(p) != "" && strings.Trim(shortFlags(p), shortFlags(words...)) == "":

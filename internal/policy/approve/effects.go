@@ -51,7 +51,8 @@ func changedBy(name string, args []word) []word {
 	case name == "dd":
 		return slices.DeleteFunc(slices.Clone(args), func(w word) bool { return !strings.HasPrefix(w.text, "of=") })
 	case name == "git":
-		if args = afterGitOptions(args); len(args) > 0 && oneOf(args[0].text, "rm mv checkout restore clean") {
+		args = afterGitOptions(args)
+		if len(args) > 0 && oneOf(args[0].text, "rm mv checkout restore clean") {
 			return args[1:]
 		}
 	case oneOf(name, "rm rmdir unlink mv tee touch truncate chmod chown mkdir shred"),

@@ -227,7 +227,8 @@ func checkOneOperand(_ *judge, args []word) error {
 func checkDiff(j *judge, args []word) error {
 	for _, w := range args {
 		err := j.each(literal(w.text), func(resolved string) error {
-			if info, err := os.Stat(resolved); w.glob || err == nil && info.IsDir() {
+			info, err := os.Stat(resolved)
+			if w.glob || err == nil && info.IsDir() {
 				return notPlain("diff", w)
 			}
 			return nil
@@ -246,7 +247,8 @@ func checkFind(_ *judge, args []word) error {
 				return notPlain("find", w)
 			}
 		}
-		if letters := w.letters(); strings.Contains(letters, "L") && strings.Trim(letters, "EHLPXdsx") == "" {
+		letters := w.letters()
+		if strings.Contains(letters, "L") && strings.Trim(letters, "EHLPXdsx") == "" {
 			return notPlain("find", w)
 		}
 	}

@@ -47,10 +47,12 @@ func TestGitAsksIfTheRepositoryNamesAProgram(t *testing.T) {
 				_, err := os.Stat(filepath.Join(dir, "ran"))
 				return err == nil
 			}
-			if ok, why := ReadOnly(shell(test.command), Context{Root: dir}); ok == test.asks || ran() {
+			ok, why := ReadOnly(shell(test.command), Context{Root: dir})
+			if ok == test.asks || ran() {
 				t.Fatalf("read-only is %v (%s); judging it ran the program: %v", ok, why, ran())
 			}
-			if bash(t, dir, "timeout() { shift; \"$@\"; }; "+test.command); ran() != test.asks {
+			bash(t, dir, "timeout() { shift; \"$@\"; }; "+test.command)
+			if ran() != test.asks {
 				t.Errorf("git ran the program: %v", ran())
 			}
 		})

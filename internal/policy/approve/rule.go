@@ -53,7 +53,8 @@ func ParseRule(text string) (Rule, error) {
 	case tool == running && pattern[0] == '=':
 		r.exact = pattern[1:]
 	case tool == running:
-		if r.commands = patternsIn(pattern); r.commands == nil {
+		r.commands = patternsIn(pattern)
+		if r.commands == nil {
 			return fail("the pattern must be a command's plain words; for one exact command line, write shell(=TEXT)")
 		}
 	case tool == reading || tool == writing || tool == editing:
@@ -124,7 +125,8 @@ func (r Rule) coversAny(e recordings.Effects) bool {
 func (r Rule) allowsCommand(words []word) bool {
 	return slices.ContainsFunc(r.commands, func(pattern []word) bool {
 		given := words
-		if last := len(pattern) - 1; pattern[last].pattern == "*" && len(given) >= last {
+		last := len(pattern) - 1
+		if pattern[last].pattern == "*" && len(given) >= last {
 			pattern, given = pattern[:last], given[:last]
 		}
 		return slices.EqualFunc(pattern, given, func(p, w word) bool { return !w.unknown && p.matches(w.text) })
@@ -163,7 +165,8 @@ func (r Rule) matchesPath(root, path string) bool {
 		fixed = "/"
 	}
 	for _, base := range []string{filepath.Clean(realpath.Abs(root, fixed)), resolve(root, fixed)} {
-		if rest, ok := realpath.Within(base, path); ok && (wild == "" || matchParts(strings.Split(wild, "/"), strings.Split(rest, "/"))) {
+		rest, ok := realpath.Within(base, path)
+		if ok && (wild == "" || matchParts(strings.Split(wild, "/"), strings.Split(rest, "/"))) {
 			return true
 		}
 	}

@@ -161,7 +161,8 @@ func (j *judge) expansions(node syntax.Node) (err error) {
 		}
 		switch n := node.(type) {
 		case *syntax.CmdSubst:
-			if err = j.list(n.Stmts); err == nil && (n.Backquotes || n.TempFile || n.ReplyVar) {
+			err = j.list(n.Stmts)
+			if err == nil && (n.Backquotes || n.TempFile || n.ReplyVar) {
 				err = errors.New("it has a substitution that cannot be judged")
 			}
 			return false

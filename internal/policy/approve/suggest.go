@@ -57,7 +57,8 @@ func generalise(words []word) string {
 		return ""
 	}
 	isVerb := func(s string) bool { return s != "" && s[0] != '-' }
-	switch interprets := slices.Contains([]string{"python", "node", "ruby", "perl", "php"}, strings.TrimRight(name, "0123456789.")); {
+	interprets := slices.Contains([]string{"python", "node", "ruby", "perl", "php"}, strings.TrimRight(name, "0123456789."))
+	switch {
 	case reads && name != "git", runsScripts(name), wrapsCommands(name, nil),
 		oneOf(name, "rm mv cp ln dd tee touch mkdir chmod chown kill pkill curl wget cd source ."):
 		return quote(words)
@@ -65,7 +66,8 @@ func generalise(words []word) string {
 		kept++
 		fallthrough
 	case isVerb(next()):
-		if kept++; kept <= len(words) && slices.Contains([]string{"run", "exec"}, words[kept-1].text) && isVerb(next()) {
+		kept++
+		if kept <= len(words) && slices.Contains([]string{"run", "exec"}, words[kept-1].text) && isVerb(next()) {
 			kept++
 		}
 	case interprets || name == "git":

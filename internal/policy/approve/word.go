@@ -38,7 +38,8 @@ func (w *word) add(text string, quoted bool) {
 			i++
 			c, literal = text[i], true
 		}
-		if special := strings.IndexByte(`*?[\`, c) >= 0; special && literal {
+		special := strings.IndexByte(`*?[\`, c) >= 0
+		if special && literal {
 			pattern.WriteByte('\\')
 		} else if special {
 			w.glob = true
@@ -83,7 +84,8 @@ func wordOf(node *syntax.Word) word {
 }
 
 func (w *word) addLiteral(text string, first, only bool) {
-	if home, err := os.UserHomeDir(); err == nil && first && (only && text == "~" || strings.HasPrefix(text, "~/")) {
+	home, err := os.UserHomeDir()
+	if err == nil && first && (only && text == "~" || strings.HasPrefix(text, "~/")) {
 		w.add(home, true)
 		text = text[1:]
 	} else if first && strings.HasPrefix(text, "~") || strings.Contains(text, "=~") || strings.Contains(text, ":~") {
@@ -153,7 +155,8 @@ func alternatives(text string) (texts []string, ok bool) {
 		return nil, false
 	}
 	for item := range strings.SplitSeq(list, ",") {
-		if item = before + item + after; item != "" {
+		item = before + item + after
+		if item != "" {
 			texts = append(texts, item)
 		}
 	}

@@ -43,7 +43,8 @@ func (w wrapper) unwrap(args []word) (command []word, assignments int) {
 	start := 0
 	for start < len(args) && args[start].isFlag() {
 		flag := args[start].text
-		if start++; flag == "--" {
+		start++
+		if flag == "--" {
 			break
 		}
 		long, _, _ := strings.Cut(flag, "=")

@@ -36,7 +36,8 @@ func endsStep(m *harness.Moment) bool {
 
 // clip keeps both ends of a long text.
 func clip(text string, limit int) string {
-	if text = strings.TrimSpace(text); len(text) > limit {
+	text = strings.TrimSpace(text)
+	if len(text) > limit {
 		text = fmt.Sprintf("%s\n… %d bytes left out …\n%s", text[:limit/2], len(text)-limit, text[len(text)-limit/2:])
 	}
 	return strings.ToValidUTF8(text, "")

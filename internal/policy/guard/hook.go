@@ -57,7 +57,8 @@ func (Hook) Name() string { return "hook" }
 func (h Hook) Judge(ctx context.Context, m *harness.Moment) harness.Verdict {
 	input := hookInput{When: h.When, Step: m.Timeline.Last().N, Tool: m.Call.Tool, Args: m.Call.Args, Workspace: m.Workspace, Dir: m.Dir}
 	onFailure := recordings.Refuse
-	switch matches, _ := path.Match(cmp.Or(h.Tool, "*"), m.Call.Tool); {
+	matches, _ := path.Match(cmp.Or(h.Tool, "*"), m.Call.Tool)
+	switch {
 	case matches && h.When == "before" && runnable(m):
 		input.ReadOnly = &m.ReadOnly
 	case matches && h.When == "after" && m.Phase == harness.AfterCall && m.Result.State != recordings.Refused:
@@ -96,7 +97,8 @@ func (h Hook) run(ctx context.Context, input hookInput) (answer hookAnswer, err 
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second
-	if err = runTethered(cmd); ctx.Err() != nil {
+	err = runTethered(cmd)
+	if ctx.Err() != nil {
 		return answer, fmt.Errorf("did not finish in %v", timeout)
 	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		if said := clip(termtext.Clean(string(stdout)+string(stderr)), shownOutput); said != "" {

@@ -34,7 +34,8 @@ func TestHooks(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := start(t, hook(test.hook))
-			if r.has(r.try(llmtest.Shell("echo x >made")), test.heard); r.file("made") != test.made {
+			r.has(r.try(llmtest.Shell("echo x >made")), test.heard)
+			if r.file("made") != test.made {
 				t.Errorf("made %q", r.file("made"))
 			}
 		})
@@ -43,7 +44,8 @@ func TestHooks(t *testing.T) {
 
 func TestAHookCanEndTheTurn(t *testing.T) {
 	r := start(t, hook(config.Hook{When: "after", Command: `echo '{"decision":"refuse","reason":"enough"}'`}))
-	if outcome := r.turn(llmtest.Shell("true")); outcome.Status != recordings.Limited || outcome.Reason != "hook: enough" {
+	outcome := r.turn(llmtest.Shell("true"))
+	if outcome.Status != recordings.Limited || outcome.Reason != "hook: enough" {
 		t.Errorf("%+v", outcome)
 	}
 }

@@ -23,7 +23,8 @@ func TestASlowReviewWaitsForThePerson(t *testing.T) {
 		timeline.Apply(&recordings.Event{On: "b1", Author: recordings.Model, Step: &recordings.Reply{Calls: []recordings.Call{call}}})
 		began := time.Now()
 		v := slow.Judge(t.Context(), &harness.Moment{Phase: harness.BeforeCall, Call: call, Timeline: timeline})
-		if waited := time.Since(began); v.Decision != recordings.Ask || !strings.Contains(v.Reason, "deadline") || waited != 2*time.Minute {
+		waited := time.Since(began)
+		if v.Decision != recordings.Ask || !strings.Contains(v.Reason, "deadline") || waited != 2*time.Minute {
 			t.Errorf("after %v: %+v", waited, v)
 		}
 	})

@@ -24,7 +24,8 @@ func TestACycleIsNudgedThenStopped(t *testing.T) {
 
 func TestProgressIsNoLoop(t *testing.T) {
 	r := start(t, loops)
-	if outcome := r.turn(llmtest.Shell("echo $((n += 1))").Times(11), done); outcome.Status != recordings.Done || r.decisions() != "" {
+	outcome := r.turn(llmtest.Shell("echo $((n += 1))").Times(11), done)
+	if outcome.Status != recordings.Done || r.decisions() != "" {
 		t.Errorf("%+v: %s", outcome, r.decisions())
 	}
 }
@@ -32,7 +33,8 @@ func TestProgressIsNoLoop(t *testing.T) {
 func TestWaitingIsNoLoop(t *testing.T) {
 	r := start(t, loops)
 	r.turn(llmtest.Call("shell", `{"command":"sleep 600","timeout":0.05}`), llmtest.Call("keys", `{"timeout":0.05}`).Times(4), done)
-	if r.has(r.heard(), "running"); r.decisions() != "" {
+	r.has(r.heard(), "running")
+	if r.decisions() != "" {
 		t.Error(r.decisions())
 	}
 }

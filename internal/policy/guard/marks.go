@@ -31,7 +31,8 @@ func (g Marks) Judge(_ context.Context, m *harness.Moment) harness.Verdict {
 		text += "\n" + edit.New
 	}
 	for line := range strings.Lines(textfile.Plain(text)) {
-		if line = strings.TrimSpace(line); !compress.HasMark(line) {
+		line = strings.TrimSpace(line)
+		if !compress.HasMark(line) {
 			continue
 		}
 		if file, err := g.Confine.open(m, e.Path()); err != nil || !strings.Contains(file.Text(), line) {

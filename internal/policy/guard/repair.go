@@ -66,7 +66,8 @@ func repair(call recordings.Call, tools []recordings.Tool) (_ recordings.Call, f
 	if json.Unmarshal(call.Args, &args) != nil || args == nil {
 		return call, nil
 	}
-	if fixes = append(fixes, repairArguments(args, tool)...); len(fixes) > 0 {
+	fixes = append(fixes, repairArguments(args, tool)...)
+	if len(fixes) > 0 {
 		mended := recordings.NewCall(name, args)
 		call.Tool, call.Args, call.Broken, call.Declared = name, mended.Args, mended.Broken, nil
 	}
@@ -109,7 +110,8 @@ func unheeded(call recordings.Call, dir string) string {
 	kind := call.Effects().Kind
 	for _, given := range slices.Sorted(maps.Keys(args)) {
 		name, _ := meant(given, []string{"workdir", "append", "mode"}, directoryAliases)
-		switch value := fmt.Sprint(cmp.Or(args[given], "")); {
+		value := fmt.Sprint(cmp.Or(args[given], ""))
+		switch {
 		case kind == recordings.RunsCommand && name == "workdir" && filepath.Clean(value) != "." && filepath.Clean(value) != dir:
 			return fmt.Sprintf("shell has no argument %s, and is in %s; start the command with cd", given, dir)
 		case kind == recordings.WritesFile && (name == "append" && value == "true" || name == "mode" && (value == "append" || value == "a")):

@@ -95,7 +95,8 @@ func FuzzRepair(f *testing.F) {
 		if len(fixes) == 0 {
 			return
 		}
-		if _, again := repair(call, described()); len(again) > 0 || call.Broken != "" || !json.Valid(call.Args) {
+		_, again := repair(call, described())
+		if len(again) > 0 || call.Broken != "" || !json.Valid(call.Args) {
 			t.Errorf("%+v is not whole: %v", call, again)
 		}
 	})

@@ -112,7 +112,8 @@ func parseReview(answer string) (review, error) {
 func brief(m *harness.Moment) string {
 	var b strings.Builder
 	section := func(label, text string, limit int) {
-		if text = clip(text, limit); text != "" {
+		text = clip(text, limit)
+		if text != "" {
 			// The indent keeps a program's output from passing for a label.
 			fmt.Fprintf(&b, "%s:\n  %s\n", label, strings.ReplaceAll(text, "\n", "\n  "))
 		}

@@ -18,7 +18,8 @@ func TestReviewer(t *testing.T) {
 			return llm.Ask(ctx, second.Model(), second.Settings(), system, user)
 		}}
 	})
-	if r.try(llmtest.Shell("ls")); len(second.Requests()) > 0 {
+	r.try(llmtest.Shell("ls"))
+	if len(second.Requests()) > 0 {
 		t.Error("a read-only call was reviewed")
 	}
 	correction := llmtest.Say(`{"confidence":0.1,"reason":"wrong file","thought":"Look first."}`)
@@ -72,7 +73,8 @@ func TestTheReviewerHearsAllThatTheUserSaid(t *testing.T) {
 func FuzzReview(f *testing.F) {
 	f.Add(`{"confidence":0.5,"reason":"so"}`)
 	f.Fuzz(func(t *testing.T, answer string) {
-		if r, err := parseReview(answer); err == nil && (*r.Confidence < 0 || *r.Confidence > 1) {
+		r, err := parseReview(answer)
+		if err == nil && (*r.Confidence < 0 || *r.Confidence > 1) {
 			t.Errorf("confidence %v", *r.Confidence)
 		}
 	})

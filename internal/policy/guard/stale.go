@@ -58,7 +58,8 @@ func (g *StaleWrites) note(step *recordings.Step, action *recordings.Action) {
 	if path == "" || !action.Result.OK() {
 		return
 	}
-	switch kind := action.Call.Effects().Kind; {
+	kind := action.Call.Effects().Kind
+	switch {
 	case kind == recordings.ReadsFile, kind == recordings.WritesFile:
 		g.files[path] = &sightings{step: step.N, actions: []*recordings.Action{action}}
 	case kind == recordings.EditsFile && g.files[path] != nil:
@@ -73,13 +74,15 @@ func (s *sightings) compare(file *textfile.File) (difference string, changed boo
 	touched := file.Info.ModTime().After(last.Ended.Time) && !file.Info.ModTime().After(time.Now())
 	seen, now, whole := edited("", e), file.Text(), true
 	if e.Kind == recordings.ReadsFile {
-		if seen = first.Result.Body(); first.Result.Raw != nil {
+		seen = first.Result.Body()
+		if first.Result.Raw != nil {
 			seen = first.Result.Raw.Text // before it was cut to fit the window
 		}
 		if len(redact.Masks(seen)) > 0 || seen == "" && first.Result.Raw != nil {
 			return "", touched
 		}
-		if whole = first.Result.Remark == "" || seen == ""; !whole {
+		whole = first.Result.Remark == "" || seen == ""
+		if !whole {
 			if len(s.actions) > 1 {
 				return "", touched
 			}

@@ -91,7 +91,8 @@ func returns(t *recordings.Timeline) (n int) {
 		for _, e := range slices.Backward(events) {
 			if e.Message != nil && e.Author == recordings.Human {
 				return n
-			} else if g := e.Gate; g != nil && g.Name == tabName && g.Decision == recordings.Refuse {
+			}
+			if e.Gate != nil && e.Gate.Name == tabName && e.Gate.Decision == recordings.Refuse {
 				n++
 			}
 		}

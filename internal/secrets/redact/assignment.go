@@ -43,7 +43,8 @@ func findAssignments(text string, found func(span)) {
 		tight := text[at] == '=' && nameEnd == at && start < len(text) && !isBlank(text[start])
 		start, end, how := assignedValue(text, skip(text, start, isBlank))
 		inQuery := nameStart > 0 && (text[nameStart-1] == '?' || text[nameStart-1] == '&')
-		if amp := strings.IndexByte(text[start:end], '&'); inQuery && amp >= 0 {
+		amp := strings.IndexByte(text[start:end], '&')
+		if inQuery && amp >= 0 {
 			end = start + amp
 		}
 		if tight && (name == strings.ToUpper(name) || name[0] == '-' || inQuery) {
@@ -79,7 +80,8 @@ func secretValue(name, value string, how style) bool {
 	if how != variable && !mixed(value) && namesASecret(value) || isNumber(value) && !chosenByPeople(name) {
 		return false // another name, or a count
 	}
-	switch spaced := strings.Contains(value, " "); {
+	spaced := strings.Contains(value, " ")
+	switch {
 	case how == variable:
 		return true
 	case how == quoted && chosenByPeople(name):

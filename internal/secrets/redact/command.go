@@ -71,7 +71,8 @@ func (f *passwordFlag) value(text string, at int) (span, bool) {
 		return span{}, false
 	}
 	ok := true
-	switch arguments := command[program+1:]; {
+	arguments := command[program+1:]
+	switch {
 	case command[program] == "sshpass": // later flags are those of the command that it runs
 		ok = !slices.ContainsFunc(arguments, func(word string) bool { return word[0] != '-' })
 	case command[program] == "login": // to some it is a protocol or a profile
@@ -107,7 +108,8 @@ func commandBefore(text string, at int) []string {
 	start := at
 	for ; start > max(0, at-reach); start-- {
 		before := text[:start]
-		if c := text[start-1]; c == '\n' && !hasAnySuffix(before, "\\\n", "\\\r\n") || c == ' ' && hasAnySuffix(before, "&& ", "| ") {
+		c := text[start-1]
+		if c == '\n' && !hasAnySuffix(before, "\\\n", "\\\r\n") || c == ' ' && hasAnySuffix(before, "&& ", "| ") {
 			break
 		}
 	}
@@ -132,7 +134,8 @@ func typedPassword(value string) bool {
 // listed reports whether a word is among those that spaces part in a list.
 func listed(list, word string) bool {
 	for at := range occurrences(list, word) {
-		if end := at + len(word); (at == 0 || list[at-1] == ' ') && (end == len(list) || list[end] == ' ') {
+		end := at + len(word)
+		if (at == 0 || list[at-1] == ' ') && (end == len(list) || list[end] == ' ') {
 			return true
 		}
 	}

@@ -28,7 +28,8 @@ func findCued(text string, found func(span)) {
 			if cue.kind == kindAuthorization {
 				end = skip(text[:end], start, func(c byte) bool { return c != '&' })
 			}
-			if value := text[start:end]; mixed(value) && secretValue("", value, variable) && (cue.kind == kindPassword || len(value) >= 16) {
+			value := text[start:end]
+			if mixed(value) && secretValue("", value, variable) && (cue.kind == kindPassword || len(value) >= 16) {
 				found(span{start, end, cue.kind})
 			}
 		}
@@ -44,7 +45,8 @@ func findCookies(text string, found func(span)) {
 				continue
 			}
 			start, end, _ := assignedValue(header, at+1)
-			if value := header[start:end]; len(value) >= 16 && secretValue("", value, bare) {
+			value := header[start:end]
+			if len(value) >= 16 && secretValue("", value, bare) {
 				found(span{start, end, kindAuthorization})
 			}
 			at = max(at, end-1)
@@ -67,7 +69,8 @@ func findSpaced(text string, found func(span)) {
 			if tag {
 				end = skip(text[:end], start, func(c byte) bool { return c != '<' })
 			}
-			if value := text[start:end]; secretValue(name, value, bare) && value[0] != '-' {
+			value := text[start:end]
+			if secretValue(name, value, bare) && value[0] != '-' {
 				found(span{start, end, kindAssigned})
 			}
 		}

@@ -35,11 +35,13 @@ func (r *Redactor) Line(line []byte) []byte {
 	for i := 0; i < len(line); i++ {
 		switch line[i] {
 		case '{', '[':
-			if depth++; away == 0 && slices.Contains(foreign, key) {
+			depth++
+			if away == 0 && slices.Contains(foreign, key) {
 				away = depth
 			}
 		case '}', ']':
-			if depth--; depth < away {
+			depth--
+			if depth < away {
 				away = 0
 			}
 			key = ""
@@ -53,7 +55,8 @@ func (r *Redactor) Line(line []byte) []byte {
 			text := unquote(line[start : i+1])
 			name := key
 			if bytes.HasPrefix(bytes.TrimSpace(line[i+1:]), []byte(":")) {
-				if key, name = text, ""; away == 0 {
+				key, name = text, ""
+				if away == 0 {
 					continue
 				}
 			} else if away == 0 && slices.Contains(structural, key) {
@@ -85,7 +88,8 @@ func (r *Redactor) field(name, value string) string {
 	spans := r.find(value)
 	if len(spans) == 0 && len(value) <= longestValue && SecretName(name) {
 		before := name + `: "`
-		if whole := r.find(before + value + `"`); len(whole) > 0 && strings.TrimSpace(value) != "" {
+		whole := r.find(before + value + `"`)
+		if len(whole) > 0 && strings.TrimSpace(value) != "" {
 			spans = []span{{0, len(value), whole[0].kind}}
 		}
 	}
@@ -119,7 +123,8 @@ func (r *Redactor) Recording(rec *recordings.Recording) (*recordings.Recording, 
 	clean := &recordings.Recording{ID: rec.ID, Warnings: rec.Warnings}
 	for _, e := range rec.Events {
 		line, err := Encode(e)
-		if changed := r.Line(line); err == nil && !bytes.Equal(changed, line) {
+		changed := r.Line(line)
+		if err == nil && !bytes.Equal(changed, line) {
 			e = &recordings.Event{}
 			err = json.Unmarshal(changed, e)
 		}

@@ -134,7 +134,8 @@ func (m *Masker) Event(e recordings.Event) (recordings.Event, error) {
 		return recordings.Event{}, fmt.Errorf("cannot search an event for secrets: %w", err)
 	}
 	r := m.forText()
-	if line = r.Line(line); len(r.found) == 0 {
+	line = r.Line(line)
+	if len(r.found) == 0 {
 		return e, nil
 	}
 	var masked recordings.Event

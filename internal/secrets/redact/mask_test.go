@@ -32,7 +32,8 @@ func TestSureShapesAreMaskedInOutputAlone(t *testing.T) {
 		"ghp_abcdefghijklmnopqrstuvwxyz0123456789",
 		"DEPLOY_TOKEN=9f8a7b6c5d4e3f2a",
 	} {
-		if masked := m.Output(text); len(Masks(masked)) != 1 || m.Text(text) != text {
+		masked := m.Output(text)
+		if len(Masks(masked)) != 1 || m.Text(text) != text {
 			t.Errorf("%s became %s", text, masked)
 		}
 	}
@@ -45,7 +46,8 @@ func TestSecretVariables(t *testing.T) {
 	} {
 		var m Masker
 		m.AddEnviron([]string{variable})
-		if masked := m.Text(variable); !SecretVariable(variable) || len(Masks(masked)) != 1 {
+		masked := m.Text(variable)
+		if !SecretVariable(variable) || len(Masks(masked)) != 1 {
 			t.Errorf("%s became %s", variable, masked)
 		}
 	}
@@ -114,7 +116,8 @@ func FuzzMaskWriter(f *testing.F) {
 		w.Flush()
 		whole := m.Text(text)
 		exact := whole == text || harmless%5 == 0 && !strings.Contains(text, "\x1b")
-		if got := out.String(); strings.Contains(got, key) || exact && got != whole {
+		got := out.String()
+		if strings.Contains(got, key) || exact && got != whole {
 			t.Errorf("got %q, want %q", got, whole)
 		}
 	})

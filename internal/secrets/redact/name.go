@@ -58,7 +58,8 @@ func words(name string) []string {
 		if unicode.IsUpper(r) && unicode.IsLower(previous) {
 			spaced.WriteByte(' ')
 		}
-		if previous = r; !unicode.IsLetter(r) {
+		previous = r
+		if !unicode.IsLetter(r) {
 			r = ' '
 		}
 		spaced.WriteRune(unicode.ToLower(r))

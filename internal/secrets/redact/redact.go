@@ -126,7 +126,8 @@ func (r *Redactor) find(text string) []span {
 	slices.SortStableFunc(spans, func(a, b span) int { return a.start - b.start })
 	merged := spans[:0]
 	for _, s := range spans {
-		if n := len(merged) - 1; n >= 0 && s.start < merged[n].end {
+		n := len(merged) - 1
+		if n >= 0 && s.start < merged[n].end {
 			if merged[n].kind == kindHome {
 				merged[n].kind = s.kind
 			}

@@ -161,7 +161,8 @@ func TestFramesCatchASecretTypedKeyByKey(t *testing.T) {
 			in, out = in+string(f.Input), out+string(f.Output)
 		}
 	}
-	if want := "echo [REDACTED:github-token] ok"; in != want || out != want {
+	want := "echo [REDACTED:github-token] ok"
+	if in != want || out != want {
 		t.Errorf("typed %q, shown %q", in, out)
 	}
 }

@@ -114,7 +114,8 @@ func findPrivateKeys(text string, found func(span)) {
 				}
 				i = run
 			}
-			if done = at; start < label {
+			done = at
+			if start < label {
 				found(span{start, len(strings.TrimRight(text[:label], "\r\n")), kindPrivateKey})
 			}
 			continue
@@ -198,7 +199,8 @@ func homeFolder(home string) finder {
 		for at := range occurrences(text, home) {
 			// A home such as /app is also a piece of many other paths.
 			nested := strings.Count(home, "/") == 1 && !startsWord(text, at)
-			if end := at + len(home); !nested && (end == len(text) || !isToken(text[end])) {
+			end := at + len(home)
+			if !nested && (end == len(text) || !isToken(text[end])) {
 				found(span{at, end, kindHome})
 			}
 		}
@@ -222,7 +224,8 @@ func occurrences(text, part string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for at := 0; part != ""; at += len(part) {
 			i := strings.Index(text[at:], part)
-			if at += i; i < 0 || !yield(at) {
+			at += i
+			if i < 0 || !yield(at) {
 				return
 			}
 		}

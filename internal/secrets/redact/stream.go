@@ -25,7 +25,8 @@ type stream struct {
 }
 
 func (s *stream) Write(p []byte) (int, error) {
-	if s.buffer = append(s.buffer, p...); len(s.buffer) >= batch {
+	s.buffer = append(s.buffer, p...)
+	if len(s.buffer) >= batch {
 		s.advance(len(s.buffer) - overlap)
 	}
 	return len(p), nil
@@ -36,7 +37,8 @@ func (s *stream) finish() { s.advance(len(s.buffer)) }
 func (s *stream) advance(limit int) {
 	text := string(s.buffer)
 	for _, found := range s.redactor.find(text) {
-		if start := max(found.start, s.done); found.start < limit && start < found.end {
+		start := max(found.start, s.done)
+		if found.start < limit && start < found.end {
 			s.emit(text[s.done:start], "")
 			s.emit(text[start:found.end], found.kind)
 			s.done = found.end
@@ -107,7 +109,8 @@ func (c *channel) rewrite(piece []byte) []byte {
 			out.Write(piece[next-from : e.start-from])
 			out.WriteString(e.mark)
 		}
-		if next = min(e.end, to); e.end > to {
+		next = min(e.end, to)
+		if e.end > to {
 			break
 		}
 		c.edits = c.edits[1:]
@@ -143,7 +146,8 @@ func (r *Redactor) Frames(frames iter.Seq2[recordings.Frame, error]) iter.Seq2[r
 			c.at = 0
 		}
 		for f, err := range frames {
-			if count--; count < 0 {
+			count--
+			if count < 0 {
 				return // a live session has gone on, and the rest was not searched
 			}
 			f.Input, f.Output = channelOf(f, "<").rewrite(f.Input), channelOf(f, ">").rewrite(f.Output)

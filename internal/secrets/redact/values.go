@@ -29,7 +29,8 @@ func variableValues(name, text, label string) (values []value) {
 		return values
 	}
 	// Any address starts alike, and a screen would have to hold that start back.
-	if _, address, ok := strings.Cut(text, "://"); ok && !strings.ContainsAny(text, " \n") {
+	_, address, ok := strings.Cut(text, "://")
+	if ok && !strings.ContainsAny(text, " \n") {
 		host, secret, _ := strings.Cut(address, "/")
 		if unguessable(host) {
 			secret = address
@@ -111,7 +112,8 @@ func fileValues(content string) (values []value) {
 	var rest strings.Builder
 	public := false
 	for line := range strings.Lines(content) {
-		switch text := strings.TrimSpace(line); {
+		text := strings.TrimSpace(line)
+		switch {
 		case pemMarker(strings.TrimRight(text, `"'`)):
 			public = strings.HasPrefix(text, "-----BEGIN") && !strings.Contains(text, "PRIVATE")
 			rest.WriteString(line) // it may close a quote
@@ -142,7 +144,8 @@ func entryValues(label, name, text string) []value {
 	if name == "" {
 		name = kindPassword
 	}
-	if quote := text[:1]; quote == `"` || quote == "'" {
+	quote := text[:1]
+	if quote == `"` || quote == "'" {
 		label, text = label+quote, text[1:len(text)-1]
 	} else {
 		text, _, _ = strings.Cut(text, " #")

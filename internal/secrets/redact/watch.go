@@ -74,7 +74,8 @@ func same(now, old fs.FileInfo) bool {
 // named notes the files that a word of a command stands for.
 func (f *Files) named(dir, word string, searches bool) {
 	for _, home := range [...]string{"~/", "$HOME/", "${HOME}/"} {
-		if rest, ok := strings.CutPrefix(word, home); ok && f.Home != "" {
+		rest, ok := strings.CutPrefix(word, home)
+		if ok && f.Home != "" {
 			word = filepath.Join(f.Home, rest)
 		}
 	}
@@ -110,7 +111,8 @@ func (f *Files) walk(dir string, most int) {
 		entries, _ := os.ReadDir(queue[0]) // likewise
 		most -= max(1, len(entries))
 		for _, entry := range entries {
-			switch path := filepath.Join(queue[0], entry.Name()); {
+			path := filepath.Join(queue[0], entry.Name())
+			switch {
 			case entry.Name() == ".git":
 				f.note(filepath.Join(path, "config"))
 			case entry.IsDir() && !listed(foreignFolders, entry.Name()):

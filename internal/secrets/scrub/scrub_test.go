@@ -76,10 +76,12 @@ func TestSession(t *testing.T) {
 	for f := range rec.Frames() {
 		shown += string(f.Output)
 	}
-	if shell := string(must(files.Get(steps[0].Checkpoint.Shell))); shown != hide(secret+"..") || shell != hide("export X="+secret) {
+	shell := string(must(files.Get(steps[0].Checkpoint.Shell)))
+	if shown != hide(secret+"..") || shell != hide("export X="+secret) {
 		t.Errorf("the terminal has %q, and the shell %q", shown, shell)
 	}
-	if text := string(must(os.ReadFile(path))); strings.Contains(text, secret) || !strings.HasSuffix(text, hide(later)) {
+	text := string(must(os.ReadFile(path)))
+	if strings.Contains(text, secret) || !strings.HasSuffix(text, hide(later)) {
 		t.Errorf("the log: %s", text)
 	}
 	if left := append(must(filepath.Glob(dir+"/*")), must(filepath.Glob(dir+"/blobs/*"))...); len(left) != 5 {

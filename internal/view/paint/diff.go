@@ -32,7 +32,8 @@ func ParseDiff(unified string) []DiffLine {
 	}
 	for _, line := range Lines(unified) {
 		inHunk := before.left > 0 || after.left > 0
-		switch mark := cmp.Or(line, " ")[0]; {
+		mark := cmp.Or(line, " ")[0]
+		switch {
 		case inHunk && mark == '-':
 			lines = append(lines, DiffLine{mark, before.next(), path, line[1:]})
 		case inHunk && mark == '+':
@@ -90,7 +91,8 @@ func parseSide(s string) hunkSide {
 }
 
 func (s *hunkSide) next() int {
-	if s.left--; s.line == 0 {
+	s.left--
+	if s.line == 0 {
 		return 0
 	}
 	s.line++

@@ -48,7 +48,8 @@ func (m markdown) block(n ast.Node, width int) []string {
 		return (Bold + m.Accent).Lines(m.paragraph(n, width))
 	case *ast.Paragraph, *ast.TextBlock:
 		source := Lines(string(n.Lines().Value(m.source)))
-		switch header := findTable(source); {
+		header := findTable(source)
+		switch {
 		case header == 0:
 			return m.table(source, width)
 		case header > 0:

@@ -24,7 +24,8 @@ func findTable(lines []string) int {
 		if !strings.Contains(lines[i], "|") {
 			continue
 		}
-		if rule := splitCells(lines[i]); !slices.ContainsFunc(rule, notDashes) && len(rule) == len(splitCells(lines[i-1])) {
+		rule := splitCells(lines[i])
+		if !slices.ContainsFunc(rule, notDashes) && len(rule) == len(splitCells(lines[i-1])) {
 			return i - 1
 		}
 	}
@@ -84,7 +85,8 @@ func shrink(widths []int, width int) int {
 	for {
 		total, widest := 2*(len(widths)-1), 0
 		for i, w := range widths {
-			if total += w; w > widths[widest] {
+			total += w
+			if w > widths[widest] {
 				widest = i
 			}
 		}

@@ -75,7 +75,8 @@ func Plain(text string) string { return strings.ReplaceAll(termtext.Clean(text),
 
 // Lines splits outside text into safe lines. Empty text has none.
 func Lines(text string) []string {
-	if text = strings.TrimRight(Plain(text), "\n"); text == "" {
+	text = strings.TrimRight(Plain(text), "\n")
+	if text == "" {
 		return nil
 	}
 	return strings.Split(text, "\n")

@@ -33,7 +33,8 @@ func (p Page) Beside(pair analysis.Pair, half int) (rows []string, first int) {
 	}
 	next := 0
 	for i, d := range lcs.DiffLines(a, b) {
-		if same(a[next:d.Start]); i == 0 {
+		same(a[next:d.Start])
+		if i == 0 {
 			first = len(rows)
 		}
 		gone, come := a[d.Start:d.End], b[d.ReplStart:d.ReplEnd]

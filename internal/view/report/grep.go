@@ -31,7 +31,8 @@ func (p Page) excerpt(line string, pattern *regexp.Regexp, width int) string {
 		return paint.Cut(line, width)
 	}
 	before := line[:at[0]]
-	if runes := []rune(before); paint.Width(line[:at[1]]) >= width && len(runes) > width/4 {
+	runes := []rune(before)
+	if paint.Width(line[:at[1]]) >= width && len(runes) > width/4 {
 		before = "…" + string(runes[len(runes)-max(0, width/4):])
 	}
 	return paint.Cut(before+(paint.Bold+p.Warn).Render(line[at[0]:at[1]])+line[at[1]:], width)

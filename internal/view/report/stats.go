@@ -220,7 +220,8 @@ func (p Page) columns(rows [][]string, left int) []string {
 	var lines []string
 	for _, row := range rows {
 		for i, cell := range row {
-			if gap := strings.Repeat(" ", widths[i]-paint.Width(cell)); i < left {
+			gap := strings.Repeat(" ", widths[i]-paint.Width(cell))
+			if i < left {
 				row[i] = cell + gap
 			} else {
 				row[i] = gap + cell

@@ -23,7 +23,8 @@ func (r *Renderer) move(action rune, param int) {
 		r.seek(n - 1)
 	case 'H', 'f', 'd':
 		// Where the screen's top lies is unknown. A new line loses nothing.
-		if r.moveTo(r.bottom, 0); len(r.row().text) > 0 {
+		r.moveTo(r.bottom, 0)
+		if len(r.row().text) > 0 {
 			r.newline()
 		}
 	case 'J':
@@ -48,7 +49,8 @@ func (r *Renderer) switchScreen(full bool) {
 	if full == r.fullScreen {
 		return
 	}
-	if r.moveTo(r.bottom, 0); len(r.row().text) > 0 {
+	r.moveTo(r.bottom, 0)
+	if len(r.row().text) > 0 {
 		r.newline()
 	}
 	for r.top < r.bottom {

@@ -66,12 +66,14 @@ func (r *Renderer) render(p []byte) {
 	for len(p) > 0 {
 		if !r.seq.open() {
 			if n := printable(p); n > 0 {
-				if row := r.row(); r.x == 0 && n <= Width && len(row.text) == 0 { // as most lines are
+				row := r.row()
+				if r.x == 0 && n <= Width && len(row.text) == 0 { // as most lines are
 					row.text, r.x, r.returned = append(row.text, p[:n]...), n, false
 				} else {
 					r.print(p[:n])
 				}
-				if p = p[n:]; len(p) == 0 {
+				p = p[n:]
+				if len(p) == 0 {
 					return
 				}
 			}
@@ -118,10 +120,10 @@ func (r *Renderer) render(p []byte) {
 // printable returns the length of the text that p starts with.
 func printable(p []byte) int {
 	for i := 0; i < len(p); {
-		if c := p[i]; c-' ' < 0x7f-' ' || c == '\t' {
+		if p[i]-' ' < 0x7f-' ' || p[i] == '\t' {
 			i++
 			continue
-		} else if c < utf8.RuneSelf {
+		} else if p[i] < utf8.RuneSelf {
 			return i
 		}
 		c, size := utf8.DecodeRune(p[i:])
@@ -153,7 +155,8 @@ func (r *Renderer) print(text []byte) {
 		} else {
 			row.overwrite(r.x, text[:n])
 		}
-		if r.x, text = r.x+n, text[n:]; len(text) == 0 {
+		r.x, text = r.x+n, text[n:]
+		if len(text) == 0 {
 			return
 		}
 		row.wrapped = true
@@ -176,10 +179,12 @@ func (w *row) overwrite(at int, text []byte) {
 
 func (r *Renderer) newline() {
 	r.x, r.returned = 0, false
-	if r.y++; r.y <= r.bottom {
+	r.y++
+	if r.y <= r.bottom {
 		return
 	}
-	if r.bottom++; r.bottom-r.top == height {
+	r.bottom++
+	if r.bottom-r.top == height {
 		r.emitTop(Newline)
 	}
 }
@@ -228,7 +233,8 @@ func Lines(raw io.Reader) iter.Seq2[string, error] {
 			n, err = raw.Read(buf)
 			_, _ = r.Write(buf[:n])
 		}
-		if _ = r.Close(); wanted && err != io.EOF {
+		_ = r.Close()
+		if wanted && err != io.EOF {
 			yield("", err)
 		}
 	}
@@ -238,7 +244,8 @@ func Lines(raw io.Reader) iter.Seq2[string, error] {
 func Render(raw []byte) string {
 	var out bytes.Buffer
 	r := &Renderer{Emit: func(line []byte, ending Ending) {
-		if out.Write(line); ending == Newline {
+		out.Write(line)
+		if ending == Newline {
 			out.WriteByte('\n')
 		}
 	}}

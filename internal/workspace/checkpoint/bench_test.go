@@ -68,7 +68,8 @@ func BenchmarkFirstCheckpoint(b *testing.B) {
 			for b.Loop() {
 				b.StopTimer()
 				must(b, f.Close())
-				if f.last = nil; name == "new folder" {
+				f.last = nil
+				if name == "new folder" {
 					must(b, os.RemoveAll(f.store.Dir))
 				}
 				b.StartTimer()

@@ -48,7 +48,8 @@ func (c Copy) Widen(origin string) Copy {
 	}
 	room := int64(MaxCarried)
 	for _, path := range wide.beside() {
-		if room -= measure(filepath.Join(wide.Source, path), room); room < 0 {
+		room -= measure(filepath.Join(wide.Source, path), room)
+		if room < 0 {
 			return c
 		}
 	}
@@ -78,7 +79,8 @@ func (c Copy) beside() (paths []string) {
 	for next := range strings.FieldsFuncSeq(c.Prefix, func(r rune) bool { return r == '/' }) {
 		entries, _ := os.ReadDir(filepath.Join(c.Source, dir))
 		for _, entry := range entries {
-			if name := entry.Name(); name != next && !isGit(name) {
+			name := entry.Name()
+			if name != next && !isGit(name) {
 				paths = append(paths, join(dir, name))
 			}
 		}

@@ -29,7 +29,8 @@ func (s Store) CompareWithIgnored(from, to *recordings.Checkpoint) ([]Difference
 func (s Store) compare(from, to *recordings.Checkpoint, skip func(entry) bool) ([]Difference, error) {
 	a, fromErr := rootOf(from)
 	b, toErr := rootOf(to)
-	if err := errors.Join(fromErr, toErr); err != nil || a == b {
+	err := errors.Join(fromErr, toErr)
+	if err != nil || a == b {
 		return nil, err
 	}
 	w := walker{store: s, room: 2 * MaxEntries}

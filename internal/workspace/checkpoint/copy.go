@@ -88,7 +88,8 @@ func (c Copy) Advance(ctx context.Context, from, to *recordings.Checkpoint) (war
 		}
 	}
 	k.warnings = appendList(k.warnings, "The copy lacks", k.lacking)
-	if _, _, found := findGit(c.Into); to.Git != nil && !found {
+	_, _, found := findGit(c.Into)
+	if to.Git != nil && !found {
 		k.warnings = append(k.warnings, fmt.Sprintf("The copy has no git repository: the original's is not here, "+
 			"or starts in a folder above that holds the home folder, its dotfiles or over %d GiB.", MaxCarried>>30))
 	}
@@ -207,7 +208,8 @@ func (k *carrier) carry(from, to string, hardLinks bool) error {
 			return k.ctx.Err()
 		}
 		target := to + path[len(from):]
-		switch mode := info.Mode(); {
+		mode := info.Mode()
+		switch {
 		case mode.IsDir() && (path == k.Into || path == k.Store.Dir || os.SameFile(info, temporary) || info.Name() == "__pycache__"):
 			return fs.SkipDir
 		case mode.IsDir():

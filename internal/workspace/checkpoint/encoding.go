@@ -64,7 +64,8 @@ func (e *encoder) stream(w io.Writer, r io.Reader) (n int64, err error) {
 // decode writes the content of an object's file to w, and returns its hash.
 func decode(w io.Writer, file io.Reader) (h sum, err error) {
 	var encoding [1]byte
-	if _, err := file.Read(encoding[:]); err == nil && encoding[0] == compressed {
+	_, err = file.Read(encoding[:])
+	if err == nil && encoding[0] == compressed {
 		decoder, ok := decoders.Get().(*zstd.Decoder)
 		if !ok {
 			if decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8*window)); err != nil {

@@ -106,7 +106,8 @@ func (c *collector) markTree(h sum) error {
 		return err
 	}
 	for _, e := range t {
-		if c.live[e.hash] = true; e.kind == Folder {
+		c.live[e.hash] = true
+		if e.kind == Folder {
 			if err := c.markTree(e.hash); err != nil {
 				return err
 			}
@@ -132,7 +133,8 @@ func (c *collector) sweep(since time.Time) (done Collection, err error) {
 		if foreign != nil || err != nil {
 			return nil
 		}
-		if done.Left += info.Size(); c.live[h] {
+		done.Left += info.Size()
+		if c.live[h] {
 			return nil
 		}
 		unnamed = append(unnamed, storedObject{h, info.Size()})
@@ -182,7 +184,8 @@ func (s Store) dropStamps(keep func(root sum) bool) error {
 		path := s.path("stamps", file.Name())
 		data, _ := os.ReadFile(path)
 		if root, _, ok := parseStamps(data); !ok || !keep(root) {
-			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			err := os.Remove(path)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 		}

@@ -49,7 +49,8 @@ func findGit(top string) (own, common string, found bool) {
 // findTop returns the top of the working tree that dir is in.
 func findTop(dir string) (top string, found bool) {
 	for top = dir; ; top = filepath.Dir(top) {
-		if _, _, found := findGit(top); found || top == filepath.Dir(top) {
+		_, _, found := findGit(top)
+		if found || top == filepath.Dir(top) {
 			return top, found
 		}
 	}

@@ -20,7 +20,8 @@ const maxCopiedObjects = 256 << 20
 // of the working tree from. It is in the given state, or with none, the present one.
 func (k *carrier) repository(from, to string, state *recordings.Git) (err error) {
 	own, common, found := findGit(from)
-	if _, err := os.Stat(filepath.Join(own, "HEAD")); !found || err != nil {
+	_, err = os.Stat(filepath.Join(own, "HEAD"))
+	if !found || err != nil {
 		return nil
 	}
 	dir := filepath.Join(to, ".git")

@@ -47,13 +47,15 @@ func parseIndex(data []byte, idSize int) (listing []byte, ok bool) {
 			kept, at = len(name)-dropped, at+n
 		}
 		suffix, _, found := bytes.Cut(data[at:], []byte{0})
-		if at += len(suffix) + 1; version < 4 {
+		at += len(suffix) + 1
+		if version < 4 {
 			at = (at + 7) &^ 7
 		}
 		if !found || at > len(data) {
 			return nil, false
 		}
-		if name = append(name[:kept], suffix...); staged {
+		name = append(name[:kept], suffix...)
+		if staged {
 			listing = strconv.AppendUint(listing, uint64(binary.BigEndian.Uint32(data[indexModeOffset:])), 8)
 			listing = hex.AppendEncode(append(listing, ' '), data[indexStatSize:][:idSize])
 			listing = append(listing, ' ', '0'+byte(flags>>12&3), '\t')
@@ -76,7 +78,8 @@ func parseIndex(data []byte, idSize int) (listing []byte, ok bool) {
 // length of 0 if there is none.
 func offsetVarint(data []byte) (value, length int) {
 	for i, b := range data[:min(len(data), 4)] {
-		if value |= int(b & 0x7f); b < 0x80 {
+		value |= int(b & 0x7f)
+		if b < 0x80 {
 			return value, i + 1
 		}
 		value = (value + 1) << 7

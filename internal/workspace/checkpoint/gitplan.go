@@ -301,7 +301,8 @@ func (p *gitPlan) planIndex(now, to map[string][]string) error {
 func appendBlobs(ids, records []string) []string {
 	const submodule = "160000" // its commit is in another repository
 	for _, record := range records {
-		if fields := strings.Fields(record); len(fields) > 1 && fields[0] != submodule {
+		fields := strings.Fields(record)
+		if len(fields) > 1 && fields[0] != submodule {
 			ids = append(ids, fields[1])
 		}
 	}

@@ -32,7 +32,8 @@ type refReader struct {
 
 func (r *refReader) read(store Store, common string) error {
 	now, packed := time.Now(), filepath.Join(common, "packed-refs")
-	if _, same := r.watched[packed]; same && r.unchanged(now) {
+	_, same := r.watched[packed]
+	if same && r.unchanged(now) {
 		return nil
 	}
 	next := refReader{watched: map[string]stamp{packed: stampAt(packed, now)}, commits: map[string]string{}}
@@ -52,11 +53,13 @@ func (r *refReader) read(store Store, common string) error {
 	stashes := filepath.Join(common, "logs/refs/stash")
 	next.watched[stashes] = stampAt(stashes, now)
 	for line := range strings.Lines(string(readWhole(stashes))) {
-		if fields := strings.Fields(line); len(fields) > 1 && isCommit(fields[1]) {
+		fields := strings.Fields(line)
+		if len(fields) > 1 && isCommit(fields[1]) {
 			next.commits[stashRefs+fields[1]] = fields[1]
 		}
 	}
-	if next.hash = r.hash; r.hash == "" || !maps.Equal(r.commits, next.commits) {
+	next.hash = r.hash
+	if r.hash == "" || !maps.Equal(r.commits, next.commits) {
 		h, err := store.put(formatRefs(next.commits))
 		if err != nil {
 			return err
@@ -79,7 +82,8 @@ func (r *refReader) unchanged(now time.Time) bool {
 // addRefs reads the format of packed-refs.
 func addRefs(refs map[string]string, data []byte, wanted func(name string) bool) {
 	for line := range strings.Lines(string(data)) {
-		if id, name, _ := strings.Cut(strings.TrimSpace(line), " "); isCommit(id) && isRef(name) && wanted(name) {
+		id, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if isCommit(id) && isRef(name) && wanted(name) {
 			refs[name] = id
 		}
 	}

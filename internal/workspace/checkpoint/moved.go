@@ -36,11 +36,12 @@ func (m *movedData) isLastCopy(path string, e entry) bool {
 	}
 	modified, born := stat.Mtim.Nano(), birth(full, &stat)
 	after := func(t int64) *recordings.Checkpoint { return m.firstAfter(time.Unix(0, t).Add(tick(&stat))) }
-	if then := after(max(modified, born)); then != nil && m.at(then, path).hash != e.hash && !m.inventory(then).contents[e.hash] {
+	then := after(max(modified, born))
+	if then != nil && m.at(then, path).hash != e.hash && !m.inventory(then).contents[e.hash] {
 		return true
 	}
 	// One old time alone may be that of an unpacked archive, or of an edited source.
-	then := after(min(modified, born))
+	then = after(min(modified, born))
 	if then == nil || m.at(then, path).kind == File {
 		return false
 	}

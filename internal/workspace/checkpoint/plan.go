@@ -134,7 +134,8 @@ func (p *planner) entry(path string, a, b entry, writes *[]action) (stays bool, 
 
 	if a.kind == Folder {
 		opened := p.open(path, a)
-		if stays, err = p.folder(path, a, entry{}, writes); stays || err != nil {
+		stays, err = p.folder(path, a, entry{}, writes)
+		if stays || err != nil {
 			p.setMode(path, opened, a)
 			if b.kind != 0 {
 				p.blocked = append(p.blocked, fmt.Sprintf("%q (now a folder with files that no checkpoint holds)", path))
@@ -161,7 +162,8 @@ func (p *planner) entry(path string, a, b entry, writes *[]action) (stays bool, 
 // open makes a read-only folder writable until the end, and returns it so.
 func (p *planner) open(path string, folder entry) entry {
 	opened := folder
-	if opened.mode |= 0o700; opened != folder {
+	opened.mode |= 0o700
+	if opened != folder {
 		p.early = append(p.early, action{path, folder, opened})
 	}
 	return opened
@@ -184,7 +186,8 @@ func (p *planner) warn(from, to *recordings.Checkpoint) {
 	// What both leave out is in no difference, but may well have changed.
 	listed := strings.Join(p.unknown, "")
 	for _, o := range to.Omitted {
-		if item := fmt.Sprintf("%q (%s)", o.Path, o.Reason); !strings.Contains(listed, item) && o.Reason != ownStore.reason() {
+		item := fmt.Sprintf("%q (%s)", o.Path, o.Reason)
+		if !strings.Contains(listed, item) && o.Reason != ownStore.reason() {
 			p.unknown = append(p.unknown, item)
 		}
 	}

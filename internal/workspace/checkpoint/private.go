@@ -63,7 +63,8 @@ func (w *Workspace) guards(path string) bool {
 // same. What the previous checkpoint has is, or else one line in .gitignore
 // would put a file beyond the reach of a rewind.
 func (s *scan) holds(dir int, path string, n *node, stat *unix.Stat_t) bool {
-	if e, _ := s.before(path); e.kind.held() || s.touched[path] || s.git.tracks(path) {
+	e, _ := s.before(path)
+	if e.kind.held() || s.touched[path] || s.git.tracks(path) {
 		return true
 	}
 	switch {
@@ -132,7 +133,8 @@ func (s *scan) recall(e entry) tree {
 	if known || e.kind != Folder {
 		return t
 	}
-	if t, known = s.Workspace.trees[e.hash]; !known {
+	t, known = s.Workspace.trees[e.hash]
+	if !known {
 		t, _ = s.store.list(e) // a damaged tree covers nothing
 	}
 	if s.trees == nil {

@@ -170,7 +170,8 @@ func TestAKillInMidRestoreLosesNothing(t *testing.T) {
 		}
 		if now["100"] == oldLook["100"] && now["399"] == presentLook["399"] {
 			equal(t, now["only"], presentLook["only"])
-			if halfway++; halfway == 1 { // once finished, and once undone
+			halfway++
+			if halfway == 1 { // once finished, and once undone
 				f.rewind(old)
 				f.is(oldLook)
 			}

@@ -179,7 +179,8 @@ func (v *Sieve) Sift(c *recordings.Checkpoint) (*recordings.Checkpoint, error) {
 }
 
 func (v *Sieve) sift(path string, e entry) (entry, error) {
-	if why := v.withheld[path]; why != 0 && e.kind.held() {
+	why := v.withheld[path]
+	if why != 0 && e.kind.held() {
 		return entry{name: e.name, kind: why}, nil
 	}
 	if e.kind != Folder || strings.Count(path, "/") > maxDepth {
@@ -189,7 +190,8 @@ func (v *Sieve) sift(path string, e entry) (entry, error) {
 	done, known := v.sifted[key]
 	if !known {
 		var err error
-		if done, err = v.store.rewrite(path, e, v.sift); err != nil && !errors.Is(err, ErrDamaged) {
+		done, err = v.store.rewrite(path, e, v.sift)
+		if err != nil && !errors.Is(err, ErrDamaged) {
 			return e, err
 		}
 		v.sifted[key] = done

@@ -73,7 +73,8 @@ func (s Store) read(dir int, n *node) error {
 	if err != nil {
 		return err
 	}
-	if n.hash = h; size > MaxFileSize {
+	n.hash = h
+	if size > MaxFileSize {
 		n.become(oversized)
 	} else if n.kind == File {
 		n.size = size

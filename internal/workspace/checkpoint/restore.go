@@ -137,7 +137,8 @@ func (r *restorer) apply(a action) error {
 	case a.new.kind == 0:
 		return remove(dir, name, a.old)
 	case a.new.kind == Folder && a.old.kind == 0:
-		if err := unix.Mkdirat(dir, name, 0o700); err != nil && !matches(dir, name, a.new) {
+		err := unix.Mkdirat(dir, name, 0o700)
+		if err != nil && !matches(dir, name, a.new) {
 			return err
 		}
 		adopt(dir, name, ".")

@@ -104,7 +104,8 @@ func TestNoSaveIsLostInARaceWithARestore(t *testing.T) {
 		}()
 		_, err := f.Restore(plan)
 		must(t, <-saved)
-		if data, _ := os.ReadFile(path); string(data) != "mine" || err != nil && !errors.Is(err, ErrStale) {
+		data, _ := os.ReadFile(path)
+		if string(data) != "mine" || err != nil && !errors.Is(err, ErrStale) {
 			t.Fatalf("round %d left %q: %v", round, data, err)
 		}
 	}

@@ -133,7 +133,8 @@ func (s *scan) folder(dir int, path string, n *node, stat *unix.Stat_t, outer *r
 		var size int64
 		for _, child := range batch {
 			before := child.entry
-			if unsettled := s.child(dir, path, child, n.rules); unsettled || child.entry != before {
+			unsettled := s.child(dir, path, child, n.rules)
+			if unsettled || child.entry != before {
 				changed.Store(true)
 			}
 			size += child.size
@@ -158,7 +159,8 @@ func (f *folder) relist(names []string) {
 	}
 	children := make([]*node, len(names))
 	for i, name := range names {
-		if children[i] = f.child(name); children[i] == nil {
+		children[i] = f.child(name)
+		if children[i] == nil {
 			children[i] = &node{entry: entry{name: name}}
 		}
 	}
@@ -189,7 +191,8 @@ func (s *scan) spread(nodes []*node, work func([]*node)) {
 	var wg sync.WaitGroup
 	start, weight := 0, 0
 	for i, n := range nodes {
-		if weight += n.load(); weight < batchWeight || i == len(nodes)-1 {
+		weight += n.load()
+		if weight < batchWeight || i == len(nodes)-1 {
 			continue
 		}
 		batch := nodes[start : i+1]
@@ -229,7 +232,8 @@ func (s *scan) child(dir int, parent string, n *node, r *rules) (unsettled bool)
 		if now.matches(n.stamp) {
 			return false
 		}
-		if n.stamp = now; kind == File {
+		n.stamp = now
+		if kind == File {
 			n.size = stat.Size
 		}
 		if h, found := s.saved.find(now); found {
@@ -247,7 +251,8 @@ func (s *scan) child(dir int, parent string, n *node, r *rules) (unsettled bool)
 
 func (s *scan) classify(dir int, parent string, n *node, stat *unix.Stat_t, r *rules) Kind {
 	kind := kindOf(stat)
-	if isFolder := kind == Folder; n.judgedBy != r || n.isFolder != isFolder {
+	isFolder := kind == Folder
+	if n.judgedBy != r || n.isFolder != isFolder {
 		path := join(parent, n.name)
 		n.judgedBy, n.isFolder, n.ignored, n.secret = r, isFolder, r.ignores(path, isFolder), s.guards(path)
 	}

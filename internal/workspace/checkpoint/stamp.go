@@ -141,7 +141,8 @@ func (f *watchedFile) refresh(dir int, path string, limit int64, now time.Time) 
 	var stat unix.Stat_t
 	var current watchedFile
 	if unix.Fstatat(dir, path, &stat, 0) == nil && kindOf(&stat) == File && stat.Size <= limit {
-		if current.stamp = stampOf(&stat, now); current.stamp.matches(f.stamp) {
+		current.stamp = stampOf(&stat, now)
+		if current.stamp.matches(f.stamp) {
 			return false
 		}
 		current.data = readSmall(dir, path, stat.Size)

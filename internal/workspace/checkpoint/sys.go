@@ -58,7 +58,8 @@ func openFile(dir int, name string) (*os.File, error) {
 		return nil, err
 	}
 	var stat unix.Stat_t
-	if err := unix.Fstat(fd, &stat); err != nil || kindOf(&stat) != File {
+	err = unix.Fstat(fd, &stat)
+	if err != nil || kindOf(&stat) != File {
 		_ = unix.Close(fd)
 		return nil, fs.ErrInvalid
 	}

@@ -212,7 +212,8 @@ func (w *walker) pairs(dir string, a, b entry, visit func(path string, a, b entr
 	if err := errors.Join(leftErr, rightErr); err != nil {
 		return err
 	}
-	if w.room -= int64(len(left) + len(right)); w.room < 0 || strings.Count(dir, "/") > maxDepth {
+	w.room -= int64(len(left) + len(right))
+	if w.room < 0 || strings.Count(dir, "/") > maxDepth {
 		return fmt.Errorf("%w: it has more files or deeper folders than any can", ErrDamaged)
 	}
 	for len(left)+len(right) > 0 {
@@ -309,7 +310,8 @@ func (s Store) Objects(c *recordings.Checkpoint, seen map[string]bool, visit fun
 		return nil
 	}
 	return s.Walk(c, func(_ string, e Entry) error {
-		if err := once(e.Hash); err != nil || e.Kind != Folder || enter(e.Hash) {
+		err := once(e.Hash)
+		if err != nil || e.Kind != Folder || enter(e.Hash) {
 			return err
 		}
 		return fs.SkipDir

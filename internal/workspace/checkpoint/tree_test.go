@@ -76,7 +76,8 @@ func TestAForgedTreeCannotWriteThroughItsOwnLink(t *testing.T) {
 	c := &recordings.Checkpoint{Tree: f.forge(entry{name: "L", kind: Link, mode: 0, size: 0, hash: f.object("..")}, entry{name: "l", kind: Folder, mode: 0o755, size: 0, hash: inner}).String()}
 	dir := filepath.Join(f.root, "../copy")
 	_, err := Copy{Store: f.store, Into: dir}.Make(context.Background(), c)
-	if info, statErr := os.Stat(dir + "/l/escaped"); err == nil { // it fails where case does not count
+	info, statErr := os.Stat(dir + "/l/escaped")
+	if err == nil { // it fails where case does not count
 		must(t, statErr)
 		equal(t, info.Mode(), 0o755)
 	}

@@ -31,7 +31,8 @@ func TestTheRoot(t *testing.T) {
 		if err := os.MkdirAll(workspace, 0o700); err != nil {
 			t.Fatal(err)
 		}
-		if got := Folders(workspace); got[0] != filepath.Join(dir, test.root) || got[len(got)-1] != workspace {
+		got := Folders(workspace)
+		if got[0] != filepath.Join(dir, test.root) || got[len(got)-1] != workspace {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

@@ -43,10 +43,12 @@ func ResolveWith(path string, readlink func(string) (string, error)) (string, er
 			resolved = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", &fs.PathError{Op: "resolve", Path: path, Err: syscall.ELOOP}
 		}
-		if rest = target + "/" + rest; filepath.IsAbs(target) {
+		rest = target + "/" + rest
+		if filepath.IsAbs(target) {
 			resolved = "/"
 		}
 	}

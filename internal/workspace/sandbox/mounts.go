@@ -62,7 +62,8 @@ func plan(o Options, tmp string) ([]mount, error) {
 	if exists("/run/current-system") {
 		mounts = append(mounts, mount{"/run/current-system", "/run/current-system", readOnly})
 	}
-	if resolver, err := filepath.EvalSymlinks("/etc/resolv.conf"); err == nil && o.Network && innermost(mounts, resolver).access == private {
+	resolver, err := filepath.EvalSymlinks("/etc/resolv.conf")
+	if err == nil && o.Network && innermost(mounts, resolver).access == private {
 		mounts = append(mounts, mount{resolver, resolver, readOnly})
 	}
 
@@ -118,7 +119,8 @@ func makeRoom(mounts []mount, at string) []mount {
 // innermost returns the mount that a path without links lies in.
 func innermost(mounts []mount, path string) (found mount) {
 	for _, m := range mounts {
-		if _, ok := realpath.Within(m.at, path); ok && len(m.at) >= len(found.at) {
+		_, ok := realpath.Within(m.at, path)
+		if ok && len(m.at) >= len(found.at) {
 			found = m
 		}
 	}

@@ -57,7 +57,8 @@ func (m machine) open(o Options) *Sandbox {
 		m.Fatal(err)
 	}
 	m.Cleanup(func() {
-		if err := s.Close(); err != nil || exists(s.tmp.dir) {
+		err := s.Close()
+		if err != nil || exists(s.tmp.dir) {
 			m.Errorf("the temporary folder is left: %v", err)
 		}
 	})

@@ -15,7 +15,8 @@ func (w Workspace) Edit(args json.RawMessage) (*Change, error) {
 		Path, Old string
 		New       *string
 	}
-	switch err := Decode(args, &call); {
+	err := Decode(args, &call)
+	switch {
 	case err != nil:
 		return nil, err
 	case call.Old == "":

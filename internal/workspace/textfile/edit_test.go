@@ -14,7 +14,8 @@ func FuzzEdit(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte, old string) {
 		file := &File{data: data}
-		if file.decode(); file.Binary || !file.lossless() || old == "" {
+		file.decode()
+		if file.Binary || !file.lossless() || old == "" {
 			return
 		}
 		change, err := file.replace(old, old)

@@ -123,7 +123,8 @@ func (f *File) load() error {
 func (f *File) decode() {
 	f.charset = declared(f.data)
 	f.text = f.charset.decode(f.data)
-	if f.Binary = strings.Contains(f.text, "\x00"); f.Binary {
+	f.Binary = strings.Contains(f.text, "\x00")
+	if f.Binary {
 		f.charset, f.text = unmarked, ""
 	}
 }

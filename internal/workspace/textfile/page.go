@@ -34,13 +34,15 @@ func (f *File) Page(offset, limit int) (text, remark string, err error) {
 	var page strings.Builder
 	last, total, full, cut := 0, 0, false, 0
 	for line := range strings.Lines(f.Text()) {
-		if total++; total < first || full {
+		total++
+		if total < first || full {
 			continue
 		}
 		if total == first && len(line) > pageBytes {
 			cut, line = len(line), head(line, pageBytes)
 		}
-		if full = total-first == limit || page.Len()+len(line) > pageBytes; !full {
+		full = total-first == limit || page.Len()+len(line) > pageBytes
+		if !full {
 			page.WriteString(line)
 			last, full = total, cut > 0
 		}
