@@ -2,10 +2,8 @@ package compress
 
 import (
 	"path"
-	"slices"
 	"strings"
 
-	"retake/internal/callargs"
 	"retake/recordings"
 )
 
@@ -20,32 +18,18 @@ type use struct {
 }
 
 func useOf(action *recordings.Action) use {
-	call := action.Call
-	tool, command := commandOf(call)
-	tool = strings.ToLower(tool)
-	var u use
-	switch {
-	case strings.Contains(string(call.Args), "*** Begin Patch"):
-		_, patches := callargs.Scripted(call)
-		if patches == nil {
-			patches = stringsIn(decodeArgs(call.Args))
-		}
-		u.edits, u.files = true, callargs.Patched(strings.Join(patches, "\n"))
-	case isShell(tool):
-		u.command = strings.TrimSpace(command)
-		u.intent, u.files = parseCommand(command)
-	default:
-		u.intent = intentOf(tool, command)
-		u.writes = command == "create" || slices.Contains([]string{"write", "write_file", "create"}, tool)
-		u.edits = u.writes || u.intent != reading && containsAny(tool, "edit", "replace", "patch")
-		if file := callargs.Path(call); file != "" {
-			u.files = []string{file}
-		}
+	e := action.Call.Effects()
+	u := use{files: e.Paths(), edits: len(e.Writes) > 0}
+	u.writes = e.Kind == recordings.WritesFile && action.Result != nil && action.Result.OK()
+	if !u.edits && ofShell(e.Kind, e.Runs) {
+		u.command = strings.TrimSpace(e.Runs)
+		u.intent, u.files = parseCommand(e.Runs)
+	} else {
+		u.intent = Observation{Tool: action.Call.Tool, Kind: e.Kind}.intent()
 	}
 	for i, file := range u.files {
 		u.files[i] = path.Base(file)
 	}
-	u.writes = u.writes && action.Result != nil && action.Result.OK()
 	return u
 }
 

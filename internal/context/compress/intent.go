@@ -7,7 +7,6 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"retake/internal/callargs"
 	"retake/recordings"
 )
 
@@ -22,40 +21,22 @@ const (
 	reading               // to see every line
 )
 
-// commandOf returns a call's tool and command. A script that runs commands
-// counts as the shell.
-func commandOf(call recordings.Call) (tool, command string) {
-	if commands, _ := callargs.Scripted(call); commands != nil {
-		return "shell", strings.Join(commands, "\n")
-	}
-	return call.Tool, callargs.Command(call)
-}
-
-// intentOf knows the tools of other agents too, whose sessions can be replayed.
-func intentOf(tool, command string) intent {
+func (o Observation) intent() intent {
 	switch {
-	case isShell(tool):
-		why, _ := parseCommand(command)
+	case o.Tool == "", ofShell(o.Kind, o.Command):
+		why, _ := parseCommand(o.Command)
 		return why
-	case isReader(tool, command):
+	case o.Kind == recordings.ReadsFile, o.Kind == recordings.Recalls:
 		return reading
-	}
-	switch strings.ToLower(tool) {
-	case "grep", "glob", "ls", "find", "list", "list_dir", "list_directory", "search_file_content", "grep_files":
+	case o.Kind == recordings.Searches:
 		return listing
 	}
 	return asking
 }
 
-func isShell(tool string) bool {
-	return slices.Contains([]string{
-		"", "shell", "keys", "bash", "bashoutput", "bash_command", "execute_bash", "execute_command", "exec_command",
-		"write_stdin", "shell_command", "local_shell", "run_shell_command", "run_terminal_cmd", "terminal", "run",
-	}, strings.ToLower(tool))
-}
-
-func isReader(tool, command string) bool {
-	return command == "view" || slices.Contains([]string{"read", "recall", "view", "open", "read_file", "read_many_files"}, strings.ToLower(tool))
+// ofShell reports whether a call's output is a command's, as that of a script may be.
+func ofShell(kind recordings.Kind, command string) bool {
+	return kind.OnTerminal() || kind == recordings.RunsScript && command != ""
 }
 
 // parseCommand returns why a command was run, and the files that it printed.
@@ -95,9 +76,9 @@ func parseCommand(command string) (why intent, files []string) {
 }
 
 // quotesCode reports whether a call reads or searches files, none of them a log.
-func quotesCode(tool, command string) bool {
-	_, files := parseCommand(command)
-	return intentOf(tool, command) >= listing && !slices.ContainsFunc(files, func(file string) bool { return !isSource(file) || strings.Contains(file, "log/") })
+func (o Observation) quotesCode() bool {
+	_, files := parseCommand(o.Command)
+	return o.intent() >= listing && !slices.ContainsFunc(files, func(file string) bool { return !isSource(file) || strings.Contains(file, "log/") })
 }
 
 func divertsOutput(r *syntax.Redirect) bool {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"retake/internal/callargs"
 	"retake/recordings"
 )
 
@@ -64,7 +63,8 @@ func outlineOf(step *recordings.Step) string {
 	}
 	for _, action := range step.Actions[:min(4, len(step.Actions))] {
 		call := action.Call
-		pieces = append(pieces, "`"+call.Tool+" "+brief(cmp.Or(callargs.Path(call), callargs.Command(call), string(call.Args)), 100)+"`")
+		e := call.Effects()
+		pieces = append(pieces, "`"+call.Tool+" "+brief(cmp.Or(e.Path(), e.Runs, string(call.Args)), 100)+"`")
 		if r := action.Result; r != nil && !r.OK() {
 			pieces = append(pieces, "→ "+brief(cmp.Or(r.Remark, string(r.State))+" "+firstError(r.Body()), 140))
 		}

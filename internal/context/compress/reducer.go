@@ -43,14 +43,15 @@ type Observation struct {
 	Policy     Policy
 	Step, Call int    // for marks; with step 0 they name no recall tool
 	Tool       string // the shell, if empty
+	Kind       recordings.Kind
 	Command    string
 	Window     int // the model's, in tokens; [DefaultWindow] if 0
 }
 
 // Observe describes the output of a call, which may be another agent's.
 func Observe(policy Policy, step, n int, call recordings.Call, window int) Observation {
-	tool, command := commandOf(call)
-	return Observation{Policy: policy, Step: step, Call: n, Tool: tool, Command: command, Window: window}
+	e := call.Effects()
+	return Observation{Policy: policy, Step: step, Call: n, Tool: call.Tool, Kind: e.Kind, Command: e.Runs, Window: window}
 }
 
 func (o Observation) address() address { return address{step: o.Step, call: o.Call} }
@@ -128,7 +129,7 @@ func (r *Reducer) send(result *recordings.Result) {
 		}
 		r.stream()
 	}
-	why := intentOf(r.of.Tool, r.of.Command)
+	why := r.of.intent()
 	r.reduce(why, r.of.budget(why, !result.OK()), result)
 }
 
@@ -163,7 +164,7 @@ func (r *Reducer) reduce(why intent, budget int, result *recordings.Result) {
 	_ = r.renderer.Close()
 	p := r.sieve.page()
 	p.intent, p.budget, p.failed, p.lossless = why, budget, !result.OK(), r.of.Policy == Off
-	p.quotes = quotesCode(r.of.Tool, r.of.Command)
+	p.quotes = r.of.quotesCode()
 	p.answer = min(r.of.Policy.tuning().answer, r.of.room())
 	asked := why == reading || p.lossless
 	if p.size > budget || p.size > shortOutput && !asked {

@@ -1,6 +1,7 @@
 package compress
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -177,7 +178,7 @@ func TestWhatIsSentAsItIs(t *testing.T) {
 		"cat":             {Observation{Command: "cd src && cat main.go"}, source},
 		"sed in a pipe":   {Observation{Command: "sed -n '1,1500p' main.go | nl"}, source},
 		"git diff":        {Observation{Command: "git --no-pager diff"}, source},
-		"another's tool":  {Observation{Tool: "str_replace_editor", Command: "view"}, source},
+		"another's tool":  {Observation{Tool: "str_replace_editor", Kind: recordings.ReadsFile}, source},
 		"off":             {Observation{Policy: Off}, numbered(30_000, "%d")},
 		"a table":         {Observation{}, numbered(45, "epoch %d loss 0.25 accuracy 0.91 rate 0.0001 took 12s")},
 		"off, a wide one": {Observation{Policy: Off}, strings.Repeat("x", 20_000) + "\n"},
