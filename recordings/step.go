@@ -12,7 +12,7 @@ import (
 // from its event onward.
 type Settings struct {
 	Encoder  int    `json:"encoder"`       // the version of the rules that turn a log into a request
-	API      string `json:"api,omitempty"` // chat (the default) or responses
+	API      string `json:"api,omitempty"` // chat (the default), responses or messages
 	Provider string `json:"provider,omitempty"`
 	Model    string `json:"model,omitempty"`
 	System   string `json:"system,omitempty"`
@@ -57,11 +57,12 @@ type Reply struct {
 
 // Usage is what one request cost.
 type Usage struct {
-	Input     int      `json:"input"` // cached tokens included
-	Cached    int      `json:"cached,omitempty"`
-	Output    int      `json:"output"`
-	Cost      *float64 `json:"cost,omitempty"`      // US dollars, where known
-	Estimated bool     `json:"estimated,omitempty"` // the provider gave no counts
+	Input       int      `json:"input"`                  // the next two included
+	Cached      int      `json:"cached,omitempty"`       // read from the cache
+	CacheWrites int      `json:"cache_writes,omitempty"` // written to it, which may cost more
+	Output      int      `json:"output"`
+	Cost        *float64 `json:"cost,omitempty"`      // US dollars, where known
+	Estimated   bool     `json:"estimated,omitempty"` // the provider gave no counts
 }
 
 // Call is one use of a tool.

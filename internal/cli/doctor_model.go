@@ -62,16 +62,16 @@ func (d *doctor) listModels(client *llm.Client) error {
 // ask sends one message, and keeps in settings whatever the server demanded.
 func (d *doctor) ask(client *llm.Client, settings *recordings.Settings, text string) (reply *recordings.Reply, pieces int, err error) {
 	req := llm.Request{Settings: settings, Messages: []*llm.Message{{Role: llm.User, Content: text}}}
-	reply, adapted, err := llm.Adapting(d.ctx, client, req, func(delta llm.Delta) {
+	reply, err = llm.Sender{Model: client, Watch: func(delta llm.Delta) {
 		if pieces++; delta.Retry != "" {
 			pieces = 0
 			d.report(noted, "server", "%s", delta.Retry)
 		}
-	})
-	if learned := adapted.Quirks[len(settings.Quirks):]; len(learned) > 0 {
+	}}.Send(d.ctx, &req)
+	if learned := req.Settings.Quirks[len(settings.Quirks):]; len(learned) > 0 {
 		d.report(noted, "server", "it needs %s; each session finds that out by itself", strings.Join(learned, ", "))
 	}
-	*settings = *adapted
+	*settings = *req.Settings
 	return reply, pieces, err
 }
 

@@ -108,7 +108,7 @@ func (d *draft) finishedCalls() []recordings.Call {
 		if c.repeat() {
 			continue
 		}
-		mayBeCut := i == len(d.calls)-1 && d.finish != "stop" && d.finish != "tool_calls"
+		mayBeCut := i == len(d.calls)-1 && d.finish != finishStop && d.finish != finishCalls
 		call := newCall(c.name, string(c.args), mayBeCut)
 		call.Opaque = opaque{Extra: c.extra}.stored()
 		calls = append(calls, call)

@@ -9,6 +9,7 @@ import (
 )
 
 // A chatChunk is one event of a Chat Completions stream, or a whole reply.
+// go-openai's own drops signed reasoning, and fails on what many servers send.
 type chatChunk struct {
 	Choices []struct {
 		Index   int             `json:"index"`
@@ -36,8 +37,8 @@ type chatDelta struct {
 	Calls            []fragment        `json:"tool_calls"`
 }
 
-// readChat takes in one chunk.
-func (d *draft) readChat(data []byte) error {
+func (chatWire) read(d *draft, data []byte) error {
+	d.lax = true
 	var chunk chatChunk
 	if err := decode(data, &chunk); err != nil {
 		return err

@@ -2,9 +2,8 @@ package llm
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
-
-	"retake/recordings"
 )
 
 // Fillers for servers that refuse a turn without some part.
@@ -15,120 +14,149 @@ const (
 	fillerSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 )
 
-// chatFormat writes requests for Chat Completions.
-type chatFormat struct{ *recordings.Settings }
+const cacheMark = `,"cache_control":{"type":"ephemeral"}`
 
-func (f chatFormat) has(quirk string) bool { return has(f.Settings, quirk) }
+// chatWire is OpenAI's Chat Completions, which most servers speak.
+type chatWire struct{}
 
-func (f chatFormat) head(w *writer) {
-	top := commonFields(f.Settings)
-	if !f.has(noStreamOptions) {
+func (chatWire) route(address, _ string) (string, map[string]string) {
+	return address + "/chat/completions", nil
+}
+
+func (f chatWire) head(b *body) {
+	top := commonFields(b.Settings)
+	if !b.has(noStreamOptions) {
 		top["stream_options"] = `{"include_usage":true}`
 	}
-	if f.MaxTokens > 0 && !f.has(noMaxTokens) {
+	if b.MaxTokens > 0 && !b.has(noMaxTokens) {
 		name := "max_tokens"
-		if f.has(completionTokens) && !f.has(legacyTokens) {
+		if b.has(completionTokens) && !b.has(legacyTokens) {
 			name = "max_completion_tokens"
 		}
-		top[name] = strconv.Itoa(f.MaxTokens)
+		top[name] = strconv.Itoa(b.MaxTokens)
 	}
-	if f.Effort != "" && !f.has(noEffort) {
-		top["reasoning_effort"] = quote(f.Effort)
+	if b.Effort != "" && !b.has(noEffort) {
+		top["reasoning_effort"] = quote(b.Effort)
 	}
-	if len(f.Tools) > 0 && !f.has(TextTools) {
-		tools := new(writer).put("[")
-		for _, tool := range f.Tools {
-			describe(tools.comma().put(`{"type":"function","function":{`), tool)
-			tools.put("}}")
-		}
-		top["tools"] = string(tools.put("]").buf)
-	}
-	top.open(w, f.Extra, "messages")
+	top["tools"] = toolList(b.Settings, `{"type":"function","function":{`, "parameters", "}}")
+	b.open(top, "messages")
 
-	switch prompt := systemPrompt(f.Settings); {
+	switch prompt := systemPrompt(b.Settings); {
 	case prompt == "":
-	case f.has(noSystem):
-		f.message(w, nil, &Message{Role: User, Content: prompt}, true)
-		f.assistant(w, &Message{Content: fillerText})
+	case b.has(noSystem):
+		f.message(b, &Message{Role: User, Content: prompt}, true)
+		f.assistant(b, &Message{Content: fillerText})
 	default:
-		f.content(w.put(`{"role":"system"`), prompt, true).put("}")
+		f.turn(b, `{"role":"system"`, &Message{Content: prompt}, true)
 	}
 }
 
-func (f chatFormat) message(w *writer, before, m *Message, last bool) {
-	if f.has(TextTools) {
-		m = asText(m)
+func (f chatWire) message(b *body, m *Message, cached bool) {
+	if m.Role != Tool {
+		f.showImages(b)
 	}
-	if f.has(alternate) && m.Role == User && before != nil && before.Role != Assistant {
-		f.assistant(w, &Message{Content: fillerText})
+	if m.Role != Assistant && m.Role != Tool {
+		f.yield(b)
 	}
 	switch m.Role {
 	case Assistant:
-		f.assistant(w, m)
+		f.assistant(b, m)
 	case Tool:
-		w.comma().put(`{"role":"tool"`).key("tool_call_id").string(m.CallID)
-		f.content(w, m.Content, last).put("}")
+		f.turn(b, `{"role":"tool","tool_call_id":`+quote(m.CallID), &Message{Content: m.Content}, cached)
+		b.images = slices.Concat(b.images, m.Images)
 	default:
-		f.content(w.comma().put(`{"role":"user"`), m.Content, last).put("}")
+		f.turn(b, `{"role":"user"`, m, cached)
 	}
 }
 
-func (f chatFormat) content(w *writer, text string, cache bool) *writer {
-	w.key("content")
-	if cache && f.has(cacheMarks) {
-		return w.put(`[{"type":"text","text":`).string(text).put(`,"cache_control":{"type":"ephemeral"}}]`)
-	}
-	return w.string(text)
+func (f chatWire) tail(b *body) {
+	f.showImages(b)
+	b.put("]}")
 }
 
-func (f chatFormat) assistant(w *writer, m *Message) {
-	w.comma().put(`{"role":"assistant"`)
-	kept := opaqueFor(f.Settings, m, m.Opaque)
-	f.thought(w, m.Thought, kept)
-	text := m.Content
-	if f.has(alwaysContent) {
-		text = cmp.Or(text, fillerText)
+// yield lets the user speak next, on a server whose roles must alternate.
+func (f chatWire) yield(b *body) {
+	if b.has(alternate) && b.speaker != "" && b.speaker != Assistant {
+		f.assistant(b, &Message{Content: fillerText})
 	}
-	w.key("content").string(text)
-	if present(kept.Details) {
-		w.key("reasoning_details").put(compact(kept.Details))
-	}
-	if present(kept.Extra) {
-		w.key("extra_content").put(compact(kept.Extra))
-	}
-	if len(m.Calls) > 0 {
-		f.calls(w.key("tool_calls"), m)
-	}
-	w.put("}")
 }
 
-func (f chatFormat) thought(w *writer, thought string, kept opaque) {
-	switch {
-	case f.has(alwaysReasoning):
-		thought = cmp.Or(thought, fillerThought)
-	case thought == "", f.has(noReasoning), present(kept.Details): // the details hold the thought
+// showImages follows a step's results with their pictures, which only a user's message may hold.
+func (f chatWire) showImages(b *body) {
+	if len(b.images) > 0 {
+		f.yield(b)
+		f.turn(b, `{"role":"user"`, &Message{Content: "[The images in the results above.]", Images: b.images}, false)
+		b.images = nil
+	}
+}
+
+// turn writes a message that is not the assistant's.
+func (chatWire) turn(b *body, opening string, m *Message, cached bool) {
+	b.comma().put(opening).key("content")
+	cached = cached && b.has(cacheMarks)
+	if !cached && len(m.Images) == 0 {
+		b.string(m.Content).put("}")
 		return
 	}
-	if f.has(reasoningField) {
-		w.key("reasoning").string(thought)
+	b.put("[")
+	for _, image := range m.Images {
+		b.put(`{"type":"image_url","image_url":{"url":`).string(image.url()).put("}},")
+	}
+	b.put(`{"type":"text","text":`).string(m.Content)
+	if cached {
+		b.put(cacheMark)
+	}
+	b.put("}]}")
+}
+
+func (f chatWire) assistant(b *body, m *Message) {
+	b.comma().put(`{"role":"assistant"`)
+	kept := opaqueFor(b.Settings, m, m.Opaque)
+	f.thought(b, m.Thought, kept)
+	text := m.Content
+	if b.has(alwaysContent) {
+		text = cmp.Or(text, fillerText)
+	}
+	b.key("content").string(text)
+	if present(kept.Details) {
+		b.key("reasoning_details").put(compact(kept.Details))
+	}
+	if present(kept.Extra) {
+		b.key("extra_content").put(compact(kept.Extra))
+	}
+	if len(m.Calls) > 0 {
+		f.calls(b, m)
+	}
+	b.put("}")
+}
+
+func (chatWire) thought(b *body, thought string, kept opaque) {
+	switch {
+	case b.has(alwaysReasoning):
+		thought = cmp.Or(thought, fillerThought)
+	case thought == "", b.has(noReasoning), present(kept.Details): // the details hold the thought
+		return
+	}
+	if b.has(reasoningField) {
+		b.key("reasoning").string(thought)
 	} else {
-		w.key("reasoning_content").string(thought)
+		b.key("reasoning_content").string(thought)
 	}
 }
 
-func (f chatFormat) calls(w *writer, m *Message) {
-	w.put("[")
+func (chatWire) calls(b *body, m *Message) {
+	b.key("tool_calls").put("[")
 	for i, call := range m.Calls {
-		w.comma().put("{").key("id").string(call.ID).put(`,"type":"function","function":{`)
-		w.key("name").string(wireName(call.Tool)).key("arguments").string(object(call.Args)).put("}")
-		if extra := opaqueFor(f.Settings, m, call.Opaque).Extra; present(extra) {
-			w.key("extra_content").put(compact(extra))
-		} else if i == 0 && f.has(signedCalls) {
-			w.key("extra_content").put(fillerSignature)
+		b.comma().put("{").key("id").string(call.ID).put(`,"type":"function","function":{`)
+		b.key("name").string(wireName(call.Tool)).key("arguments").string(object(call.Args)).put("}")
+		if extra := opaqueFor(b.Settings, m, call.Opaque).Extra; present(extra) {
+			b.key("extra_content").put(compact(extra))
+		} else if i == 0 && b.has(signedCalls) {
+			b.key("extra_content").put(fillerSignature)
 		}
-		w.put("}")
+		b.put("}")
 	}
-	w.put("]")
+	b.put("]")
 }
 
 // wireName returns a name that servers take. A model may invent any other, and

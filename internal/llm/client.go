@@ -32,7 +32,7 @@ const (
 	maxErrorBody    = 64 << 10
 )
 
-// A Client is a [Model] behind an OpenAI-compatible server. It contacts no
+// A Client is a [Model] behind a server that speaks a [Wire]. It contacts no
 // other address than its endpoint's, and follows no redirect.
 type Client struct {
 	endpoint Endpoint
@@ -68,24 +68,24 @@ func (c *Client) Complete(ctx context.Context, req Request, watch func(Delta)) (
 	if watch == nil {
 		watch = func(Delta) {}
 	}
-	body, digest := c.encode(req)
+	sent := c.encode(req)
 	tries, stalls := maxTries, 0
 	if req.Step == 0 {
 		tries = sideTries
 	}
 	for try := 1; ; try++ {
 		start, d := time.Now(), &draft{settings: req.Settings, watch: watch}
-		err := c.exchange(ctx, body, d)
+		err := c.exchange(ctx, sent.body, d)
 		if err == nil || ctx.Err() != nil {
 			err = ctx.Err()
 			reply := d.reply(err != nil)
-			reply.RequestHash, reply.Millis = digest, time.Since(start).Milliseconds()
-			reply.Usage = account(d.usage, c.endpoint.Price, len(body), d.size)
+			reply.RequestHash, reply.Millis = sent.hash, time.Since(start).Milliseconds()
+			reply.Usage = account(d.usage, c.endpoint.Price, len(sent.body), d.size)
 			return reply, err
 		}
 
 		failure := c.describe(err, req.Settings.Model)
-		if cure := curable(failure, req.Settings, body); cure != nil {
+		if cure := curable(failure, req.Settings, sent.body); cure != nil {
 			return nil, cure
 		}
 		if errors.Is(err, errStalled) {
@@ -98,7 +98,7 @@ func (c *Client) Complete(ctx context.Context, req Request, watch func(Delta)) (
 	}
 }
 
-func (c *Client) encode(req Request) (body []byte, digest string) {
+func (c *Client) encode(req Request) encoded {
 	if req.Step == 0 { // a side request would only push out the conversation
 		return new(Encoder).encode(req)
 	}
@@ -189,29 +189,4 @@ func (c *Client) describe(err error, model string) *Error {
 		failure.Advice, failure.passing = fmt.Sprintf("It asks for a wait of %s; resume after that", wait.Round(time.Second)), false
 	}
 	return failure
-}
-
-// Ask puts one question to a model, outside any conversation and without
-// tools. It takes the model's name and quirks from settings, and adapts by itself.
-func Ask(ctx context.Context, model Model, settings *recordings.Settings, system, user string) (*recordings.Reply, error) {
-	side := recordings.Settings{Encoder: EncoderVersion}
-	if settings != nil {
-		side = *settings
-	}
-	side.System, side.Tools, side.Reminder = system, nil, ""
-	reply, _, err := Adapting(ctx, model, Request{Settings: &side, Messages: []*Message{{Role: User, Content: user}}}, nil)
-	return reply, err
-}
-
-// Adapting completes a request that no log has to rebuild, taking on whatever
-// settings the server demands. It returns those that it ended with.
-func Adapting(ctx context.Context, model Model, req Request, watch func(Delta)) (*recordings.Reply, *recordings.Settings, error) {
-	for {
-		reply, err := model.Complete(ctx, req, watch)
-		adapted, ok := errors.AsType[*AdaptError](err)
-		if !ok {
-			return reply, req.Settings, err
-		}
-		req.Settings = adapted.Settings
-	}
 }

@@ -5,18 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"unicode"
 
 	"retake/recordings"
 )
 
-const (
-	finishLength      = "length"
-	finishInterrupted = "interrupted"
-)
-
-// A draft is a reply that is still arriving, by either API.
+// A draft is a reply that is still arriving, on any wire.
 type draft struct {
 	settings *recordings.Settings
 	watch    func(Delta)
@@ -31,16 +27,47 @@ type draft struct {
 	finish        string
 	size          int  // bytes kept
 	unshown       int  // bytes of the model's work that are neither thought, text nor a call yet
+	lax           bool // the wire's servers may give no finish reason
 	closed        bool // the last event has come
+}
+
+// receive reads a response's body, and calls grew whenever the model has written more.
+func (d *draft) receive(body io.Reader, grew func()) error {
+	for stream := newEvents(body); !d.closed; {
+		data, err := stream.next()
+		switch {
+		case err == nil:
+			before := d.progress()
+			if err := d.read(data); err != nil {
+				return err
+			}
+			if d.progress() != before {
+				grew()
+			}
+		case d.finish != "": // only the counts can be missing
+			return nil
+		case !errors.Is(err, io.EOF):
+			return err
+		case d.lax && d.plausible():
+			return nil
+		default:
+			return errCut
+		}
+	}
+	return nil
+}
+
+// plausible reports whether a reply that ended without a reason looks whole.
+func (d *draft) plausible() bool {
+	if n := len(d.calls); n > 0 {
+		return d.calls[n-1].whole() || d.calls[n-1].repeat()
+	}
+	return d.text.Len() > 0
 }
 
 // read takes in one event of the stream.
 func (d *draft) read(data []byte) error {
-	read := d.readChat
-	if d.settings.API == Responses {
-		read = d.readResponses
-	}
-	if err := read(data); err != nil {
+	if err := wireOf(d.settings).read(d, data); err != nil {
 		return err
 	}
 	if d.size > maxReply || len(d.calls) > maxCalls {

@@ -18,72 +18,89 @@ import (
 // shares with it are neither encoded nor hashed again. The zero value is ready.
 // It is not safe for concurrent use.
 type Encoder struct {
-	settings recordings.Settings
-	body     writer
-	marks    []mark // one after the head, then one after each message
+	body  body
+	marks []mark // one after the head, then one after each message
 }
+
+// A body is a request that a wire is writing.
+type body struct {
+	writer
+	*recordings.Settings
+	thread
+}
+
+// A thread is what a wire carries from one message to the next.
+type thread struct {
+	speaker Role    // of the message before
+	images  []Image // of results, still to be written
+}
+
+func (b *body) has(quirk string) bool { return has(b.Settings, quirk) }
 
 // A mark is a place in the body from which encoding can go on.
 type mark struct {
 	message *Message // the one that ends here
+	cached  bool
+	thread  thread
 	end     int
 	digest  hash.Hash // of the body up to end
 }
 
-// A format is one API's way to write a request.
-type format interface {
-	// head writes all that comes before the conversation, and leaves its list open.
-	head(w *writer)
-	// message adds m to the list. The last message is marked as the end of what to cache.
-	message(w *writer, before, m *Message, last bool)
+// encoded is a request as it is sent.
+type encoded struct {
+	body []byte
+	hash string
 }
 
-// Encode returns the exact body that a client sends for req.
-func (e *Encoder) Encode(req Request) []byte {
-	body, _ := e.encode(req)
-	return body
-}
+// Encode returns the exact body that a client sends for req, by the rules of its settings' Encoder.
+func (e *Encoder) Encode(req Request) []byte { return e.encode(req).body }
 
 // Hash returns the digest by which a log vouches for a request's body.
 func Hash(body []byte) string { return hex.EncodeToString(hashOf(body).Sum(nil)) }
 
-func (e *Encoder) encode(req Request) (body []byte, digest string) {
-	s := req.Settings
-	var f format = chatFormat{s}
-	if s.API == Responses {
-		f = responsesFormat{s}
+func (e *Encoder) encode(req Request) encoded {
+	wire, b := wireOf(req.Settings), &e.body
+	if e.marks == nil || !reflect.DeepEqual(b.Settings, req.Settings) {
+		*b = body{Settings: new(*req.Settings)}
+		wire.head(b)
+		e.marks = []mark{{thread: b.thread, end: len(b.buf), digest: hashOf(b.buf)}}
 	}
-	if e.marks == nil || !reflect.DeepEqual(&e.settings, s) {
-		*e = Encoder{settings: *s}
-		f.head(&e.body)
-		e.marks = []mark{{end: len(e.body.buf), digest: hashOf(e.body.buf)}}
+	points := req.cachePoints()
+	for i := e.resume(req.Messages, points); i < len(req.Messages); i++ {
+		m, cached := req.Messages[i], slices.Contains(points, i+1)
+		b.add(wire, m, cached)
+		e.marks = append(e.marks, mark{m, cached, b.thread, len(b.buf), e.digest()})
 	}
+	if b.Reminder != "" {
+		b.add(wire, &Message{Role: User, Content: b.Reminder}, false)
+	}
+	wire.tail(b)
+	return encoded{body: slices.Clone(b.buf), hash: hex.EncodeToString(e.digest().Sum(nil))}
+}
 
-	// The last message may carry a cache mark, which moves on, so it is never kept.
-	settled := req.Messages[:max(0, len(req.Messages)-1)]
-	shared := 0
-	for shared < len(settled) && shared+1 < len(e.marks) && e.marks[shared+1].message == settled[shared] {
+// resume cuts the body back to the messages that it shares with these, and returns their number.
+func (e *Encoder) resume(messages []*Message, cachePoints []int) (shared int) {
+	for _, next := range e.marks[1:] {
+		if shared == len(messages) || next.message != messages[shared] || next.cached != slices.Contains(cachePoints, shared+1) {
+			break
+		}
 		shared++
 	}
 	e.marks = e.marks[:shared+1]
-	e.body.buf = e.body.buf[:e.marks[shared].end]
-
-	before := e.marks[shared].message
-	for _, m := range settled[shared:] {
-		f.message(&e.body, before, m, false)
-		e.marks = append(e.marks, mark{m, len(e.body.buf), e.digest()})
-		before = m
-	}
-	for _, m := range req.Messages[len(settled):] {
-		f.message(&e.body, before, m, true)
-		before = m
-	}
-	if s.Reminder != "" {
-		f.message(&e.body, before, &Message{Role: User, Content: s.Reminder}, false)
-	}
-	e.body.put("]}")
-	return slices.Clone(e.body.buf), hex.EncodeToString(e.digest().Sum(nil))
+	e.body.buf, e.body.thread = e.body.buf[:e.marks[shared].end], e.marks[shared].thread
+	return shared
 }
+
+func (b *body) add(wire Wire, m *Message, cached bool) {
+	if b.has(TextTools) {
+		m = asText(m)
+	}
+	wire.message(b, m, cached)
+	b.speaker = m.Role
+}
+
+// cachePoints returns the numbers of messages after which the server should cache.
+func (r Request) cachePoints() []int { return []int{len(r.Messages)} }
 
 func hashOf(data []byte) hash.Hash {
 	digest := sha256.New()
@@ -105,7 +122,7 @@ func (e *Encoder) digest() hash.Hash {
 // fields are a body's top-level fields as JSON text, by name.
 type fields map[string]string
 
-// commonFields returns those that both APIs spell alike.
+// commonFields returns those that all APIs spell alike.
 func commonFields(s *recordings.Settings) fields {
 	f := fields{"model": quote(s.Model), "stream": "true"}
 	if s.Temperature != nil && !has(s, noTemperature) {
@@ -119,26 +136,39 @@ func commonFields(s *recordings.Settings) fields {
 
 // open writes the fields, then opens the list that holds the conversation.
 // The user's extra fields replace ours, and a null removes one.
-func (f fields) open(w *writer, extra map[string]json.RawMessage, list string) {
-	for name, value := range extra {
-		f[name] = compact(value)
+func (b *body) open(top fields, list string) {
+	for name, value := range b.Extra {
+		top[name] = compact(value)
 	}
-	w.put("{")
-	for _, name := range slices.Sorted(maps.Keys(f)) {
-		if value := f[name]; value != "" && value != "null" && name != list {
-			w.key(name).put(value)
+	b.put("{")
+	for _, name := range slices.Sorted(maps.Keys(top)) {
+		if value := top[name]; value != "" && value != "null" && name != list {
+			b.key(name).put(value)
 		}
 	}
-	w.key(list).put("[")
+	b.key(list).put("[")
+}
+
+// toolList returns the tools to offer, each between an opening and a closing, or "" for none.
+func toolList(s *recordings.Settings, opening, schemaField, closing string) string {
+	if len(s.Tools) == 0 || has(s, TextTools) {
+		return ""
+	}
+	w := new(writer).put("[")
+	for _, tool := range s.Tools {
+		describe(w.comma().put(opening), tool, schemaField)
+		w.put(closing)
+	}
+	return string(w.put("]").buf)
 }
 
 // describe writes a tool's name, description and schema into an open object.
-func describe(w *writer, tool recordings.Tool) {
+func describe(w *writer, tool recordings.Tool, schemaField string) {
 	schema := object(tool.Parameters)
 	if schema == "{}" {
 		schema = `{"type":"object","properties":{}}`
 	}
-	w.key("name").string(tool.Name).key("description").string(tool.Description).key("parameters").put(schema)
+	w.key("name").string(tool.Name).key("description").string(tool.Description).key(schemaField).put(schema)
 }
 
 // opaque is what a provider wants back with a reply or a call, as the log holds it.
@@ -150,8 +180,15 @@ type opaque struct {
 }
 
 // opaqueFor reads the opaque fields of m or one of its calls. No other model than their maker gets any.
-func opaqueFor(s *recordings.Settings, m *Message, stored json.RawMessage) (o opaque) {
-	if len(stored) > 0 && m.Model == s.Model && !has(s, noOpaque) && json.Unmarshal(stored, &o) != nil {
+func opaqueFor(s *recordings.Settings, m *Message, stored json.RawMessage) opaque {
+	if m.Model != s.Model || has(s, noOpaque) {
+		return opaque{}
+	}
+	return readOpaque(stored)
+}
+
+func readOpaque(stored json.RawMessage) (o opaque) {
+	if len(stored) > 0 && json.Unmarshal(stored, &o) != nil {
 		return opaque{}
 	}
 	return o

@@ -17,6 +17,7 @@ import (
 func TestVersionOneBodies(t *testing.T) {
 	t.Parallel()
 	s := settings()
+	s.Encoder = 1
 	s.Temperature, s.MaxTokens, s.Effort, s.Reminder = new(0.0), 9, "low", "é<\"\x01\t"
 	req := request(s, pwdTurn("hm")...)
 	const tool = `"name":"shell","description":"Run a command.","parameters":{"type":"object","properties":{"command":{"type":"string"},"timeout":{"type":"integer"}}}`

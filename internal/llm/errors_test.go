@@ -114,7 +114,7 @@ func TestAdaptsOnceToAComplaint(t *testing.T) {
 		s := settings(test.quirk)
 		s.MaxTokens, s.Temperature, s.TopP, s.Effort = 50, new(0.0), new(0.5), "low"
 		server := llmtest.New(t, llmtest.Error(400, test.complaint).Forever())
-		_, _, err := llm.Adapting(t.Context(), server.Model(), request(s, append(append(pwdTurn("hm"), pwdTurn("")...), user("and?"))...), nil)
+		_, err := llm.Sender{Model: server.Model()}.Send(t.Context(), new(request(s, append(append(pwdTurn("hm"), pwdTurn("")...), user("and?"))...)))
 		holds(t, fmt.Sprint(err), "refused the request", strings.TrimSuffix(test.complaint, "."))
 		if bodies := server.Bodies(); len(bodies) < 2 || len(bodies) > 4 {
 			t.Errorf("%s: %d requests", test.complaint, len(bodies))

@@ -11,15 +11,13 @@ import (
 
 var errCut = errors.New("the stream ended early")
 
-// events reads a response body and gives go-openai only what it reads well:
-// one "data:" line for each event. It drops comments and pings, joins an event's lines,
-// takes a plain JSON reply as one event, and returns an error event or an early
-// end as a read error. Left alone, go-openai takes both for success.
+// events reads a response body as a stream of events. It drops comments and
+// pings, joins an event's lines, and takes a plain JSON reply as one event. An
+// error event or an early end is an error; go-openai takes both for success.
 type events struct {
 	lines   *bufio.Scanner
 	started bool
 	plain   bool // the body is one JSON document
-	pending bytes.Buffer
 }
 
 func newEvents(body io.Reader) *events {
@@ -28,20 +26,7 @@ func newEvents(body io.Reader) *events {
 	return &events{lines: lines}
 }
 
-func (e *events) Read(p []byte) (int, error) {
-	if e.pending.Len() == 0 {
-		data, err := e.next()
-		if err != nil {
-			return 0, err
-		}
-		e.pending.WriteString("data: ")
-		e.pending.Write(data)
-		e.pending.WriteByte('\n')
-	}
-	return e.pending.Read(p)
-}
-
-// next returns the next event's data, on one line.
+// next returns the next event's data, on one line, or io.EOF at a proper end.
 func (e *events) next() ([]byte, error) {
 	var data []byte
 	var failed, ping bool
@@ -83,7 +68,7 @@ func (e *events) last(data []byte, failed bool) ([]byte, error) {
 	case json.Valid(data), failed && len(data) > 0:
 		return event(data, failed)
 	case e.plain && len(data) == 0:
-		return []byte("[DONE]"), nil
+		return nil, io.EOF
 	case e.plain && data[0] != '{':
 		return nil, &Error{Cause: "the server's answer is not a model's reply", Said: string(data), Advice: "Check --base-url, which usually ends in /v1"}
 	}
@@ -91,14 +76,11 @@ func (e *events) last(data []byte, failed bool) ([]byte, error) {
 }
 
 func event(data []byte, failed bool) ([]byte, error) {
-	if rest, ok := bytes.CutPrefix(data, []byte(`{"error":`)); ok && !failed {
-		var shape struct{ Error json.RawMessage }
-		if failed = json.Unmarshal(data, &shape) != nil || present(shape.Error); !failed {
-			data = append([]byte(`{ "error":`), rest...) // go-openai fails on this prefix, even before null
-		}
-	}
-	if failed {
+	switch {
+	case failed:
 		return nil, streamError(data)
+	case string(data) == "[DONE]":
+		return nil, io.EOF
 	}
 	return data, nil
 }

@@ -18,7 +18,10 @@ func (c *Client) Unhurried() *Client {
 }
 
 // EncodeAndHash also returns the hash that the encoder kept up.
-func (e *Encoder) EncodeAndHash(req Request) ([]byte, string) { return e.encode(req) }
+func (e *Encoder) EncodeAndHash(req Request) ([]byte, string) {
+	sent := e.encode(req)
+	return sent.body, sent.hash
+}
 
 // IsProviderError reports whether err is the provider's doing, and not the user's or ours.
 func IsProviderError(err error) bool {

@@ -34,12 +34,7 @@ func FuzzStream(f *testing.F) {
 			d.settings.API = Responses
 		}
 		_ = tooLong(streamError([]byte(body)))
-		for events := newEvents(strings.NewReader(body)); ; {
-			data, err := events.next()
-			if err != nil || d.read(data) != nil {
-				break
-			}
-		}
+		_ = d.receive(strings.NewReader(body), func() {})
 		sendable(t, d.settings, d.reply(false))
 	})
 }

@@ -7,12 +7,6 @@ import (
 	"retake/recordings"
 )
 
-// The values of a settings' API.
-const (
-	Chat      = "chat"
-	Responses = "responses"
-)
-
 // TextTools is the quirk of a model without tool calling: the tools are
 // described in the prompt, and calls are written and read as text.
 const TextTools = "text-tools"

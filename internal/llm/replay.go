@@ -46,11 +46,11 @@ func (r *Replayer) Complete(ctx context.Context, req Request, watch func(Delta))
 		watch = func(Delta) {}
 	}
 	r.mu.Lock()
-	body, digest := r.encoder.encode(req)
+	sent := r.encoder.encode(req)
 	r.mu.Unlock()
 
 	start, recorded := time.Now(), r.replies[req.Step]
-	reply := &recordings.Reply{Model: req.Settings.Model, RequestHash: digest, Finish: finishInterrupted}
+	reply := &recordings.Reply{Model: req.Settings.Model, RequestHash: sent.hash, Finish: finishInterrupted}
 	reply.Thought = r.speak(ctx, recorded.Thought, func(word string) { watch(Delta{Thought: word}) })
 	reply.Text = r.speak(ctx, recorded.Text, func(word string) { watch(Delta{Text: word}) })
 	if ctx.Err() != nil {
@@ -62,7 +62,7 @@ func (r *Replayer) Complete(ctx context.Context, req Request, watch func(Delta))
 		call.ID, call.Opaque = recordings.NewCall("", struct{}{}).ID, nil
 		reply.Calls, size = append(reply.Calls, call), size+len(call.Args)
 	}
-	reply.Finish, reply.Usage, reply.Millis = recorded.Finish, account(nil, nil, len(body), size), time.Since(start).Milliseconds()
+	reply.Finish, reply.Usage, reply.Millis = recorded.Finish, account(nil, nil, len(sent.body), size), time.Since(start).Milliseconds()
 	return reply, nil
 }
 

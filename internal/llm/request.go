@@ -1,5 +1,5 @@
-// Package llm talks to models: it encodes requests, reads streamed replies,
-// retries, and knows how each provider departs from the usual wire format.
+// Package llm talks to models. It has a [Wire] for each API's format and one
+// loop for all requests, the [Sender], and knows how each provider departs from its format.
 package llm
 
 import (
@@ -11,7 +11,9 @@ import (
 
 // EncoderVersion numbers the rules that turn a log into a request body. A
 // change to those rules needs a new version, and must leave the old one working.
-const EncoderVersion = 1
+//
+// Version 2 sends the assistant's text to the Responses API as a string.
+const EncoderVersion = 2
 
 // A Role is who speaks a message.
 type Role string
@@ -21,6 +23,7 @@ const (
 	User      Role = "user"
 	Assistant Role = "assistant"
 	Tool      Role = "tool"
+	System    Role = "system" // only in a request that was read, after its start
 )
 
 // A Message is one turn of a conversation, in no provider's format. It never
@@ -28,7 +31,9 @@ const (
 type Message struct {
 	Role    Role
 	Content string
+	Images  []Image
 	CallID  string // the call that a tool's message answers
+	Failed  bool   // that call failed
 
 	Thought string
 	Calls   []recordings.Call

@@ -35,7 +35,7 @@ func TestResponsesCarryReasoningForward(t *testing.T) {
 	plain := llmtest.Raw(200, `{"error":null,"status":"completed","output":[`+reasoningItem+`,`+messageItem+`,`+callItem+`],`+counts+`}`)
 	for _, served := range []llmtest.Reply{streamed, plain} {
 		reply, _ := answer(t, responses(), served)
-		equal(t, "reply", fmt.Sprint(reply.Thought, "|", reply.Text, "|", summary(reply.Calls), *reply.Usage), `a plan|Looking.|shell {"command":"pwd"}{90 64 9 <nil> false}`)
+		equal(t, "reply", fmt.Sprint(reply.Thought, "|", reply.Text, "|", summary(reply.Calls), *reply.Usage), `a plan|Looking.|shell {"command":"pwd"}{90 64 0 9 <nil> false}`)
 		messages := turn(reloaded(t, reply))
 		holds(t, encode(request(responses(), messages...)), reasoningItem+`,{"type":"message","role":"assistant","phase":"commentary"`, "!fc_1")
 		other := responses()

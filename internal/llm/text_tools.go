@@ -27,7 +27,7 @@ func systemPrompt(s *recordings.Settings) string {
 	}
 	w := new(writer).put(s.System).put("\n\n").put(textToolsPrompt)
 	for _, tool := range s.Tools {
-		describe(w.put("{"), tool)
+		describe(w.put("{"), tool, "parameters")
 		w.put("}\n")
 	}
 	return strings.TrimSpace(string(w.buf))
@@ -36,7 +36,7 @@ func systemPrompt(s *recordings.Settings) string {
 // asText rewrites calls and results for a model that knows only words.
 func asText(m *Message) *Message {
 	if m.Role == Tool {
-		return &Message{Role: User, Content: resultOpen + "\n" + m.Content + "\n" + resultClose}
+		return &Message{Role: User, Content: resultOpen + "\n" + m.Content + "\n" + resultClose, Images: m.Images}
 	}
 	if len(m.Calls) == 0 {
 		return m

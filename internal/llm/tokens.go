@@ -7,10 +7,10 @@ func Tokens(bytes int) int { return (bytes*10 + 35) / 36 }
 
 // Tokens estimates the message's size, with its framing.
 func (m *Message) Tokens() int {
-	const framing = 16
+	const framing, image = 16, 1600 // bytes; tokens of a screenshot
 	size := framing + len(m.Content) + len(m.Thought)
 	for _, call := range m.Calls {
 		size += framing + len(call.Tool) + len(call.Args)
 	}
-	return Tokens(size)
+	return Tokens(size) + image*len(m.Images)
 }

@@ -22,24 +22,38 @@ type wireUsage struct {
 	CacheHits     int         `json:"prompt_cache_hit_tokens"`
 	PromptDetails inputDetail `json:"prompt_tokens_details"`
 	InputDetails  inputDetail `json:"input_tokens_details"`
+	CacheReads    int         `json:"cache_read_input_tokens"` // Messages counts these two apart from the input
+	CacheWrites   int         `json:"cache_creation_input_tokens"`
 	Cost          any         `json:"cost"`
+}
+
+// input returns the whole prompt's count, or 0 if there is none.
+func (u *wireUsage) input() int {
+	switch {
+	case u == nil:
+		return 0
+	case u.Prompt > 0:
+		return u.Prompt
+	}
+	return u.Input + u.CacheReads + u.CacheWrites
 }
 
 type inputDetail struct {
 	Cached int `json:"cached_tokens"`
+	Writes int `json:"cache_write_tokens"`
 }
 
 // account returns what a reply cost: the server's counts or else an estimate,
 // and the server's charge or else one at the user's price.
 func account(u *wireUsage, price *Price, sent, received int) *recordings.Usage {
 	usage := &recordings.Usage{Input: Tokens(sent), Output: Tokens(received), Estimated: true}
-	if u != nil && max(u.Prompt, u.Input) > 0 {
-		input := max(u.Prompt, u.Input)
+	if input := u.input(); input > 0 {
 		usage = &recordings.Usage{
 			Input:  input,
-			Cached: min(input, max(0, u.CacheHits, u.PromptDetails.Cached, u.InputDetails.Cached)),
+			Cached: min(input, max(0, u.CacheHits, u.CacheReads, u.PromptDetails.Cached, u.InputDetails.Cached)),
 			Output: max(0, u.Completion, u.Output, u.Total-input), // Gemini counts thoughts only in the total
 		}
+		usage.CacheWrites = min(input-usage.Cached, max(0, u.CacheWrites, u.PromptDetails.Writes, u.InputDetails.Writes))
 		if cost, ok := u.Cost.(float64); ok && cost >= 0 {
 			usage.Cost = &cost
 		}

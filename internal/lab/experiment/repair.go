@@ -230,17 +230,11 @@ func (r *repairer) ask(ctx context.Context, step *recordings.Step) (*recordings.
 	request.Settings, request.Messages = &settings, append(slices.Clip(request.Messages), &llm.Message{
 		Role: llm.User, Content: fmt.Sprintf(strings.TrimSpace(repairPrompt), step.N, calls.String(), r.Check, r.failure.Output),
 	})
-	const mostAdaptations = 6
-	reply, err := r.Options.Model.Complete(ctx, request, nil)
-	for range mostAdaptations {
-		if adapt, ok := errors.AsType[*llm.AdaptError](err); ok {
-			request.Settings, r.Options.Settings = adapt.Settings, *adapt.Settings
-			reply, err = r.Options.Model.Complete(ctx, request, nil)
-		}
-	}
+	reply, err := llm.Sender{Model: r.Options.Model}.Send(ctx, &request)
 	if err != nil {
 		return nil, err
 	}
+	r.Options.Settings.API, r.Options.Settings.Quirks = request.Settings.API, request.Settings.Quirks
 	r.count(reply.Usage)
 	// Its words were said with hindsight, which no model has at that step.
 	return &recordings.Reply{Calls: reply.Calls, Model: reply.Model}, nil
@@ -262,6 +256,7 @@ func (r *repairer) count(usage *recordings.Usage) {
 	}
 	r.Usage.Input += usage.Input
 	r.Usage.Cached += usage.Cached
+	r.Usage.CacheWrites += usage.CacheWrites
 	r.Usage.Output += usage.Output
 	if usage.Cost != nil {
 		r.Usage.Cost = new(*usage.Cost + *cmp.Or(r.Usage.Cost, new(0.0)))

@@ -6,6 +6,9 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"retake/internal/llm"
+	"retake/recordings"
 )
 
 // A Reply is the server's answer to one request. Its methods return changed copies.
@@ -13,7 +16,8 @@ type Reply struct {
 	thought, text string
 	calls         []call
 	finish        string
-	usage         map[string]any
+	usage         *recordings.Usage
+	cost          *float64
 	times         int // 0 for once, -1 for ever
 	ending        ending
 	release       <-chan struct{}
@@ -94,15 +98,12 @@ func (r Reply) Finish(reason string) Reply { r.finish = reason; return r }
 
 // Usage sets the counts that the server reports. Otherwise they follow from the sizes.
 func (r Reply) Usage(input, output int) Reply {
-	r.usage = object{"prompt_tokens": input, "completion_tokens": output, "cost": r.usage["cost"]}
+	r.usage = &recordings.Usage{Input: input, Output: output}
 	return r
 }
 
 // Cost sets the charge that the server reports, in dollars.
-func (r Reply) Cost(dollars float64) Reply {
-	r.usage = object{"prompt_tokens": r.usage["prompt_tokens"], "completion_tokens": r.usage["completion_tokens"], "cost": dollars}
-	return r
-}
+func (r Reply) Cost(dollars float64) Reply { r.cost = &dollars; return r }
 
 // Header adds a header to the response.
 func (r Reply) Header(name, value string) Reply {
@@ -127,6 +128,30 @@ func (r Reply) Times(n int) Reply { r.times = n; return r }
 
 // Forever gives the reply to all further requests.
 func (r Reply) Forever() Reply { return r.Times(-1) }
+
+// answer returns the reply as a wire takes it.
+func (r Reply) answer(req Request, read llm.Request) llm.Answer {
+	reply := &recordings.Reply{Thought: r.thought, Text: r.text, Finish: r.finish, Model: read.Settings.Model}
+	size := len(r.thought) + len(r.text)
+	for i, c := range r.calls {
+		reply.Calls = append(reply.Calls, recordings.Call{ID: fmt.Sprintf("call_%d_%d", req.N, i), Tool: c.tool, Args: json.RawMessage(c.args)})
+		size += len(c.args)
+	}
+	usage := recordings.Usage{Input: llm.Tokens(len(req.Body)), Output: llm.Tokens(size)}
+	if r.usage != nil {
+		usage = *r.usage
+	}
+	usage.Cost = r.cost
+	reply.Usage = &usage
+	return llm.Answer{Reply: reply, ID: fmt.Sprint("reply_", req.N), Split: halves}
+}
+
+// halves splits text in two, so that every client has to join pieces.
+func halves(text string) []string {
+	runes := []rune(text)
+	middle := len(runes) / 2
+	return slices.DeleteFunc([]string{string(runes[:middle]), string(runes[middle:])}, func(half string) bool { return half == "" })
+}
 
 type object = map[string]any
 

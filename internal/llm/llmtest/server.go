@@ -1,10 +1,9 @@
 // Package llmtest is a scripted model behind a real HTTP server on loopback.
-// It streams Chat Completions; [Events] and [Raw] send anything else.
+// It speaks each [llm.Wire], by the request's path, and refuses what the real
+// servers refuse. [Events] and [Raw] send anything else.
 package llmtest
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -12,7 +11,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -112,12 +110,15 @@ func (s *Server) Requests() []Request {
 	return requests
 }
 
-// next records a request and takes its reply from the script.
-func (s *Server) next(req *Request) Reply {
+// next records a request and takes its reply from the script, unless the request has a fault.
+func (s *Server) next(req *Request, fault error) Reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	req.N = len(s.requests) + 1
 	s.requests = append(s.requests, *req)
+	if fault != nil {
+		return Error(http.StatusBadRequest, fault.Error())
+	}
 	if len(s.script) == 0 {
 		return Error(http.StatusBadRequest, fmt.Sprintf("the script has no reply for request %d", req.N))
 	}
@@ -133,61 +134,60 @@ func (s *Server) next(req *Request) Reply {
 }
 
 func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
+	wire := llm.WireAt(r.URL.Path)
 	body, err := io.ReadAll(r.Body)
-	if err != nil {
+	if wire == nil || err != nil {
+		http.NotFound(w, r)
 		return
 	}
 	req := Request{Body: body, Path: r.URL.RequestURI(), Header: r.Header}
-	reply := s.next(&req)
+	read, streamed, err := wire.ReadRequest(body)
+	if err == nil {
+		err = check(read)
+	}
+	reply := s.next(&req, err)
 	for reply.choose != nil {
-		reply = reply.choose(req.parsed())
+		reply = reply.choose(req.with(read))
 	}
 	maps.Copy(w.Header(), reply.header)
-	if reply.status != 0 {
+	switch {
+	case reply.status != 0:
 		w.WriteHeader(reply.status)
 		fmt.Fprint(w, reply.body)
-	} else {
-		w.Header().Set("Content-Type", "text/event-stream")
-		s.stream(w, r, reply, len(body))
+	case streamed:
+		s.stream(w, r, reply, wire.StreamedReply(reply.answer(req, read)))
+	default:
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(wire.WholeReply(reply.answer(req, read))) // the client may have gone
 	}
 	if reply.ending == stalled {
 		s.wait(w, r, nil)
 	}
 }
 
-func (s *Server) stream(w http.ResponseWriter, r *http.Request, reply Reply, received int) {
-	send := func(chunk object) { fmt.Fprintf(w, "data: %s\n\n", toJSON(chunk)) }
-	delta := func(d object) { send(object{"choices": []object{{"index": 0, "delta": d}}}) }
-	for _, piece := range halves(reply.thought) {
-		delta(object{"reasoning_content": piece})
-	}
-	for _, piece := range halves(reply.text) {
-		delta(object{"content": piece})
-	}
-	if reply.release != nil {
-		s.wait(w, r, reply.release)
-	}
-	finish, size := "stop", len(reply.thought)+len(reply.text)
-	for i, c := range reply.calls {
-		finish, size = "tool_calls", size+len(c.args)
-		delta(object{"tool_calls": []object{{"index": i, "id": fmt.Sprint("call_", i), "type": "function", "function": object{"name": c.tool}}}})
-		for _, piece := range halves(c.args) {
-			delta(object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}})
-			if reply.ending != whole && i == len(reply.calls)-1 {
-				break
-			}
+func (s *Server) stream(w http.ResponseWriter, r *http.Request, reply Reply, events []llm.Event) {
+	var words, halfCall int // how many events hold the thought and the text, and the start of the last call
+	for i, e := range events {
+		if e.Shows.Tool != "" {
+			halfCall = i + 2
+		} else if e.Shows != (llm.Delta{}) {
+			words = i + 1
 		}
 	}
 	if reply.ending != whole {
-		return
+		events = events[:max(words, halfCall)]
 	}
-	usage := object{"prompt_tokens": llm.Tokens(received), "completion_tokens": llm.Tokens(size)}
-	for name, value := range reply.usage {
-		usage[name] = cmp.Or(value, usage[name])
+	send := func(events []llm.Event) {
+		for _, e := range events {
+			_, _ = e.WriteTo(w) // the client may have gone
+		}
 	}
-	send(object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": cmp.Or(reply.finish, finish)}}})
-	send(object{"choices": []object{}, "usage": usage})
-	fmt.Fprint(w, "data: [DONE]\n\n")
+	w.Header().Set("Content-Type", "text/event-stream")
+	send(events[:words])
+	if reply.release != nil {
+		s.wait(w, r, reply.release)
+	}
+	send(events[words:])
 }
 
 func (s *Server) wait(w http.ResponseWriter, r *http.Request, release <-chan struct{}) {
@@ -197,72 +197,4 @@ func (s *Server) wait(w http.ResponseWriter, r *http.Request, release <-chan str
 	case <-r.Context().Done():
 	case <-s.closing:
 	}
-}
-
-// halves splits text in two, so that every client has to join pieces.
-func halves(text string) []string {
-	runes := []rune(text)
-	middle := len(runes) / 2
-	return slices.DeleteFunc([]string{string(runes[:middle]), string(runes[middle:])}, func(half string) bool { return half == "" })
-}
-
-// A Request is what the server received.
-type Request struct {
-	N      int // counted from 1
-	Path   string
-	Header http.Header
-	Body   []byte
-
-	Model    string
-	Tools    []string  // their names
-	Messages []Message // the system prompt first
-}
-
-// A Message is one turn of a request.
-type Message struct {
-	Role, Content string
-	CallID        string
-	Calls         []recordings.Call
-}
-
-// Last returns the content of the last message.
-func (r Request) Last() string {
-	if len(r.Messages) == 0 {
-		return ""
-	}
-	return r.Messages[len(r.Messages)-1].Content
-}
-
-// Has reports whether any message holds text.
-func (r Request) Has(text string) bool {
-	return slices.ContainsFunc(r.Messages, func(m Message) bool { return strings.Contains(m.Content, text) })
-}
-
-func (r Request) parsed() Request {
-	type function struct {
-		ID       string
-		Function struct{ Name, Arguments string }
-	}
-	var body struct {
-		Model    string
-		Tools    []function
-		Messages []struct {
-			Role, Content string
-			CallID        string     `json:"tool_call_id"`
-			Calls         []function `json:"tool_calls"`
-		}
-	}
-	_ = json.Unmarshal(r.Body, &body) // a field of another shape is still in Body
-	r.Model = body.Model
-	for _, tool := range body.Tools {
-		r.Tools = append(r.Tools, tool.Function.Name)
-	}
-	for _, m := range body.Messages {
-		message := Message{Role: m.Role, Content: m.Content, CallID: m.CallID}
-		for _, c := range m.Calls {
-			message.Calls = append(message.Calls, recordings.Call{ID: c.ID, Tool: c.Function.Name, Args: json.RawMessage(c.Function.Arguments)})
-		}
-		r.Messages = append(r.Messages, message)
-	}
-	return r
 }

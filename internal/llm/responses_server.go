@@ -1,0 +1,241 @@
+package llm
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"time"
+
+	"github.com/sashabaranov/go-openai"
+
+	"retake/recordings"
+)
+
+// An inputItem is one entry of a request's input, which go-openai leaves untyped.
+type inputItem struct {
+	openai.ResponseOutputItem
+	Text    string           `json:"text"`  // if the input is a string
+	Input   string           `json:"input"` // of a custom tool
+	Content parts[inputPart] `json:"content"`
+	Output  parts[inputPart] `json:"output"`
+}
+
+type inputPart struct {
+	Text  string `json:"text"`
+	Image string `json:"image_url"`
+}
+
+func (responsesWire) ReadRequest(body []byte) (Request, bool, error) {
+	var sent struct {
+		sampling
+		Instructions string                   `json:"instructions"`
+		MaxTokens    int                      `json:"max_output_tokens"`
+		Reasoning    openai.ResponseReasoning `json:"reasoning"`
+		Tools        []recordings.Tool        `json:"tools"`
+		Input        parts[inputItem]         `json:"input"`
+	}
+	if err := readBody(body, &sent); err != nil {
+		return Request{}, false, err
+	}
+	req := sent.request(Responses, sent.MaxTokens, sent.Reasoning.Effort)
+	req.Settings.System = sent.Instructions
+	for _, tool := range sent.Tools {
+		if tool.Name != "" { // the server's own have none
+			req.Settings.Tools = append(req.Settings.Tools, tool)
+		}
+	}
+	for _, item := range sent.Input {
+		if m := item.message(); m != nil {
+			req.join(m)
+		}
+	}
+	return req, sent.Stream, nil
+}
+
+// message returns the item as a message of its own, or nil.
+func (item inputItem) message() *Message {
+	m := &Message{Role: Assistant}
+	for _, p := range append(item.Content, item.Output...) {
+		m.Content = paragraphs(m.Content, p.Text)
+		m.addImage(p.Image)
+	}
+	switch item.Type {
+	case "text":
+		m.Role, m.Content = User, item.Text
+	case "", "message":
+		m.Role = Role(item.Role)
+	case "reasoning":
+		m.Thought, m.Content = m.Content, ""
+		for _, p := range item.Summary {
+			m.Thought = paragraphs(m.Thought, p.Text)
+		}
+	case "function_call":
+		m.Calls = append(m.Calls, sentCall(item.CallID, item.Name, item.Arguments))
+	case "custom_tool_call":
+		m.Calls = append(m.Calls, sentCall(item.CallID, item.Name, string(marshal(record{"input": item.Input}))))
+	case "function_call_output", "custom_tool_call_output":
+		m.Role, m.CallID = Tool, item.CallID
+	default:
+		return nil
+	}
+	return m
+}
+
+// join adds m, but makes one turn of the assistant's items in a row.
+func (r *Request) join(m *Message) {
+	if len(r.Messages) == 0 || m.Role != Assistant || r.Messages[len(r.Messages)-1].Role != Assistant {
+		r.add(m)
+		return
+	}
+	last := r.Messages[len(r.Messages)-1]
+	last.Thought, last.Content = paragraphs(last.Thought, m.Thought), paragraphs(last.Content, m.Content)
+	last.Calls = append(last.Calls, m.Calls...)
+}
+
+// The items and events below are records, since go-openai's types leave out
+// an index of 0 and an empty list, both of which OpenAI's SDKs need.
+
+// outputItems returns the reply as finished items.
+func (a Answer) outputItems() []record {
+	items, kept := []record{}, readOpaque(a.Opaque)
+	for _, raw := range kept.Items {
+		var item record
+		if json.Unmarshal(raw, &item) == nil && item != nil {
+			items = append(items, item)
+		}
+	}
+	if a.Thought != "" && len(items) == 0 {
+		items = append(items, record{"type": "reasoning", "id": "rs_" + a.ID, "summary": []record{summaryText(a.Thought)}})
+	}
+	if a.Text != "" {
+		item := record{"type": "message", "id": "msg_" + a.ID, "role": Assistant, "status": "completed", "content": []record{outputText(a.Text)}}
+		if kept.Phase != "" {
+			item["phase"] = kept.Phase
+		}
+		items = append(items, item)
+	}
+	for _, call := range a.Calls {
+		items = append(items, record{
+			"type": "function_call", "id": "fc_" + call.ID, "status": "completed", "call_id": call.ID, "name": call.Tool, "arguments": string(call.Args),
+		})
+	}
+	return items
+}
+
+func summaryText(text string) record { return record{"type": "summary_text", "text": text} }
+
+func outputText(text string) record {
+	return record{"type": "output_text", "text": text, "annotations": []any{}}
+}
+
+// opening returns the response as it is before any output.
+func (a Answer) opening() record {
+	return record{
+		"id": a.ID, "object": "response", "created_at": time.Now().Unix(), "model": a.Model, "status": openai.ResponseStatusInProgress,
+		"output": []any{}, "tools": []any{}, "tool_choice": "auto", "parallel_tool_calls": true,
+	}
+}
+
+// response returns the finished response, and the event that carries it.
+func (a Answer) response() (record, openai.ResponseStreamEventType) {
+	u, r := a.usage(), a.opening()
+	r["output"] = a.outputItems()
+	r["usage"] = struct {
+		openai.ResponseUsage
+		Cost *float64 `json:"cost,omitempty"`
+	}{openai.ResponseUsage{
+		InputTokens: u.Input, OutputTokens: u.Output, TotalTokens: u.Input + u.Output,
+		InputTokensDetails:  &openai.ResponseInputTokensDetails{CachedTokens: u.Cached, CacheWriteTokens: u.CacheWrites},
+		OutputTokensDetails: &openai.ResponseOutputTokensDetails{},
+	}, u.Cost}
+	finish := a.finish()
+	if finish == finishStop || finish == finishCalls {
+		r["status"] = openai.ResponseStatusCompleted
+		return r, openai.ResponseStreamEventCompleted
+	}
+	r["status"] = openai.ResponseStatusIncomplete
+	r["incomplete_details"] = openai.ResponseIncompleteDetails{Reason: cmp.Or(map[string]string{finishLength: "max_output_tokens"}[finish], finish)}
+	return r, openai.ResponseStreamEventIncomplete
+}
+
+func (responsesWire) WholeReply(a Answer) []byte {
+	r, _ := a.response()
+	return marshal(r)
+}
+
+func (responsesWire) StreamedReply(a Answer) []Event {
+	s := &itemStream{Answer: a}
+	s.send(openai.ResponseStreamEventCreated, record{"response": a.opening()}, Delta{})
+	for i, item := range a.outputItems() {
+		s.place = record{"output_index": i, "item_id": item["id"]}
+		switch {
+		case item["type"] == "function_call":
+			s.call(item)
+		case item["type"] == "message":
+			s.text(item)
+		default:
+			s.thought(item, i == 0)
+		}
+		s.send(openai.ResponseStreamEventOutputItemDone, record{"item": item}, Delta{})
+	}
+	r, last := a.response()
+	s.place = nil
+	s.send(last, record{"response": r}, Delta{})
+	return s.events
+}
+
+// An itemStream writes a reply's items as events.
+type itemStream struct {
+	Answer
+	events []Event
+	place  record // the fields that say which item, and which part of it, an event is about
+}
+
+func (s *itemStream) send(name openai.ResponseStreamEventType, fields record, shows Delta) {
+	maps.Copy(fields, s.place)
+	fields["sequence_number"] = len(s.events)
+	s.events = append(s.events, named(name, fields, shows))
+}
+
+// begin announces an item, with one field still empty.
+func (s *itemStream) begin(item record, field string, empty any, shows Delta) {
+	item = maps.Clone(item)
+	item[field] = empty
+	s.send(openai.ResponseStreamEventOutputItemAdded, record{"item": item}, shows)
+}
+
+// thought shows the whole thought with the first reasoning item.
+func (s *itemStream) thought(item record, first bool) {
+	s.begin(item, "summary", []any{}, Delta{})
+	if !first || s.Thought == "" {
+		return
+	}
+	s.place["summary_index"] = 0
+	s.send(openai.ResponseStreamEventReasoningSummaryPartAdded, record{"part": summaryText("")}, Delta{})
+	for _, piece := range s.pieces(s.Thought) {
+		s.send(openai.ResponseStreamEventReasoningSummaryTextDelta, record{"delta": piece}, Delta{Thought: piece})
+	}
+	s.send(openai.ResponseStreamEventReasoningSummaryTextDone, record{"text": s.Thought}, Delta{})
+	s.send(openai.ResponseStreamEventReasoningSummaryPartDone, record{"part": summaryText(s.Thought)}, Delta{})
+}
+
+func (s *itemStream) text(item record) {
+	s.begin(item, "content", []any{}, Delta{})
+	s.place["content_index"] = 0
+	s.send(openai.ResponseStreamEventContentPartAdded, record{"part": outputText("")}, Delta{})
+	for _, piece := range s.pieces(s.Text) {
+		s.send(openai.ResponseStreamEventOutputTextDelta, record{"delta": piece, "logprobs": []any{}}, Delta{Text: piece})
+	}
+	s.send(openai.ResponseStreamEventOutputTextDone, record{"text": s.Text, "logprobs": []any{}}, Delta{})
+	s.send(openai.ResponseStreamEventContentPartDone, record{"part": outputText(s.Text)}, Delta{})
+}
+
+func (s *itemStream) call(item record) {
+	name, _ := item["name"].(string)
+	args, _ := item["arguments"].(string)
+	s.begin(item, "arguments", "", Delta{Tool: name})
+	for _, piece := range s.pieces(args) {
+		s.send(openai.ResponseStreamEventFunctionArgumentsDelta, record{"delta": piece}, Delta{})
+	}
+	s.send(openai.ResponseStreamEventFunctionArgumentsDone, record{"name": name, "arguments": args}, Delta{})
+}
