@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"strings"
 	"testing"
 
 	"retake/harness"
@@ -9,8 +10,8 @@ import (
 
 // attach opens a second interface on a story's session.
 func (s *story) attach() *story {
-	other := &story{T: s.T, workspace: s.workspace, store: s.store, server: s.server, session: s.session}
-	return other.open(Options{Session: s.dial(), Store: s.store, Attached: true})
+	other := &story{T: s.T, workspace: s.workspace, store: s.store, server: s.server, log: s.log}
+	return other.open(Options{Session: other.dial(), Store: s.store, Attached: true})
 }
 
 func TestAnAttachedPersonAnswersWhatAlreadyWaits(t *testing.T) {
@@ -35,4 +36,18 @@ func TestASessionThatEndsBecomesItsReplay(t *testing.T) {
 	ui.Enter("go").Sees("│ 42-out", "thinking").Type("one more thing").close()
 	ui.Sees("The session has ended", "Not sent: one more thing", "· replay", "step 1 of 1", "│ 42-out")
 	ui.Press("r", "ctrl+t", "q").Quits()
+}
+
+func TestAVisitorBorrowsTheShellAndItsSize(t *testing.T) {
+	ui := start(t, nil).Resize(200, 40)
+	other := ui.attach().Resize(70, 15)
+	ui.Enter("!stty size").Sees("│ 34 97", "paused at step 1")
+	other.Press("ctrl+t").AtPrompt().Enter("stty size").Sees("10 68").AtPrompt()
+	ui.Sees("someone else has the shell")
+	other.Press("ctrl+]", "ctrl+d").Quits()
+	ui.must(other.client.Close())
+	ui.SeesNo("someone else").Until("the visitor to go", func() bool {
+		return strings.Contains(ui.Screen(), "visitor") == overSocket && !strings.Contains(ui.Screen(), "2 visitors")
+	})
+	ui.Enter("!echo back at $(stty size)").Sees("│ back at 34 97")
 }

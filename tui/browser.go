@@ -289,7 +289,7 @@ func (b *browser) viewList(width, height int) []string {
 		if onlyTried(s) {
 			steps = "-"
 		}
-		facts := b.Accent.Render(paint.Cut(tagList(s), width/5)) + b.Muted.Render(fmt.Sprintf(" %4s %7s", steps, when))
+		facts := b.Accent.Render(paint.Cut(tagList(s), width/5)) + b.Muted.Render(fmt.Sprintf(" %4s  %7s", steps, when))
 		return paint.Spread(badge+" "+title, facts, width-3)
 	}), width, height)
 }

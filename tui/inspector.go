@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"retake/internal/view/paint"
+	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
 
@@ -26,6 +27,34 @@ const (
 )
 
 var tabNames = [...]string{"Terminal", "Step", "Sent", "Raw", "Diff", "Context"}
+
+// A subject is what the inspector's pages are about.
+type subject struct {
+	tab   tab
+	entry entry
+	pair  bool // sent text stands beside raw
+}
+
+// A pageKey changes whenever the pages must be built again.
+type pageKey struct {
+	subject
+	theme *paint.Theme
+	stamp [3]any // what the pages are made of
+}
+
+func (in *inspector) pageKey() pageKey {
+	const pairWidth = 110
+	t, tab, e := in.timeline, in.tab, in.timeline.subject()
+	key := pageKey{subject{tab: tab, entry: e}, t.Theme, [3]any{t.Timeline, len(t.session.Events), t.proposedDiff(e)}}
+	switch {
+	case tab == tabContext && t.follow:
+		key.entry = entry{n: len(t.Steps)}
+	case tab == tabRaw || tab == tabSent: // output may be long, and few events change it
+		key.pair, key.stamp[1] = in.area().width >= pairWidth, len(t.Compactions)
+		key.stamp[2] = cmp.Or(t.action(e), &recordings.Action{}).Result
+	}
+	return key
+}
 
 // The inspector pane shows a terminal, or pages about the selected entry.
 type inspector struct {
@@ -115,13 +144,16 @@ func (in *inspector) refresh() {
 	if in.tab == tabTerminal || in.loading || in.area().hidden {
 		return
 	}
-	key := in.timeline.pageKey(in.tab, in.area().width)
+	key := in.pageKey()
 	if key == in.shown {
 		return
 	}
-	builds := []func(*page){in.timeline.pageBuilder(key.tab, key.entry)}
+	builder := func(t tab) func(*page) {
+		return in.timeline.pageBuilder(t, key.entry, checkpoint.Store{Dir: in.options.Store.Dir})
+	}
+	builds := []func(*page){builder(key.tab)}
 	if key.pair {
-		builds = []func(*page){in.timeline.pageBuilder(tabSent, key.entry), in.timeline.pageBuilder(tabRaw, key.entry)}
+		builds = []func(*page){builder(tabSent), builder(tabRaw)}
 	}
 	in.loading = true
 	blank := page{painter: in.painter, heading: in.timeline.entryName(key.entry)}

@@ -57,11 +57,11 @@ func (p *player) open(playing bool) {
 	p.cues, p.next, p.clock, p.speed = nil, 0, 0, slices.Index(speeds, 1)
 	p.timeline.playing, p.timeline.follow, p.timeline.cursor = playing, false, 0
 	p.terminals.clear()
-	branch := *p.timeline
+	branch := p.timeline.branch
 	p.work(func() done {
-		cues, err := loadCues(&branch)
+		cues, err := loadCues(branch)
 		return func() {
-			if branch.Timeline == p.timeline.Timeline {
+			if branch == p.timeline.branch {
 				p.cues, p.shown = cues, -1
 				p.fail(err)
 				p.play()
@@ -70,10 +70,10 @@ func (p *player) open(playing bool) {
 	})
 }
 
-func loadCues(t *timeline) (cues []cue, err error) {
+func loadCues(b *branch) (cues []cue, err error) {
 	var frames []recordings.Frame
-	shows := t.session.Shows(t.Tip)
-	for f, failure := range t.session.Frames() {
+	shows := b.session.Shows(b.Tip)
+	for f, failure := range b.session.Frames() {
 		err = failure
 		if err == nil && shows(f) {
 			frames = append(frames, f)
@@ -88,13 +88,13 @@ func loadCues(t *timeline) (cues []cue, err error) {
 		}
 		cues, last = append(cues, cue{clock, entry, f}), when
 	}
-	for i, e := range t.entries {
+	for i, e := range b.entries {
 		began := clock
-		add(t.began(e), i, recordings.Frame{})
+		add(b.began(e), i, recordings.Frame{})
 		if !recorded {
-			add(last, i, standInFrame(t.action(e)))
+			add(last, i, standInFrame(b.action(e)))
 		}
-		for len(frames) > 0 && (i+1 == len(t.entries) || frames[0].Time.Before(t.began(t.entries[i+1]))) {
+		for len(frames) > 0 && (i+1 == len(b.entries) || frames[0].Time.Before(b.began(b.entries[i+1]))) {
 			add(frames[0].Time, i, frames[0])
 			frames = frames[1:]
 		}
@@ -105,11 +105,11 @@ func loadCues(t *timeline) (cues []cue, err error) {
 
 // began is when an entry started. A person's step is logged after they type
 // it, and a later call starts when the one before has ended.
-func (t *timeline) began(e entry) time.Time {
+func (b *branch) began(e entry) time.Time {
 	if e.event != nil {
 		return e.event.Time
 	}
-	step := t.Steps[e.n]
+	step := b.Steps[e.n]
 	if e.call > 0 && step.Actions[e.call-1].Ended != nil {
 		return step.Actions[e.call-1].Ended.Time
 	}

@@ -184,26 +184,26 @@ func (r *rewinder) fork(dir string) {
 	r.ask(fmt.Sprint("Fork after step ", n), help, r.session.status.Workspace+"-fork", into)
 }
 
-// A branch is one row of the tree view.
-type branch struct {
+// A treeRow is one branch of the tree view.
+type treeRow struct {
 	name, reason string
 	from, steps  int               // the step that it starts after, and its last
 	first        *recordings.Event // its first message, step or result
 	outcome      *recordings.Outcome
-	parent       *branch
-	children     []*branch
+	parent       *treeRow
+	children     []*treeRow
 }
 
 // growTree reads a session's branches in one pass, and returns the roots.
-func growTree(rec *recordings.Recording) (roots []*branch) {
-	byName, stepsAt := map[string]*branch{}, map[recordings.ID]int{}
+func growTree(rec *recordings.Recording) (roots []*treeRow) {
+	byName, stepsAt := map[string]*treeRow{}, map[recordings.ID]int{}
 	for _, e := range rec.Events {
 		if e.On == "" {
 			continue
 		}
 		b := byName[e.On]
 		if b == nil {
-			b = &branch{name: e.On, from: stepsAt[e.Parent], steps: stepsAt[e.Parent]}
+			b = &treeRow{name: e.On, from: stepsAt[e.Parent], steps: stepsAt[e.Parent]}
 			if parent := rec.Event(e.Parent); parent != nil {
 				b.parent = byName[parent.On]
 			}
@@ -236,8 +236,8 @@ func growTree(rec *recordings.Recording) (roots []*branch) {
 func (r *rewinder) showBranches() {
 	p := r.pick("Branches")
 	// The stem stands before a branch's row, and the trunk before those of its children.
-	var add func(b *branch, stem, trunk string)
-	add = func(b *branch, stem, trunk string) {
+	var add func(b *treeRow, stem, trunk string)
+	add = func(b *treeRow, stem, trunk string) {
 		mark := r.Faint.Render("○")
 		if b.name == r.timeline.Branch {
 			mark, p.cursor = r.Accent.Render("●"), len(p.choices)
@@ -256,7 +256,7 @@ func (r *rewinder) showBranches() {
 	}
 }
 
-func (b *branch) describe(p painter) string {
+func (b *treeRow) describe(p painter) string {
 	var origin, outcome string
 	if b.reason != "" {
 		origin = p.Muted.Render(fmt.Sprintf("%s after step %d", paint.OneLine(b.reason), b.from))
@@ -268,7 +268,7 @@ func (b *branch) describe(p painter) string {
 	return p.Join(paint.Bold.Render(paint.OneLine(b.name)), origin, paint.Plural(b.steps, "step"), outcome)
 }
 
-func (b *branch) gist(p painter) string {
+func (b *treeRow) gist(p painter) string {
 	switch {
 	case b.first == nil:
 		return ""

@@ -23,9 +23,10 @@ type session struct {
 	catchUp  func()        // puts the waiting updates on screen
 	lastVerb chan struct{} // closed when the newest verb has returned
 
-	question *question
-	reply    harness.Delta // what the model has said of its next step so far
-	commands []string      // the person's, given with ! while the agent worked, and not yet steps
+	question  *question
+	reply     harness.Delta // what the model has said of its next step so far
+	handBacks int           // asked for, and not yet confirmed by the status
+	commands  []string      // the person's, given with ! while the agent worked, and not yet steps
 }
 
 func openSession(d *display) (*session, error) {

@@ -81,6 +81,8 @@ func (b *statusBar) state() string {
 		return b.Join(b.Bad.Render("● recording"), b.Muted.Render(paint.Plural(last, "step")))
 	case b.focus == onShell:
 		return b.Accent.Render("● you have the shell")
+	case status.Person.InShell && status.Attending > 0 && b.session.handBacks == 0:
+		return b.Accent.Render("● someone else has the shell")
 	case status.Person.Password:
 		return (paint.Bold + b.Warn).Render("? a password is wanted") + b.Muted.Render(" ctrl+t to type it")
 	case status.Activity == harness.Idle:

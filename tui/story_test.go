@@ -40,7 +40,10 @@ func TestMain(m *testing.M) {
 	}
 	if code == 0 && len(names) > 0 {
 		overSocket = true
-		_ = errors.Join(flag.Set("test.run", "^("+strings.Join(names, "|")+")$"), flag.Set("test.bench", ""))
+		_ = flag.Set("test.run", "^("+strings.Join(names, "|")+")$")
+		for _, once := range []string{"test.bench", "test.cpuprofile", "test.trace"} {
+			_ = flag.Set(once, "")
+		}
 		code = m.Run()
 	}
 	os.Exit(code)
@@ -63,6 +66,7 @@ type story struct {
 	store     recordings.Store
 	server    *llmtest.Server
 	session   *harness.Session
+	client    *socket.Client
 	log       *recordings.Log
 	close     func()
 
@@ -121,6 +125,7 @@ func (s *story) openLog(log *recordings.Log, h harness.Options, o Options) *stor
 func (s *story) dial() harness.Client {
 	client, err := socket.Dial(s.Context(), s.store, s.log.ID(), "")
 	s.must(err)
+	s.client = client
 	s.Cleanup(func() { _ = client.Close() })
 	return client
 }

@@ -20,9 +20,8 @@ const (
 // A takeover is the person's time at the shell, which may be a demonstration.
 type takeover struct {
 	panes
-	size      harness.Resize // of the shells, as last set
-	handBacks int            // asked for, and not yet confirmed by the status
-	answer    string         // a demonstrator's final one, kept in case they back out of the verdict
+	size   harness.Resize // of the shells, as last set
+	answer string         // a demonstrator's final one, kept in case they back out of the verdict
 }
 
 func (t *takeover) actions() []action {
@@ -62,16 +61,17 @@ func (t *takeover) take() {
 func (t *takeover) enter(verb harness.Verb) {
 	t.focus, t.inspector.tab, t.inspector.terminal.back = onShell, tabTerminal, 0
 	t.timeline.selectEntry(far)
+	t.size = harness.Resize{} // someone else may have set another
 	t.fitShell()
 	t.session.try(verb, func() {
-		t.focus, t.handBacks = onInput, 0 // no status will confirm one
+		t.focus, t.session.handBacks = onInput, 0 // no status will confirm one
 	})
 }
 
 func (t *takeover) handBack() {
 	if t.focus == onShell {
 		t.focusOn(onInput)
-		t.handBacks++
+		t.session.handBacks++
 		t.session.do(harness.HandBack{})
 	}
 }
@@ -105,10 +105,13 @@ func (t *takeover) run(command string) {
 // follow keeps to the session's view of who has the shell.
 func (t *takeover) follow(before harness.Status) {
 	was, is := before.Person, t.session.status.Person
+	if t.session.status.Attending < before.Attending {
+		t.size = harness.Resize{} // the visitor may have left their own behind
+	}
 	switch {
 	case !was.InShell || is.InShell:
-	case t.handBacks > 0: // the person may have taken over again since
-		t.handBacks--
+	case t.session.handBacks > 0: // the person may have taken over again since
+		t.session.handBacks--
 	case t.focus == onShell:
 		t.focus = onInput
 	}

@@ -5,69 +5,14 @@ import (
 	"strconv"
 	"strings"
 
-	"retake/harness"
-	"retake/internal/context/window"
-	"retake/internal/llm"
-	"retake/internal/policy/guard"
 	"retake/internal/view/paint"
 	"retake/recordings"
 )
 
-// An entry is one thing in the timeline that can be selected: an event between
-// steps, or one call of a step. The first call's entry shows the step's words.
-type entry struct {
-	n     int // the step that it is, or goes with
-	call  int // counted from 0
-	event *recordings.Event
-}
-
-// said returns the person's message, if that is what the entry is.
-func (e entry) said() (string, bool) {
-	if e.event == nil || e.event.Message == nil || e.event.Author != recordings.Human {
-		return "", false
-	}
-	return e.event.Message.Text, true
-}
-
-// lastStep is the step that the entry is, or follows.
-func (e entry) lastStep() int {
-	if e.event != nil {
-		return e.n - 1
-	}
-	return e.n
-}
-
-// totals sums up a branch.
-type totals struct {
-	raw, sent int // tokens of observations
-	cost      float64
-	keepsTab  bool
-}
-
-func (t *totals) add(e *recordings.Event) {
-	t.keepsTab = t.keepsTab || e.Call != nil && recordings.KindOf(e.Call.Tool) == recordings.TakesNotes
-	if r := e.Result; r != nil {
-		t.raw, t.sent = t.raw+r.RawTokens, t.sent+min(r.RawTokens, llm.Tokens(len(r.Sent)))
-	}
-	usage := e.Usage()
-	if usage != nil && usage.Cost != nil {
-		t.cost += *usage.Cost
-	}
-}
-
 // The timeline pane lists a branch's entries.
 type timeline struct {
 	*layout
-	*recordings.Timeline
-	session  *session
-	totals   totals
-	required guard.Tab     // what the model says the task requires
-	window   window.Window // see context
-
-	entries []entry
-	// The entries before settled are those of the steps before next, and final.
-	next, settled int
-
+	*branch
 	cursor  int
 	follow  bool // the cursor and the view keep to the newest entry
 	playing bool // a player moves the cursor, until the person does
@@ -77,7 +22,7 @@ type timeline struct {
 }
 
 func newTimeline(l *layout, s *session) *timeline {
-	t := &timeline{layout: l, session: s}
+	t := &timeline{layout: l, branch: &branch{session: s}, blocks: map[int][]string{}}
 	t.open(s.status.Branch)
 	return t
 }
@@ -89,77 +34,18 @@ func (t *timeline) actions() []action {
 	}, only(len(t.required.Items) > 0, action{"tab", "", 0, do(t.showRequired), "show the running tab: what the task requires"})...)
 }
 
-func (t *timeline) open(branch string) {
-	*t = timeline{layout: t.layout, session: t.session, Timeline: t.session.Timeline(branch), next: 1, follow: true, blocks: map[int][]string{}}
-	for _, e := range t.session.Path(t.Tip) {
-		t.totals.add(e)
-	}
+func (t *timeline) open(name string) {
+	t.branch, t.top, t.cursor, t.follow = newBranch(t.session, name), scroller{}, 0, true
 	t.sync()
 }
 
-// add takes an event of the branch. It shows after the next sync.
-func (t *timeline) add(e *recordings.Event) {
-	t.Apply(e)
-	t.totals.add(e)
-}
-
-// context returns what the model would be sent next.
-func (t *timeline) context() *window.Window {
-	t.window.Update(t.Timeline)
-	return &t.window
-}
-
-// unfinished reports whether going on, with no new message, would do anything.
-func (t *timeline) unfinished() bool {
-	status := t.session.status
-	if t.Outcome != nil && len(status.Queued) == 0 {
-		return slices.Contains([]recordings.Status{recordings.Limited, recordings.Interrupted, recordings.Errored}, t.Outcome.Status)
-	}
-	return status.Activity != harness.Idle || len(status.Queued) > 0
-}
-
-// sync brings the entries up to date, in time that grows only with what is new.
+// sync shows the events that have been added.
 func (t *timeline) sync() {
-	last := t.Last().N
-	t.entries = t.entries[:t.settled]
-	for _, step := range t.Steps[t.next:] {
-		t.addEvents(step.Before, step.N)
-		for call := range max(1, len(step.Actions)) {
-			t.entries = append(t.entries, entry{n: step.N, call: call})
-		}
-	}
-	t.next, t.settled = last+1, len(t.entries)
-	t.addEvents(t.Pending, last+1)
+	t.listEntries()
 	if t.follow {
 		t.cursor = max(0, len(t.entries)-1)
 	}
-	if t.totals.keepsTab { // following it parses every command of the branch
-		t.required.Follow(t.Timeline)
-	}
 	t.redraw()
-}
-
-func (t *timeline) addEvents(events []*recordings.Event, n int) {
-	for _, e := range events {
-		if t.worthShowing(e, n) {
-			t.entries = append(t.entries, entry{n: n, event: e})
-		}
-	}
-}
-
-func (t *timeline) worthShowing(e *recordings.Event, n int) bool {
-	switch {
-	case e.Settings != nil:
-		before := t.Steps[n-1].Settings
-		return before != nil && before.Model != e.Settings.Model
-	case e.Outcome != nil:
-		return e.Outcome.Status != recordings.Done || e.Outcome.Reason != ""
-	case e.Notice != nil:
-		return e.Notice.Text != ""
-	case e.Change != nil:
-		return len(e.Change.Files) > 0
-	}
-	return e.Message != nil || e.Compaction != nil || e.Gate != nil
 }
 
 // selected returns the entry under the cursor, or the start if there is none.
@@ -179,23 +65,6 @@ func (t *timeline) subject() entry {
 	return t.selected()
 }
 
-// step returns the step that an entry is, or nil if it is an event.
-func (t *timeline) step(e entry) *recordings.Step {
-	if e.event != nil || e.n == 0 {
-		return nil
-	}
-	return t.Steps[e.n]
-}
-
-// action returns an entry's call, or nil.
-func (t *timeline) action(e entry) *recordings.Action {
-	step := t.step(e)
-	if step != nil && len(step.Actions) > 0 {
-		return step.Actions[e.call]
-	}
-	return nil
-}
-
 // onStep makes an action of a command that needs a step selected.
 func (t *timeline) onStep(run func(step *recordings.Step, arg string)) func(string) {
 	return func(arg string) {
@@ -205,20 +74,6 @@ func (t *timeline) onStep(run func(step *recordings.Step, arg string)) func(stri
 			t.tell("select a step first")
 		}
 	}
-}
-
-// source is an entry's text as it was written, for copying.
-func (t *timeline) source(e entry) string {
-	if action := t.action(e); action != nil {
-		return callSource(action.Call)
-	}
-	if step := t.step(e); step != nil {
-		return step.Reply.Text
-	}
-	if e.event != nil {
-		return eventText(e.event)
-	}
-	return ""
 }
 
 func (t *timeline) selection() string { return t.source(t.subject()) }
