@@ -92,12 +92,22 @@ func (l *Log) write(event Event) (*Event, error) {
 	e.Time = e.Time.UTC().Truncate(time.Microsecond)
 	if l.file != nil {
 		if err := l.store(e); err != nil {
-			return nil, fmt.Errorf("cannot write session %s: %w", l.rec.ID, err)
+			return nil, &WriteError{l.rec.ID, err}
 		}
 	}
 	l.rec.Add(e)
 	return e, nil
 }
+
+// A WriteError means that a session's log could not be saved.
+type WriteError struct {
+	ID  string
+	Err error
+}
+
+func (e *WriteError) Error() string { return fmt.Sprintf("cannot write session %s: %v", e.ID, e.Err) }
+
+func (e *WriteError) Unwrap() error { return e.Err }
 
 func (l *Log) store(e *Event) error {
 	l.line.Reset()
@@ -137,7 +147,7 @@ func (l *Log) Sync() error {
 		return nil
 	}
 	if err := l.file.Sync(); err != nil {
-		return fmt.Errorf("cannot write session %s: %w", l.rec.ID, err)
+		return &WriteError{l.rec.ID, err}
 	}
 	return nil
 }

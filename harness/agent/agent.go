@@ -18,12 +18,12 @@ import (
 // An Agent is a session with all that was opened for it.
 type Agent struct {
 	*harness.Session
+	Setup    Setup // what it was made from
 	Log      *recordings.Log
 	Warnings []string // for the person
 
 	parts  closers
 	server *socket.Server
-	store  recordings.Store
 }
 
 // Start makes an agent in a new session. The caller closes it.
@@ -78,7 +78,7 @@ func (b *builder) settleIn(ctx context.Context, rec *recordings.Recording) error
 }
 
 func (b *builder) open(ctx context.Context, log *recordings.Log) (_ *Agent, err error) {
-	a := &Agent{Log: log, store: b.Store()}
+	a := &Agent{Setup: b.Setup, Log: log}
 	defer func() {
 		if a.parts = b.parts; err != nil {
 			_ = a.Close()
@@ -95,7 +95,7 @@ func (b *builder) open(ctx context.Context, log *recordings.Log) (_ *Agent, err 
 	if a.Session, err = harness.Open(log, b.options); err != nil {
 		return nil, settingsError{err}
 	}
-	if a.server, err = socket.Serve(a.store, log); err != nil {
+	if a.server, err = socket.Serve(a.Setup.Store(), log); err != nil {
 		b.warn(err.Error())
 	}
 	a.server.Add(a.Session)
@@ -108,7 +108,7 @@ func (a *Agent) Close() (err error) {
 	if a.Session != nil {
 		err = a.Session.Close()
 	}
-	return errors.Join(err, a.server.Close(), a.parts.Close(), a.store.Finish(a.Log))
+	return errors.Join(err, a.server.Close(), a.parts.Close(), a.Setup.Store().Finish(a.Log))
 }
 
 // closers are what must be closed after a session.

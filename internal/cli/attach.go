@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,10 +12,13 @@ import (
 	"retake/tui"
 )
 
-func init() { register(groupWork, (*app).attachCommand) }
+type attachCmd struct {
+	*env
+	branch string
+}
 
-func (a *app) attachCommand() *cobra.Command {
-	var branch string
+func newAttach(e *env) *cobra.Command {
+	c := &attachCmd{env: e}
 	command := &cobra.Command{
 		Use:   "attach [SESSION]",
 		Short: "Open the interface on a session that runs elsewhere",
@@ -25,50 +27,47 @@ terminal: by default, the newest that is running, this folder's first. You can
 pause, edit, take over and rewind it. When you leave, it goes on.
 
 A session that has finished opens as a replay.`,
-		Example:           "  retake attach\n  retake attach 7f3a --branch b3",
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: a.completeSessions,
-		RunE: func(command *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				args = []string{a.newestRunning()}
-			}
-			rec, err := a.readBranch(args[0], branch)
-			if err != nil {
-				return err
-			}
-			return a.attach(command.Context(), rec, branch)
-		},
+		Example: "  retake attach\n  retake attach 7f3a --branch b3",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    c.run,
 	}
-	command.Flags().StringVar(&branch, "branch", "", "attach to the attempt on this `BRANCH`")
+	command.Flags().StringVar(&c.branch, "branch", "", "attach to the attempt on this `BRANCH`")
 	return command
 }
 
-// newestRunning names a running session, or else the last.
-func (a *app) newestRunning() string {
-	running := socket.Running(a.store)
-	infos, _ := a.store.List() // reading "last" reports the failure
-	infos = slices.DeleteFunc(infos, func(info recordings.Info) bool { return !running[info.ID] })
-	if len(infos) == 0 {
-		return "last"
+func (c *attachCmd) run(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		args = []string{c.newestRunning()}
 	}
-	here := slices.IndexFunc(infos, func(info recordings.Info) bool { return info.Workspace == a.Workspace })
-	return infos[max(0, here)].ID
-}
-
-func (a *app) attach(ctx context.Context, rec *recordings.Recording, branch string) error {
-	if err := a.needTerminal("retake show, or ssh -t"); err != nil {
+	s, err := c.sessions.find(args[0], lookup{branch: c.branch})
+	if err != nil {
 		return err
 	}
-	client, err := socket.Dial(ctx, a.store, rec.ID, branch)
+	if err := c.needTerminal("retake show, or ssh -t"); err != nil {
+		return err
+	}
+	ctx := command.Context()
+	client, err := socket.Dial(ctx, s.store, s.ID, c.branch)
 	if errors.Is(err, socket.ErrNotRunning) {
-		rec.Warnings = append(rec.Warnings, fmt.Sprintf("%v, so this is its replay", err))
-		return a.replay(ctx, rec)
+		s.Warnings = append(s.Warnings, fmt.Sprintf("%v, so this is its replay", err))
+		return screen{c.env}.replay(ctx, s)
 	}
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	o := a.screenOptions()
-	o.Session, o.Attached, o.Fork = client, true, a.forker(rec.ID, rec.Session().Workspace)
+	o := screenOptions(c.setup)
+	o.Session, o.Attached, o.Fork = client, true, screen{c.env}.forker(s.ID, s.Session().Workspace)
 	return tui.Run(ctx, o)
+}
+
+// newestRunning names a running session, or else the last.
+func (c *attachCmd) newestRunning() string {
+	running := socket.Running(c.sessions.store)
+	infos, _ := c.sessions.store.List() // reading "last" reports the failure
+	infos = slices.DeleteFunc(infos, func(info recordings.Info) bool { return !running[info.ID] })
+	if len(infos) == 0 {
+		return "last"
+	}
+	return infos[max(0, slices.IndexFunc(infos, c.sessions.isHere))].ID
 }

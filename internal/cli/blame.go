@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,17 +16,15 @@ import (
 	"retake/recordings"
 )
 
-func init() { register(groupDebug, (*app).blameCommand) }
-
-type blameFlags struct {
-	scratchFlags
+type blameCmd struct {
+	scratch
 	branch           string
-	repair, asJSON   bool
+	repair, json     bool
 	samples, maxRuns int
 }
 
-func (a *app) blameCommand() *cobra.Command {
-	var flags blameFlags
+func newBlame(e *env) *cobra.Command {
+	c := &blameCmd{scratch: scratch{env: e}}
 	command := &cobra.Command{
 		Use:   "blame SESSION --check COMMAND",
 		Short: "Find the step that broke a check",
@@ -39,86 +36,79 @@ correct it, executes the rest again and runs the check. A repair that works
 becomes a branch, so a file is then imported. The workspace stays as it is.
 
 It exits with 1 if the check fails and no step can be blamed.`,
-		Example:           "  retake blame last --check 'go test ./...' --repair",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: a.completeSessions,
-		RunE:              func(command *cobra.Command, args []string) error { return a.blame(command.Context(), args[0], flags) },
+		Example: "  retake blame last --check 'go test ./...' --repair",
+		Args:    cobra.ExactArgs(1),
+		RunE:    c.run,
 	}
-	a.settingFlags(command, append([]string{"check", "max-cost"}, modelKeys...)...)
+	e.flags.add(command, append([]string{"check", "max-cost"}, modelKeys...)...)
 	reword(command, "max-cost", "stop asking for corrections once they have cost this many `DOLLARS`")
-	command.Flags().StringVar(&flags.branch, "branch", "", "look at this `BRANCH` (default: the current one)")
-	command.Flags().BoolVar(&flags.repair, "repair", false, "try dropping or correcting each suspect step")
-	command.Flags().IntVar(&flags.samples, "samples", 2, "ask the model for `N` corrections of each suspect")
-	command.Flags().IntVar(&flags.maxRuns, "max-runs", 40, "check at most `N` states to find one that passes, and try at most as many repairs")
-	command.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON")
-	flags.addTo(a, command)
+	branchFlag(command, &c.branch, "look at")
+	command.Flags().BoolVar(&c.repair, "repair", false, "try dropping or correcting each suspect step")
+	command.Flags().IntVar(&c.samples, "samples", 2, "ask the model for `N` corrections of each suspect")
+	command.Flags().IntVar(&c.maxRuns, "max-runs", 40, "check at most `N` states to find one that passes, and try at most as many repairs")
+	jsonFlag(command, &c.json)
+	c.addFlags(command)
 	return command
 }
 
-func (a *app) blame(ctx context.Context, name string, flags blameFlags) (err error) {
-	if flags.samples < 0 || flags.maxRuns < 1 {
+func (c *blameCmd) run(command *cobra.Command, args []string) error {
+	if c.samples < 0 || c.maxRuns < 1 {
 		return usagef("--samples must be 0 or more, and --max-runs 1 or more")
 	}
-	if flags.repair { // its branches need a session that lasts
-		if name, err = a.lasting(name); err != nil {
-			return err
-		}
+	how := lookup{branch: c.branch, file: unpackFile, needSteps: true}
+	if c.repair { // its branches need a session that lasts
+		how.file = importFile
 	}
-	rec, giveBack, err := a.borrow(name, flags.branch)
-	defer giveBack()
+	s, err := c.sessions.find(args[0], how)
 	if err != nil {
 		return err
 	}
-	t := rec.Timeline(flags.branch)
-	a.pointToAttempts(rec, flags.branch)
-	flags.noModel = !flags.repair || flags.samples == 0
-	lab, err := a.lab(rec.Session(), flags.scratchFlags)
+	ctx, t := command.Context(), s.timeline()
+	lab, settings, err := c.lab(s.store, s.Session(), c.repair && c.samples > 0)
 	if err != nil {
 		return err
 	}
-	check := a.Settings.Check
-	if t.Settings != nil && rec.Session().Imported == "" {
-		check = cmp.Or(check, t.Settings.Check)
-	}
+	check := cmp.Or(settings.Check, recordedCheck(s.Session(), t))
 	if strings.TrimSpace(check) == "" {
 		return usagef("blame needs --check, a command whose exit status 0 means that all is well")
 	}
 	var log *recordings.Log
-	if flags.repair {
-		if log, err = socket.Join(a.store, rec.ID); err != nil {
+	if c.repair {
+		if log, err = socket.Join(s.store, s.ID); err != nil {
 			return err
 		}
 		defer log.Close()
 		what := "the session's calls"
-		if lab.Options.Model != nil && flags.samples > 0 {
+		if lab.Options.Model != nil {
 			what += " and the model's corrections"
 		}
-		if err := a.consent(lab, flags.scratchFlags, what, t.Steps); err != nil {
+		if err := c.consent(lab, what, t.Steps); err != nil {
 			return err
 		}
 	} else if lab.Sandbox == nil {
-		a.warn("the check runs unconfined, in scratch copies")
+		c.say("the check runs unconfined, in scratch copies")
 	}
 
-	blame, err := lab.Blame(ctx, rec, t.Branch, check, flags.maxRuns)
+	blame, err := lab.Blame(ctx, s.Recording, t.Branch, check, c.maxRuns)
 	if err != nil {
-		return inputFault(err)
+		return err
 	}
-	report := blameReport{Blame: blame, Repairs: &experiment.Repairs{}, session: rec.ID, timeline: t, repaired: flags.repair}
-	if flags.repair && blame.Last.Status != recordings.Passed {
-		report.Repairs, err = lab.Repair(ctx, log, t.Branch, blame,
-			experiment.Search{Check: check, Samples: flags.samples, MaxRuns: flags.maxRuns, MaxCost: a.Settings.MaxCost})
+	failing := blame.Last.Status != recordings.Passed
+	report := blameReport{Blame: blame, Repairs: &experiment.Repairs{}, session: s.ID, timeline: t, repaired: c.repair}
+	if c.repair && failing {
+		search := experiment.Search{Check: check, Samples: c.samples, MaxRuns: c.maxRuns, MaxCost: settings.MaxCost}
+		report.Repairs, err = lab.Repair(ctx, log, t.Branch, blame, search)
 		err = errors.Join(err, log.Sync())
 	}
-	if flags.asJSON {
-		err = errors.Join(err, a.printJSON(report.json()))
+	if c.json {
+		err = errors.Join(err, c.printJSON(report.json()))
 	} else {
-		a.printf("%s", report.text())
+		c.printf("%s", report.text())
 	}
-	if err == nil && blame.Last.Status != recordings.Passed && blame.Bad == nil && report.step() == nil {
+	if err == nil && failing && blame.Bad == nil && report.step() == nil {
 		return exitError{status: exitFailed}
 	}
-	return inputFault(err)
+	return err
 }
 
 type blameReport struct {
@@ -214,10 +204,4 @@ func (r blameReport) writeRepairs(b *strings.Builder) {
 
 func briefCall(call recordings.Call) string {
 	return call.Tool + " " + oneLine(analysis.Subject(call), 100)
-}
-
-func writeIndented(b *strings.Builder, text string) {
-	if text = strings.TrimSpace(text); text != "" {
-		b.WriteString("\n  " + strings.ReplaceAll(text, "\n", "\n  ") + "\n")
-	}
 }

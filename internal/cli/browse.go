@@ -8,9 +8,7 @@ import (
 	"retake/tui"
 )
 
-func init() { register(groupLook, (*app).browseCommand) }
-
-func (a *app) browseCommand() *cobra.Command {
+func newBrowse(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "browse [WORD...]",
 		Short: "Filter, preview, tag, compare and open sessions",
@@ -18,14 +16,14 @@ func (a *app) browseCommand() *cobra.Command {
 each WORD in their id, task, model, folder, outcome or tags.`,
 		Example: "  retake browse failed '#job:nightly'",
 		RunE: func(command *cobra.Command, words []string) error {
-			if err := a.needTerminal("retake ls"); err != nil {
+			if err := e.needTerminal("retake ls"); err != nil {
 				return err
 			}
-			id, err := tui.Browse(command.Context(), a.screenOptions(), strings.Join(words, " "))
+			id, err := tui.Browse(command.Context(), screenOptions(e.setup), strings.Join(words, " "))
 			if err != nil || id == "" {
 				return err
 			}
-			return a.resume(command.Context(), id)
+			return screen{e}.interact(command.Context(), visit{setup: e.setup, id: id})
 		},
 	}
 }

@@ -14,11 +14,14 @@ import (
 	"retake/recordings"
 )
 
-func init() { register(groupLook, (*app).contextCommand) }
+type contextCmd struct {
+	*env
+	step   int
+	branch string
+}
 
-func (a *app) contextCommand() *cobra.Command {
-	var step int
-	var branch string
+func newContext(e *env) *cobra.Command {
+	c := &contextCmd{env: e}
 	command := &cobra.Command{
 		Use:   "context SESSION",
 		Short: "Print the requests that a session sent, or would have sent",
@@ -30,42 +33,42 @@ been under those settings. No model is asked: where a summary is due, a list of
 the steps stands in.`,
 		Example: `  retake context last --step 12 | jq .messages
   retake context trajectory.json --compress lean`,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: a.completeSessions,
-		RunE: func(command *cobra.Command, args []string) error {
-			rec, err := a.readBranch(args[0], branch)
-			if err != nil {
-				return err
-			}
-			a.pointToAttempts(rec, branch)
-			t, given := rec.Timeline(branch), command.Flags().Changed
-			switch {
-			case !given("step"):
-			case step < 1 || step > t.Last().N:
-				return usagef("there is no step %d; this branch has %d", step, t.Last().N)
-			case !compress.Requested(t.Steps[step].Event):
-				return usagef("step %d was a person's, so no request was sent for it", step)
-			}
-			if !given("compress") && !given("context-window") {
-				return a.printRequests(command.Context(), sentRequests(rec, t.Tip), step, t)
-			}
-			recorded := cmp.Or(t.Settings, &recordings.Settings{})
-			policy, tokens := a.Settings.Compress, a.Settings.ContextWindow
-			if !given("compress") {
-				policy = cmp.Or(recorded.Compress, policy)
-			}
-			if !given("context-window") {
-				tokens = cmp.Or(recorded.ContextWindow, tokens)
-			}
-			return a.printRequests(command.Context(), compress.Replay(command.Context(), rec, t.Tip, compress.Policy(policy), tokens), step, nil)
-		},
+		Args: cobra.ExactArgs(1),
+		RunE: c.run,
 	}
-	command.Flags().IntVar(&step, "step", 0, "print only the request that step `N` answered")
-	command.Flags().StringVar(&branch, "branch", "", "follow this `BRANCH` (default: the current one)")
-	a.settingFlags(command, "compress", "context-window")
+	command.Flags().IntVar(&c.step, "step", 0, "print only the request that step `N` answered")
+	branchFlag(command, &c.branch, "follow")
+	e.flags.add(command, "compress", "context-window")
 	reword(command, "compress", "replay under this compression `POLICY`: auto, lean or off")
 	reword(command, "context-window", "replay with a window of this many `TOKENS`")
 	return command
+}
+
+func (c *contextCmd) run(command *cobra.Command, args []string) error {
+	s, err := c.sessions.find(args[0], lookup{branch: c.branch, needSteps: true})
+	if err != nil {
+		return err
+	}
+	ctx, t, given := command.Context(), s.timeline(), command.Flags().Changed
+	switch {
+	case !given("step"):
+	case c.step < 1 || c.step > t.Last().N:
+		return usagef("there is no step %d; this branch has %d", c.step, t.Last().N)
+	case !compress.Requested(t.Steps[c.step].Event):
+		return usagef("step %d was a person's, so no request was sent for it", c.step)
+	}
+	if !given("compress") && !given("context-window") {
+		return c.printRequests(ctx, sentRequests(s.Recording, t.Tip), t)
+	}
+	recorded := cmp.Or(t.Settings, &recordings.Settings{})
+	policy, tokens := c.setup.Settings.Compress, c.setup.Settings.ContextWindow
+	if !given("compress") {
+		policy = cmp.Or(recorded.Compress, policy)
+	}
+	if !given("context-window") {
+		tokens = cmp.Or(recorded.ContextWindow, tokens)
+	}
+	return c.printRequests(ctx, compress.Replay(ctx, s.Recording, t.Tip, compress.Policy(policy), tokens), nil)
 }
 
 func sentRequests(rec *recordings.Recording, tip *recordings.Event) iter.Seq2[llm.Request, error] {
@@ -78,28 +81,29 @@ func sentRequests(rec *recordings.Recording, tip *recordings.Event) iter.Seq2[ll
 	}
 }
 
-// printRequests prints the request for one step, or for all if step is 0, and
+// printRequests prints the request for one step, or for all if none is named, and
 // checks each against its hash in the timeline, if there is one.
-func (a *app) printRequests(ctx context.Context, requests iter.Seq2[llm.Request, error], step int, hashes *recordings.Timeline) error {
+func (c *contextCmd) printRequests(ctx context.Context, requests iter.Seq2[llm.Request, error], hashes *recordings.Timeline) error {
 	var encoder llm.Encoder
 	var altered []int
 	for request, err := range requests {
 		if err = cmp.Or(ctx.Err(), usage(err)); err != nil {
 			return err
 		}
-		if request.Step < step {
+		if request.Step < c.step {
 			continue
 		}
 		body := encoder.Encode(request)
 		if hashes != nil {
-			if hash := hashes.Steps[request.Step].Reply.RequestHash; hash != "" && hash != llm.Hash(body) {
+			hash := hashes.Steps[request.Step].Reply.RequestHash
+			if hash != "" && hash != llm.Hash(body) {
 				altered = append(altered, request.Step)
 			}
 		}
-		if _, err := a.stdout.Write(termtext.EscapeJSON(string(body) + "\n")); err != nil {
+		if _, err := c.stdout.Write(termtext.EscapeJSON(string(body) + "\n")); err != nil {
 			return err
 		}
-		if request.Step == step {
+		if request.Step == c.step {
 			break
 		}
 	}

@@ -2,9 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,7 +10,6 @@ import (
 	"retake/harness/agent"
 	"retake/internal/config"
 	"retake/internal/llm"
-	"retake/recordings"
 	"retake/recordings/examples"
 )
 
@@ -21,9 +17,7 @@ const demoModelName = agent.ReplayPrefix + "demo"
 
 const demoNotice = "demo: the replies are a model-written recording; the shell, the tools and the files are real"
 
-func init() { register(groupWork, (*app).demoCommand) }
-
-func (a *app) demoCommand() *cobra.Command {
+func newDemo(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Watch an agent fix a bug; needs no key",
@@ -33,80 +27,44 @@ a recording, so it needs no key and no network.`,
 		Example: "  retake demo",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			task, err := a.enterDemo()
+			v, err := demoVisit(e.setup)
 			if err != nil {
 				return err
 			}
-			if isTerminal(a.stdout) && isTerminal(a.stdin) {
-				return a.runRoot(command, []string{task})
+			if e.interactive() {
+				return screen{e}.interact(command.Context(), v)
 			}
-			a.Settings.Mode = "auto"
-			if err := a.runHeadless(command.Context(), headless{task: task}); err != nil {
+			v.setup.Settings.Mode = string(harness.ModeAuto)
+			run := runCmd{env: e, task: v.task}
+			if err := run.work(command.Context(), v.setup); err != nil {
 				return err
 			}
-			a.warn("the project is in %s; to go back from here: retake -C %[1]s rewind last --to 2", a.Workspace)
+			e.warn("the project is in %s; to go back from here: retake -C %[1]s rewind last --to 2", v.setup.Workspace)
 			return nil
 		},
 	}
 }
 
-// enterDemo unpacks the demo's project, makes it the workspace, and returns its task.
-func (a *app) enterDemo() (task string, err error) {
-	t, err := demoTimeline()
+// demoVisit unpacks the demo's project, and moves a setup there.
+func demoVisit(setup agent.Setup) (visit, error) {
+	t, err := examples.Demo()
 	if err != nil {
-		return "", err
+		return visit{}, err
 	}
-	dir, err := os.MkdirTemp("", "retake-demo-")
-	if err == nil {
-		err = unpackDemo(dir)
-	}
-	if err == nil {
-		a.Workspace, err = filepath.EvalSymlinks(dir)
-	}
-	if err != nil {
-		return "", fmt.Errorf("cannot unpack the demo: %w; set TMPDIR to a folder that you can write", err)
+	if setup.Workspace, err = examples.UnpackDemo(); err != nil {
+		return visit{}, fmt.Errorf("cannot unpack the demo: %w; set TMPDIR to a folder that you can write", err)
 	}
 	// None of the user's servers, hooks or rules belong in it.
-	look := a.Settings
-	a.Settings = config.Default()
-	a.Settings.Theme, a.Settings.Bell, a.Settings.Mouse = look.Theme, look.Bell, look.Mouse
-	a.Settings.Model, a.Settings.Check, a.Settings.Allow = demoModelName, "./test.sh", []string{"shell(=./test.sh)", "shell(=./due.sh)", "keys"}
-	a.Warnings = []string{demoNotice}
-	return t.Task, nil
-}
-
-func unpackDemo(dir string) error {
-	project, err := fs.Sub(examples.Files, "demo")
-	if err != nil {
-		return err
-	}
-	if err := os.CopyFS(dir, project); err != nil {
-		return err
-	}
-	scripts, _ := filepath.Glob(filepath.Join(dir, "*.sh"))
-	for _, script := range scripts {
-		if err := os.Chmod(script, 0o755); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func demoTimeline() (*recordings.Timeline, error) {
-	data, err := examples.Files.ReadFile("demo.jsonl")
-	if err != nil {
-		return nil, err
-	}
-	rec, err := recordings.Parse(data)
-	if err != nil {
-		return nil, err
-	}
-	return rec.Timeline(""), nil
+	own := config.Default()
+	own.Theme, own.Bell, own.Mouse = setup.Settings.Theme, setup.Settings.Bell, setup.Settings.Mouse
+	own.Model, own.Check, own.Allow = demoModelName, "./test.sh", []string{"shell(=./test.sh)", "shell(=./due.sh)", "keys"}
+	setup.Settings, setup.Warnings = own, []string{demoNotice}
+	return visit{setup: setup, task: t.Task}, nil
 }
 
 // demoModel plays the demo's replies, at a reader's pace if someone watches.
 func demoModel(watched bool) (llm.Model, error) {
-	t, err := demoTimeline()
+	t, err := examples.Demo()
 	if err != nil {
 		return nil, err
 	}
@@ -115,16 +73,4 @@ func demoModel(watched bool) (llm.Model, error) {
 		model.Pace = 70 * time.Millisecond
 	}
 	return model, nil
-}
-
-// replayModel plays the replies of the demo, or of any SESSION.
-func (a *app) replayModel(session string) (harness.Model, error) {
-	if agent.ReplayPrefix+session == demoModelName {
-		return demoModel(isTerminal(a.stdout))
-	}
-	rec, err := a.read(session)
-	if err != nil {
-		return nil, err
-	}
-	return llm.Replay(rec.Timeline("")), nil
 }

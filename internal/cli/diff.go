@@ -9,10 +9,13 @@ import (
 	"retake/tui"
 )
 
-func init() { register(groupLook, (*app).diffCommand) }
+type diffCmd struct {
+	*env
+	json, text, unfold bool
+}
 
-func (a *app) diffCommand() *cobra.Command {
-	var asJSON, asText, unfold bool
+func newDiff(e *env) *cobra.Command {
+	c := &diffCmd{env: e}
 	command := &cobra.Command{
 		Use:   "diff A B",
 		Short: "Compare two sessions or branches, step by step",
@@ -23,30 +26,34 @@ A and B are each a SESSION or a SESSION:BRANCH.
 On a terminal it opens side by side; in a pipe, or with --text, it prints.`,
 		Example:           "  retake diff last:b1 last:b2",
 		Args:              cobra.ExactArgs(2),
-		ValidArgsFunction: a.completeSessions,
-		RunE: func(command *cobra.Command, names []string) error {
-			first, err := a.readSide(names[0])
-			if err != nil {
-				return err
-			}
-			second, err := a.readSide(names[1])
-			if err != nil {
-				return err
-			}
-			if !asJSON && !asText && !unfold && isTerminal(a.stdin) && isTerminal(a.stdout) {
-				return tui.Compare(command.Context(), a.screenOptions(), first.Recording, first.Branch, second.Recording, second.Branch)
-			}
-			c := analysis.Compare(first, second, checkpoint.Store{Dir: a.store.Dir}.Changes)
-			if asJSON {
-				return a.printJSON(diffJSONOf(c))
-			}
-			return a.printPage(a.page().Diff(c, sideName(first), sideName(second), unfold)...)
-		},
+		RunE:              c.run,
+		ValidArgsFunction: e.sessions.complete,
 	}
-	command.Flags().BoolVar(&asText, "text", false, "print, even on a terminal")
-	command.Flags().BoolVar(&unfold, "unfold", false, "print, and show the steps that are the same too")
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().BoolVar(&c.text, "text", false, "print, even on a terminal")
+	command.Flags().BoolVar(&c.unfold, "unfold", false, "print, and show the steps that are the same too")
+	jsonFlag(command, &c.json)
 	return command
+}
+
+func (c *diffCmd) run(command *cobra.Command, args []string) error {
+	var sides []analysis.Side
+	for _, arg := range args {
+		name, branch := splitBranch(arg)
+		s, err := c.sessions.find(name, lookup{branch: branch})
+		if err != nil {
+			return err
+		}
+		sides = append(sides, analysis.Side{Recording: s.Recording, Branch: branch})
+	}
+	a, b := sides[0], sides[1]
+	if !c.json && !c.text && !c.unfold && c.interactive() {
+		return tui.Compare(command.Context(), screenOptions(c.setup), a.Recording, a.Branch, b.Recording, b.Branch)
+	}
+	comparison := analysis.Compare(a, b, checkpoint.Store{Dir: c.sessions.store.Dir}.Changes)
+	if c.json {
+		return c.printJSON(diffJSONOf(comparison))
+	}
+	return c.printPage(c.page().Diff(comparison, joinBranch(a.Recording.ID, a.Branch), joinBranch(b.Recording.ID, b.Branch), c.unfold)...)
 }
 
 type diffJSON struct {

@@ -73,7 +73,7 @@ func TestTheManualListsEveryPayloadsKeys(t *testing.T) {
 
 func TestEachCommandsHelpHasAnExample(t *testing.T) {
 	t.Parallel()
-	for _, command := range new(app).rootCommand().Commands() {
+	for _, command := range newRoot(new(env)).Commands() {
 		if !command.Hidden && !strings.Contains(command.Example, "retake "+command.Name()) {
 			t.Errorf("%s --help has no example", command.Name())
 		}
@@ -135,7 +135,7 @@ func newReader(t *testing.T) *reader {
 	server := llmtest.New(t, llmtest.Say("Done.").Times(3),
 		llmtest.Shell("echo some-secret corp-$(printf %032d 1) ghp_$(printf aB3dE6gH9%.0s 1 2 3 4)"), llmtest.Shell("true").Times(6),
 		llmtest.Shell("touch broken"), llmtest.Say(skill).Forever())
-	home, root := t.TempDir(), new(app).rootCommand()
+	home, root := t.TempDir(), newRoot(new(env))
 	r := &reader{t: t, dir: t.TempDir(), env: []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "RETAKE_HOME=" + home, "TMPDIR=" + t.TempDir(),
 		"OPENAI_BASE_URL=" + server.URL, "RETAKE_MODEL=" + llmtest.Name, "GORACE=atexit_sleep_ms=0",

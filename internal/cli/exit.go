@@ -7,8 +7,14 @@ import (
 	"slices"
 	"syscall"
 
+	"retake/harness"
 	"retake/harness/agent"
 	"retake/internal/connect/socket"
+	"retake/internal/context/skill"
+	"retake/internal/exchange/formats"
+	"retake/internal/lab/experiment"
+	"retake/internal/lab/tune"
+	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
 
@@ -22,7 +28,9 @@ const (
 
 // usageErrors are the fault of the command line, the settings or an input, wherever they arise.
 var usageErrors = []error{
-	agent.ErrSettings, recordings.ErrNotFound, recordings.ErrLocked, recordings.ErrNotALog, socket.ErrVersion, socket.ErrAmbiguous,
+	agent.ErrSettings, harness.ErrNoModel, errNoCheck, socket.ErrVersion, socket.ErrAmbiguous,
+	recordings.ErrNotFound, recordings.ErrLocked, recordings.ErrNotALog, formats.ErrBadInput, skill.ErrNoSteps, tune.ErrTooFew,
+	checkpoint.ErrDamaged, checkpoint.ErrOccupied, checkpoint.ErrTooLarge, experiment.ErrNoCheckpoint,
 }
 
 // An exitError gives an error its exit status. Without an error, nothing is printed.
@@ -55,15 +63,15 @@ func failedf(format string, args ...any) error {
 }
 
 // exit reports an error and returns its status.
-func (a *app) exit(ctx context.Context, err error) int {
+func exit(ctx context.Context, c console, err error) int {
 	switch {
 	case err == nil, errors.Is(err, syscall.EPIPE) && !errors.As(err, &exitError{}): // as under head
 		return 0
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
-		a.warn("interrupted")
+		c.say("interrupted")
 		return exitInterrupted
 	case err.Error() != "":
-		a.warn("%v", err)
+		c.say(err.Error())
 	}
 	if exit, ok := errors.AsType[exitError](err); ok {
 		return exit.status

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,19 +19,16 @@ import (
 	"retake/recordings"
 )
 
-func init() { register(groupData, (*app).exportCommand) }
-
-type exportFlags struct {
-	export.Options
-	format   string
-	all      bool
-	patterns []string
-	noRedact bool
-	scratch  scratchFlags
+type exportCmd struct {
+	scratch
+	options       export.Options
+	format        string
+	patterns      []string
+	all, noRedact bool
 }
 
-func (a *app) exportCommand() *cobra.Command {
-	var f exportFlags
+func newExport(e *env) *cobra.Command {
+	c := &exportCmd{scratch: scratch{env: e}}
 	var names []string
 	long := "Export writes sessions for other programs and for people. Secrets are redacted.\n\nFormats:"
 	for _, format := range export.Formats() {
@@ -44,99 +42,90 @@ func (a *app) exportCommand() *cobra.Command {
 		Example: `  retake export last --format html -o session.html
   retake export last --format patch | git apply
   retake export --all --format sft --outcome passed --drop-loops -o train.jsonl`,
-		ValidArgsFunction: a.completeSessions,
 		RunE: func(command *cobra.Command, sessions []string) error {
-			at := slices.Index(names, f.format)
+			at := slices.Index(names, c.format)
 			if at < 0 {
 				return usagef("--format must be one of: %s", strings.Join(names, ", "))
 			}
-			return a.export(command, export.Formats()[at], sessions, f)
+			return c.run(command.Context(), export.Formats()[at], sessions)
 		},
 	}
 	flags := command.Flags()
-	flags.StringVarP(&f.format, "format", "f", "", "the `FORMAT` to write")
-	flags.StringVarP(&f.Path, "output", "o", "", "write to this `PATH`, a file or a folder, and not to stdout")
-	flags.BoolVar(&f.all, "all", false, "take every stored session")
-	flags.StringVar(&f.Branch, "branch", "", "take this `BRANCH` of each session, or all")
-	flags.StringSliceVar(&f.Outcomes, "outcome", nil, "take only branches that ended with this `STATUS`, such as passed")
-	flags.StringVar(&f.Author, "author", "", "take only steps by `WHO`: human, model, or a model's name")
-	flags.StringSliceVar(&f.Tags, "tag", nil, "take only sessions with this `TAG`")
-	flags.BoolVar(&f.NoLoops, "drop-loops", false, "leave out branches that went round in a loop")
-	flags.BoolVar(&f.Dedupe, "drop-duplicates", false, "teach a step once, though forks or attempts repeat it")
-	flags.BoolVar(&f.NoTimings, "drop-timings", false, "leave out times and durations")
-	flags.StringArrayVar(&f.patterns, "redact", nil, "also redact what matches this `REGEX`")
-	flags.BoolVar(&f.noRedact, "no-redact", false, "leave secrets in")
-	flags.StringVar(&f.Task.Check, "check", "", "for a task: test with this `COMMAND`, and not the session's check")
-	flags.StringVar(&f.Task.Image, "image", export.DefaultImage, "for a task: build its environment on this `IMAGE`")
-	f.scratch.addTo(a, command)
+	flags.StringVarP(&c.format, "format", "f", "", "the `FORMAT` to write")
+	flags.StringVarP(&c.options.Path, "output", "o", "", "write to this `PATH`, a file or a folder, and not to stdout")
+	flags.BoolVar(&c.all, "all", false, "take every stored session")
+	flags.StringVar(&c.options.Branch, "branch", "", "take this `BRANCH` of each session, or all")
+	flags.StringSliceVar(&c.options.Outcomes, "outcome", nil, "take only branches that ended with this `STATUS`, such as passed")
+	flags.StringVar(&c.options.Author, "author", "", "take only steps by `WHO`: human, model, or a model's name")
+	flags.StringSliceVar(&c.options.Tags, "tag", nil, "take only sessions with this `TAG`")
+	flags.BoolVar(&c.options.NoLoops, "drop-loops", false, "leave out branches that went round in a loop")
+	flags.BoolVar(&c.options.Dedupe, "drop-duplicates", false, "teach a step once, though forks or attempts repeat it")
+	flags.BoolVar(&c.options.NoTimings, "drop-timings", false, "leave out times and durations")
+	flags.StringArrayVar(&c.patterns, "redact", nil, "also redact what matches this `REGEX`")
+	flags.BoolVar(&c.noRedact, "no-redact", false, "leave secrets in")
+	flags.StringVar(&c.options.Task.Check, "check", "", "for a task: test with this `COMMAND`, and not the session's check")
+	flags.StringVar(&c.options.Task.Image, "image", export.DefaultImage, "for a task: build its environment on this `IMAGE`")
+	c.addFlags(command)
 	command.MarkFlagsMutuallyExclusive("redact", "no-redact")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	return command
 }
 
-func (a *app) export(command *cobra.Command, format *export.Format, names []string, f exportFlags) (err error) {
-	if f.all == (len(names) > 0) {
+func (c *exportCmd) run(ctx context.Context, format *export.Format, names []string) (err error) {
+	o := c.options
+	if c.all == (len(names) > 0) {
 		return usagef("name the sessions to export, such as last, or else pass --all")
 	}
-	if err := checkOutcomes(f.Outcomes); err != nil {
+	if o.Path == "-" {
+		o.Path = ""
+	}
+	if err := cmp.Or(checkOutcomes(o.Outcomes), checkOutput(o.Path, names)); err != nil {
 		return err
 	}
-	if f.Path == "-" {
-		f.Path = ""
+	o.Store, o.Stdout, o.Version, o.Warn = c.sessions.store, c.stdout, release.Version(), c.warn
+	o.Task.TryCheck = func(origin recordings.Session, at *recordings.Checkpoint, check string) (*recordings.Outcome, error) {
+		return c.tryCheck(ctx, origin, at, check)
 	}
-	for _, name := range names {
-		in, inErr := os.Stat(name)
-		if out, err := os.Stat(f.Path); err == nil && inErr == nil && os.SameFile(in, out) {
-			return usagef("-o would overwrite %s, which is being exported; name another file", name)
-		}
-	}
-	f.Store, f.Stdout, f.Version, f.Warn = a.store, a.stdout, release.Version(), a.warn
-	f.Task.TryCheck = a.checkTrier(command.Context(), f.scratch)
-	if f.Path == "" && isTerminal(a.stdout) {
+	if o.Path == "" && isTerminal(c.stdout) {
 		if format.Binary {
 			return usagef("a %s is not for a terminal; name a file with -o", format.Name)
 		}
 		var shown bytes.Buffer // a patch holds files as they are, escapes too
-		f.Stdout = &shown
-		defer func() { a.printf("%s", &shown) }()
+		o.Stdout = &shown
+		defer func() { c.printf("%s", &shown) }()
 	}
 	secrets := redact.Options{Only: true}
-	if !f.noRedact {
-		secrets = a.secrets(f.patterns)
+	if !c.noRedact {
+		secrets = c.setup.Secrets(c.patterns...)
 		secrets.Home, _ = os.UserHomeDir() // without one, there is no name to hide
 	}
-	if f.Redactor, err = redact.New(secrets); err != nil {
+	if o.Redactor, err = redact.New(secrets); err != nil {
 		return usage(err)
 	}
-	if f.all {
-		infos, err := a.store.List()
-		if err != nil {
+	if c.all {
+		if names, err = c.sessions.all(); err != nil {
 			return err
 		}
-		for _, info := range slices.Backward(infos) {
-			names = append(names, info.ID)
-		}
+		slices.Reverse(names)
 	}
 	err = format.Export(func(yield func(*recordings.Recording, error) bool) {
 		for _, name := range names {
-			if err := command.Context().Err(); err != nil {
-				yield(nil, err)
+			if ctx.Err() != nil {
+				yield(nil, ctx.Err())
 				return
 			}
-			rec, err := a.read(name)
-			if err == nil && format.OneBranch() {
-				a.pointToAttempts(rec, f.Branch)
-			}
-			if !yield(rec, err) {
+			s, err := c.sessions.find(name, lookup{needSteps: format.OneBranch() && o.Branch == ""})
+			if !yield(s.Recording, err) {
 				return
 			}
 		}
-	}, len(names), f.Options)
+	}, len(names), o)
 	if _, ok := errors.AsType[export.InputError](err); ok {
 		return usage(err)
 	}
-	if report := f.Redactor.Report(); err == nil && report != "" {
-		a.warn("redacted: %s", report)
+	redacted := o.Redactor.Report()
+	if err == nil && redacted != "" {
+		c.warn("redacted: %s", redacted)
 	}
 	return err
 }
@@ -153,46 +142,34 @@ func checkOutcomes(outcomes []string) error {
 	return nil
 }
 
-// checkTrier returns an [export.TaskOptions.TryCheck]. A task is whole without
-// that trial, so the export goes on where consent is lacking.
-func (a *app) checkTrier(ctx context.Context, flags scratchFlags) func(recordings.Session, *recordings.Checkpoint, string) (*recordings.Outcome, error) {
-	flags.noModel = true
-	return func(origin recordings.Session, at *recordings.Checkpoint, check string) (_ *recordings.Outcome, err error) {
-		if !flags.yes && !isTerminal(a.stdin) {
-			return nil, nil
+func checkOutput(path string, names []string) error {
+	out, outErr := os.Stat(path)
+	for _, name := range names {
+		in, inErr := os.Stat(name)
+		if outErr == nil && inErr == nil && os.SameFile(in, out) {
+			return usagef("-o would overwrite %s, which is being exported; name another file", name)
 		}
-		own := *a // a lab takes up its session's settings, which must not pass to the next
-		lab, err := own.lab(origin, flags)
-		if err != nil {
-			return nil, err
-		}
-		if refusal := own.consent(lab, flags, "the check `"+termtext.Reveal(check)+"`", nil); refusal != nil {
-			return nil, ctx.Err()
-		}
-		scratch, err := lab.Scratch(ctx, at)
-		if err != nil {
-			return nil, inputFault(err)
-		}
-		defer func() { err = errors.Join(err, scratch.Close()) }()
-		return scratch.Check(ctx, check)
 	}
+	return nil
 }
 
-// secrets returns what the user's environment and settings make secret.
-func (a *app) secrets(patterns []string) redact.Options {
-	o := redact.Options{Environ: os.Environ(), Patterns: slices.Concat(a.Settings.Redact, patterns)}
-	// A secret may come from a variable of any name, and in a header it stands after a scheme.
-	add := func(table map[string]string, secret func(value string) string) {
-		for name, value := range table {
-			o.Environ = append(o.Environ, name+"="+secret(value), name+"="+secret(os.ExpandEnv(value)))
-		}
+// tryCheck is an [export.TaskOptions.TryCheck]. A task is whole without that
+// trial, so the export goes on where consent is lacking.
+func (c *exportCmd) tryCheck(ctx context.Context, origin recordings.Session, at *recordings.Checkpoint, check string) (_ *recordings.Outcome, err error) {
+	if !c.yes && !isTerminal(c.stdin) {
+		return nil, nil
 	}
-	whole := func(value string) string { return value }
-	lastWord := func(value string) string { return value[strings.LastIndexByte(value, ' ')+1:] }
-	add(a.Settings.Headers, lastWord)
-	for _, server := range a.Settings.MCP {
-		add(server.Headers, lastWord)
-		add(server.Env, whole)
+	lab, _, err := c.lab(c.sessions.store, origin, false)
+	if err != nil {
+		return nil, err
 	}
-	return o
+	if c.consent(lab, "the check `"+termtext.Reveal(check)+"`", nil) != nil {
+		return nil, ctx.Err()
+	}
+	copied, err := lab.Scratch(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, copied.Close()) }()
+	return copied.Check(ctx, check)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,17 +12,21 @@ import (
 // modelKeys are the settings that choose and reach a model.
 var modelKeys = []string{"model", "provider", "base-url", "api", "text-calls", "context-window", "effort", "temperature"}
 
-// sessionFlags gives a command that runs a session a flag for every setting that has one.
-func (a *app) sessionFlags(command *cobra.Command) { a.settingFlags(command) }
+// settingFlags are -C and the flags that stand for settings. Their values wait
+// until the files have been read, since they must beat them.
+type settingFlags struct {
+	directory string
+	given     []settingFlag
+}
 
-// settingFlags gives a command the flags of these settings, or of all if none is named.
-func (a *app) settingFlags(command *cobra.Command, names ...string) {
+// add gives a command the flags of these settings, or of all if none is named.
+func (f *settingFlags) add(command *cobra.Command, names ...string) {
 	command.Flags().SortFlags = false
 	for _, key := range config.Keys() {
 		if key.Help == "" || len(names) > 0 && !slices.Contains(names, key.Name) {
 			continue
 		}
-		flag := command.Flags().VarPF(settingFlag{a, key}, key.Name, "", key.Help)
+		flag := command.Flags().VarPF(settingFlag{all: f, key: key}, key.Name, "", key.Help)
 		if key.Switch {
 			flag.NoOptDefVal = "true"
 		}
@@ -31,22 +36,28 @@ func (a *app) settingFlags(command *cobra.Command, names ...string) {
 	}
 }
 
-// reword gives a setting's flag the help that fits one command.
-func reword(command *cobra.Command, name, help string) { command.Flags().Lookup(name).Usage = help }
+func (f *settingFlags) apply(settings *config.Config) error {
+	for _, flag := range f.given {
+		if err := flag.key.Set(settings, flag.text); err != nil {
+			return usagef("--%s %w", flag.key.Name, err)
+		}
+	}
+	return nil
+}
 
-// A flagValue waits until the files have been read, since it must beat them.
-type flagValue struct {
+func (f *settingFlags) has(name string) bool {
+	return slices.ContainsFunc(f.given, func(flag settingFlag) bool { return flag.key.Name == name })
+}
+
+type settingFlag struct {
+	all  *settingFlags
 	key  config.Key
 	text string
 }
 
-type settingFlag struct {
-	app *app
-	key config.Key
-}
-
 func (f settingFlag) Set(text string) error {
-	f.app.flags = append(f.app.flags, flagValue{f.key, text})
+	f.text = text
+	f.all.given = append(f.all.given, f)
 	return nil
 }
 
@@ -58,3 +69,27 @@ func (f settingFlag) Type() string {
 	}
 	return "string"
 }
+
+// reword gives a setting's flag the help that fits one command.
+func reword(command *cobra.Command, name, help string) { command.Flags().Lookup(name).Usage = help }
+
+func jsonFlag(command *cobra.Command, asJSON *bool) {
+	command.Flags().BoolVar(asJSON, "json", false, "print JSON")
+}
+
+func branchFlag(command *cobra.Command, branch *string, verb string) {
+	command.Flags().StringVar(branch, "branch", "", verb+" this `BRANCH` (default: the current one)")
+}
+
+func yesFlag(command *cobra.Command, yes *bool) {
+	command.Flags().BoolVarP(yes, "yes", "y", false, "do not ask")
+}
+
+// acceptYes lets a script pass --yes to a command that has nothing to ask.
+func acceptYes(command *cobra.Command) {
+	yesFlag(command, new(bool))
+	_ = command.Flags().MarkHidden("yes")
+}
+
+// taskIn joins arguments into a task.
+func taskIn(args []string) string { return strings.TrimSpace(strings.Join(args, " ")) }

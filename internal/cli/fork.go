@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 
@@ -10,65 +11,55 @@ import (
 	"retake/recordings"
 )
 
-func init() { register(groupDebug, (*app).forkCommand) }
+type forkCmd struct {
+	*env
+	at           int
+	branch, into string
+}
 
-func (a *app) forkCommand() *cobra.Command {
-	var at int
-	var branch, into string
+func newFork(e *env) *cobra.Command {
+	c := &forkCmd{env: e}
 	command := &cobra.Command{
 		Use:   "fork SESSION --at N --into DIR",
 		Short: "Go on from a step in a new folder, as a new session",
 		Long: `Fork makes a folder with the files as they were just after step N, and a session
 that goes on from there. The folder gets the ignored files too, and a git
 repository of its own. It prints the new session's id.`,
-		Example:           "  retake resume $(retake fork last --at 3 --into ../other-way)",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: a.completeSessions,
-		RunE: func(command *cobra.Command, args []string) error {
-			rec, t, err := a.checkpointed(args[0], branch)
-			if err != nil {
-				return err
-			}
-			a.pointToAttempts(rec, branch)
-			if !command.Flags().Changed("at") {
-				at = t.Last().N
-			}
-			id, err := a.fork(command.Context(), rec, branch, at, into, func(text string) { a.warn("%s", text) })
-			if err != nil {
-				return err
-			}
-			a.printf("%s\n", id)
-			return nil
-		},
+		Example: "  retake resume $(retake fork last --at 3 --into ../other-way)",
+		Args:    cobra.ExactArgs(1),
+		RunE:    c.run,
 	}
-	flags := command.Flags()
-	flags.IntVar(&at, "at", 0, "start just after step `N` (default: the last)")
-	flags.StringVar(&into, "into", "", "the new or empty `DIR`")
-	flags.StringVar(&branch, "branch", "", "fork this `BRANCH` (default: the current one)")
+	command.Flags().IntVar(&c.at, "at", 0, "start just after step `N` (default: the last)")
+	command.Flags().StringVar(&c.into, "into", "", "the new or empty `DIR`")
+	branchFlag(command, &c.branch, "fork")
 	acceptYes(command)
 	_ = command.MarkFlagRequired("into")
 	_ = command.MarkFlagDirname("into")
 	return command
 }
 
-// fork returns the new session's id. Warn, which may be nil, is told what the folder lacks.
-func (a *app) fork(ctx context.Context, rec *recordings.Recording, branch string, at int, into string, warn func(string)) (string, error) {
-	t := rec.Timeline(branch)
-	if last := t.Last().N; at < 0 || at > last {
-		return "", usagef("there is no step %d: branch %s has steps 0 to %d", at, t.Branch, last)
-	}
-	into, err := filepath.Abs(into)
+func (c *forkCmd) run(command *cobra.Command, args []string) error {
+	s, err := c.sessions.find(args[0], lookup{branch: c.branch, file: importFile, needSteps: true})
 	if err != nil {
-		return "", err
+		return err
 	}
-	origin := rec.Session()
-	lab := experiment.Lab{Store: a.store.Dir, Origin: origin.Workspace, Source: a.source(origin), Say: warn}
-	id, err := lab.Fork(ctx, rec, t.Steps[at], into)
-	return id, inputFault(err)
+	if !command.Flags().Changed("at") {
+		c.at = s.timeline().Last().N
+	}
+	id, err := c.fork(command.Context(), s.Recording, c.say)
+	if err == nil {
+		c.printf("%s\n", id)
+	}
+	return err
 }
 
-// acceptYes lets a script pass --yes to a command that has nothing to ask.
-func acceptYes(command *cobra.Command) {
-	command.Flags().BoolP("yes", "y", false, "do not ask")
-	_ = command.Flags().MarkHidden("yes")
+// fork returns the new session's id. Say, which may be nil, is told what the folder lacks.
+func (c *forkCmd) fork(ctx context.Context, rec *recordings.Recording, say func(string)) (string, error) {
+	t, origin := rec.Timeline(c.branch), rec.Session()
+	into, err := filepath.Abs(c.into)
+	if err := cmp.Or(checkStep(t, c.at), err); err != nil {
+		return "", err
+	}
+	lab := experiment.Lab{Store: c.sessions.store.Dir, Origin: origin.Workspace, Source: c.source(origin), Say: say}
+	return lab.Fork(ctx, rec, t.Steps[c.at], into)
 }

@@ -10,9 +10,7 @@ import (
 	"retake/internal/workspace/tempdir"
 )
 
-func init() { register(groupUpkeep, (*app).gcCommand) }
-
-func (a *app) gcCommand() *cobra.Command {
+func newGC(e *env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "gc",
 		Short: "Free the checkpoints that no session uses",
@@ -21,16 +19,16 @@ copies that a killed retake left behind. It is safe beside running sessions.`,
 		Example: "  retake gc",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			done, err := checkpoint.Store{Dir: a.store.Dir}.Collect()
+			done, err := checkpoint.Store{Dir: e.sessions.store.Dir}.Collect()
 			if err != nil {
 				return err
 			}
-			a.printf("freed %s in %s; checkpoints now take %s\n", byteCount(done.Freed), paint.Plural(done.Objects, "object"), byteCount(done.Left))
+			e.printf("freed %s in %s; checkpoints now take %s\n", byteCount(done.Freed), paint.Plural(done.Objects, "object"), byteCount(done.Left))
 			if done.Spared > 0 {
-				a.printf("kept %s that a running retake may need\n", paint.Plural(done.Spared, "recent object"))
+				e.printf("kept %s that a running retake may need\n", paint.Plural(done.Spared, "recent object"))
 			}
 			if swept := tempdir.Sweep(); swept > 0 {
-				a.printf("deleted %s that a killed retake left behind\n", paint.Plural(swept, "temporary folder"))
+				e.printf("deleted %s that a killed retake left behind\n", paint.Plural(swept, "temporary folder"))
 			}
 			return nil
 		},

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"iter"
 	"regexp"
@@ -16,15 +16,14 @@ import (
 	"retake/recordings"
 )
 
-func init() { register(groupLook, (*app).grepCommand) }
-
-type grepOptions struct {
-	analysis.Query
-	ignoreCase, fixed, raw, list, asJSON bool
+type grepCmd struct {
+	*env
+	query                              analysis.Query
+	ignoreCase, fixed, raw, list, json bool
 }
 
-func (a *app) grepCommand() *cobra.Command {
-	var o grepOptions
+func newGrep(e *env) *cobra.Command {
+	c := &grepCmd{env: e}
 	command := &cobra.Command{
 		Use:   "grep PATTERN [SESSION...]",
 		Short: "Search all recordings",
@@ -33,90 +32,92 @@ every stored session, or of those named. It exits 1 if there are none.`,
 		Example: `  retake grep -i 'permission denied' --in result
   retake stats $(retake grep -l 'git push')`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) (err error) {
-			if err := o.compile(args[0]); err != nil {
-				return err
-			}
-			names := args[1:]
-			if len(names) == 0 {
-				if names, err = a.everySession(); err != nil {
-					return err
-				}
-			}
-			return a.grep(command.Context(), names, o)
-		},
+		RunE: c.run,
 	}
 	flags := command.Flags()
-	flags.BoolVarP(&o.ignoreCase, "ignore-case", "i", false, "match either case")
-	flags.BoolVarP(&o.fixed, "fixed-strings", "F", false, "take the pattern as plain text")
-	flags.BoolVarP(&o.list, "list", "l", false, "print only the ids of the sessions that match")
-	flags.StringSliceVar(&o.Parts, "in", nil, "search only these `PARTS`: "+strings.Join(analysis.Parts(), ", "))
-	flags.BoolVar(&o.raw, "raw", false, "search the full output of calls, not only what the model was sent")
-	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
+	flags.BoolVarP(&c.ignoreCase, "ignore-case", "i", false, "match either case")
+	flags.BoolVarP(&c.fixed, "fixed-strings", "F", false, "take the pattern as plain text")
+	flags.BoolVarP(&c.list, "list", "l", false, "print only the ids of the sessions that match")
+	flags.StringSliceVar(&c.query.Parts, "in", nil, "search only these `PARTS`: "+strings.Join(analysis.Parts(), ", "))
+	flags.BoolVar(&c.raw, "raw", false, "search the full output of calls, not only what the model was sent")
+	jsonFlag(command, &c.json)
 	command.MarkFlagsMutuallyExclusive("list", "json")
 	return command
 }
 
-func (o *grepOptions) compile(pattern string) (err error) {
-	for _, part := range o.Parts {
-		if !slices.Contains(analysis.Parts(), part) {
-			return usagef("--in takes %s, not %q", strings.Join(analysis.Parts(), ", "), part)
+func (c *grepCmd) run(command *cobra.Command, args []string) (err error) {
+	if err := c.compile(args[0]); err != nil {
+		return err
+	}
+	names := args[1:]
+	if len(names) == 0 {
+		if names, err = c.sessions.all(); err != nil {
+			return err
 		}
 	}
-	if o.fixed {
-		pattern = regexp.QuoteMeta(pattern)
-	}
-	if o.ignoreCase {
-		pattern = "(?i)" + pattern
-	}
-	if o.Pattern, err = regexp.Compile(pattern); err != nil {
-		return usagef("%w; pass -F to search for it as plain text", err)
-	}
-	return nil
-}
-
-func (a *app) grep(ctx context.Context, names []string, o grepOptions) (err error) {
-	page, found, all := a.page(), false, []analysis.Match{}
+	page, found, all := c.page(), false, []analysis.Match{}
 	for _, name := range names {
-		if err := ctx.Err(); err != nil {
+		s, err := c.sessions.find(name, lookup{})
+		if err := cmp.Or(command.Context().Err(), err); err != nil {
 			return err
 		}
-		rec, err := a.read(name)
-		if err != nil {
-			return err
-		}
-		if o.raw {
-			o.Lines = rawLinesOf(rec)
-		}
-		var matches []analysis.Match
-		for match := range analysis.Grep(rec, o.Query) {
-			if matches = append(matches, match); o.list {
-				break
-			}
-		}
+		matches := c.search(s.Recording)
 		switch {
 		case len(matches) == 0:
 			continue
-		case o.asJSON:
+		case c.json:
 			all = append(all, matches...)
-		case o.list:
-			err = a.printPage(paint.OneLine(rec.ID))
-		case isTerminal(a.stdout):
-			err = a.printPage(page.Matches(rec, matches, o.Pattern)...)
+		case c.list:
+			err = c.printPage(paint.OneLine(s.ID))
+		case isTerminal(c.stdout):
+			err = c.printPage(page.Matches(s.Recording, matches, c.query.Pattern)...)
 		default:
-			err = a.printPage(matchLines(matches)...)
+			err = c.printPage(matchLines(matches)...)
 		}
-		if found = true; err != nil {
+		if err != nil {
 			return err
 		}
+		found = true
 	}
-	if o.asJSON {
-		err = a.printJSON(all)
+	if c.json {
+		err = c.printJSON(all)
 	}
 	if err == nil && !found {
 		return exitError{status: exitFailed}
 	}
 	return err
+}
+
+func (c *grepCmd) compile(pattern string) (err error) {
+	for _, part := range c.query.Parts {
+		if !slices.Contains(analysis.Parts(), part) {
+			return usagef("--in takes %s, not %q", strings.Join(analysis.Parts(), ", "), part)
+		}
+	}
+	if c.fixed {
+		pattern = regexp.QuoteMeta(pattern)
+	}
+	if c.ignoreCase {
+		pattern = "(?i)" + pattern
+	}
+	if c.query.Pattern, err = regexp.Compile(pattern); err != nil {
+		return usagef("%w; pass -F to search for it as plain text", err)
+	}
+	return nil
+}
+
+func (c *grepCmd) search(rec *recordings.Recording) (matches []analysis.Match) {
+	query := c.query
+	if c.raw {
+		query.Lines = rawLinesOf(rec)
+	}
+	for match := range analysis.Grep(rec, query) {
+		matches = append(matches, match)
+		if c.list {
+			break
+		}
+	}
+	return matches
 }
 
 // rawLinesOf falls back on the sent text where the raw output is not at hand.

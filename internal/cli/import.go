@@ -9,9 +9,7 @@ import (
 	"retake/internal/exchange/formats"
 )
 
-func init() { register(groupData, (*app).importCommand) }
-
-func (a *app) importCommand() *cobra.Command {
+func newImport(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE...",
 		Short: "Store another agent's trajectories, a bundle, or a Harbor job",
@@ -32,8 +30,9 @@ trial's reward. The file - is stdin.`,
 				if err := command.Context().Err(); err != nil {
 					return err
 				}
-				if err := a.importPath(path); errors.Is(err, formats.ErrBadInput) {
-					a.warn("%v", err) // one bad file does not keep the others out
+				err := importPath(e, path)
+				if errors.Is(err, formats.ErrBadInput) {
+					e.say(err.Error()) // one bad file does not keep the others out
 					outcome = exitError{status: exitUsage}
 				} else if err != nil {
 					return err
@@ -44,17 +43,17 @@ trial's reward. The file - is stdin.`,
 	}
 }
 
-func (a *app) importPath(path string) error {
+func importPath(e *env, path string) error {
 	file := path
 	if path == "-" {
 		file = "/dev/stdin"
 	}
-	ids, warnings, err := formats.Import(a.store, file)
+	ids, warnings, err := formats.Import(e.sessions.store, file)
 	for _, warning := range warnings {
-		a.warn("%s: %s", path, warning)
+		e.warn("%s: %s", path, warning)
 	}
 	for _, id := range ids {
-		a.printf("%s\n", id)
+		e.printf("%s\n", id)
 	}
 	return err
 }

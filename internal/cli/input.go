@@ -41,11 +41,11 @@ func readInput(r io.Reader) *input {
 
 // joinInput adds stdin to a task. Unless it must wait, it gives up on a silent
 // pipe, and returns that as late.
-func (a *app) joinInput(ctx context.Context, task string, wait bool) (whole string, late *input, err error) {
-	if isTerminal(a.stdin) && !wait {
+func joinInput(ctx context.Context, c console, task string, wait bool) (whole string, late *input, err error) {
+	if isTerminal(c.stdin) && !wait {
 		return task, nil, nil
 	}
-	in := readInput(a.stdin)
+	in := readInput(c.stdin)
 	for grace := time.After(inputGrace); ; {
 		select {
 		case <-ctx.Done():
@@ -56,7 +56,7 @@ func (a *app) joinInput(ctx context.Context, task string, wait bool) (whole stri
 		}
 		select {
 		case <-in.begun:
-			a.warn("reading stdin to its end")
+			c.say("reading stdin to its end")
 		default:
 			if !wait {
 				return task, in, nil

@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"bufio"
-	"context"
 	"errors"
-	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,10 +13,13 @@ import (
 	"retake/recordings"
 )
 
-func init() { register(groupData, (*app).learnCommand) }
+type learnCmd struct {
+	*env
+	yes, forUser bool
+}
 
-func (a *app) learnCommand() *cobra.Command {
-	var yes, forUser bool
+func newLearn(e *env) *cobra.Command {
+	c := &learnCmd{env: e}
 	command := &cobra.Command{
 		Use:   "learn SESSION...",
 		Short: "Draw a lesson from sessions, and keep it as a skill",
@@ -30,93 +29,87 @@ save, edit or drop it. It is kept as .agents/skills/NAME/SKILL.md.
 
 Later sessions get only the name and description of each skill, and the model
 reads the rest when it needs it.`,
-		Example:           "  retake learn last\n  retake learn 7f3a 91c2 --user",
-		Args:              cobra.MinimumNArgs(1),
-		ValidArgsFunction: a.completeSessions,
-		RunE: func(command *cobra.Command, names []string) error {
-			folder := filepath.Join(a.Workspace, skill.ProjectFolder)
-			if forUser {
-				folder = a.Home.Skills()
-			}
-			lesson, err := a.learn(command.Context(), names, folder)
-			if errors.Is(err, skill.ErrNoLesson) {
-				a.warn("%v", err)
-				return nil
-			} else if err != nil {
-				return err
-			}
-			return a.reviewLesson(lesson, folder, yes)
-		},
+		Example: "  retake learn last\n  retake learn 7f3a 91c2 --user",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    c.run,
 	}
-	command.Flags().BoolVar(&forUser, "user", false, "keep the skill for all your projects")
-	command.Flags().BoolVarP(&yes, "yes", "y", false, "save the lesson unreviewed")
-	a.settingFlags(command, modelKeys...)
+	command.Flags().BoolVar(&c.forUser, "user", false, "keep the skill for all your projects")
+	command.Flags().BoolVarP(&c.yes, "yes", "y", false, "save the lesson unreviewed")
+	e.flags.add(command, modelKeys...)
 	return command
 }
 
-func (a *app) learn(ctx context.Context, names []string, folder string) (string, error) {
-	adviser, err := a.adviser()
+func (c *learnCmd) run(command *cobra.Command, names []string) error {
+	adviser, err := c.setup.Adviser()
 	if err != nil {
-		return "", err
+		return err
 	}
 	var sessions []*recordings.Recording
 	for _, name := range names {
-		rec, err := a.read(name)
+		s, err := c.sessions.find(name, lookup{})
 		if err != nil {
-			return "", err
-		}
-		// Now, while no secret has been cut in two to make a step fit.
-		clean, err := adviser.redactor.Recording(rec)
-		if err != nil {
-			return "", err
-		}
-		clean.ID, sessions = rec.ID, append(sessions, clean)
-	}
-	known, warnings := a.Skills()
-	teacher := skill.Teacher{Ask: adviser.ask, Room: adviser.room(), Known: known, Folder: folder}
-	for _, warning := range slices.Concat(a.Warnings, warnings) {
-		a.warn("%s", warning)
-	}
-	lesson, err := teacher.Learn(ctx, sessions)
-	if errors.Is(err, skill.ErrNoSteps) {
-		return "", usage(err)
-	}
-	return lesson, err
-}
-
-// reviewLesson shows a lesson, and saves it once a person has agreed to it.
-func (a *app) reviewLesson(lesson, folder string, yes bool) error {
-	answers := bufio.NewReader(a.stdin)
-	for {
-		if err := a.print(termtext.Reveal(lesson)); err != nil {
 			return err
 		}
-		answer := "y"
-		if !yes && !isTerminal(a.stdin) {
-			return usagef("the lesson is not saved, since there is no terminal to review it on; keep this output as %s/NAME/SKILL.md, or pass --yes", folder)
-		} else if !yes {
-			_, _ = io.WriteString(a.stderr, termtext.Clean("\nSave it in "+folder+"? [y/N, or e to edit] "))
-			answer, _ = answers.ReadString('\n')
+		// Now, while no secret has been cut in two to make a step fit.
+		clean, err := adviser.Redactor.Recording(s.Recording)
+		if err != nil {
+			return err
 		}
-		var err error
-		switch strings.ToLower(strings.TrimSpace(answer)) {
+		clean.ID, sessions = s.ID, append(sessions, clean)
+	}
+	folder := filepath.Join(c.setup.Workspace, skill.ProjectFolder)
+	if c.forUser {
+		folder = c.setup.Home.Skills()
+	}
+	known, warnings := c.setup.Skills()
+	for _, warning := range slices.Concat(c.setup.Warnings, warnings) {
+		c.say(warning)
+	}
+	teacher := skill.Teacher{Ask: adviser.Ask, Room: adviser.Room(), Known: known, Folder: folder}
+	lesson, err := teacher.Learn(command.Context(), sessions)
+	if errors.Is(err, skill.ErrNoLesson) {
+		c.say(err.Error())
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return c.review(lesson, folder)
+}
+
+// review shows a lesson, and saves it once a person has agreed to it.
+func (c *learnCmd) review(lesson, folder string) error {
+	for {
+		err := c.print(termtext.Reveal(lesson))
+		answer := "y"
+		switch {
+		case err != nil:
+			return err
+		case c.yes:
+		case !isTerminal(c.stdin):
+			return usagef("the lesson is not saved, since there is no terminal to review it on; keep this output as %s/NAME/SKILL.md, or pass --yes", folder)
+		default:
+			answer = c.ask("\nSave it in " + folder + "? [y/N, or e to edit] ")
+		}
+		switch answer {
 		case "e", "edit":
-			editor := textfile.Editor{Text: lesson, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr}
+			editor := textfile.Editor{Text: lesson, Stdin: c.stdin, Stdout: c.stdout, Stderr: c.stderr}
 			err = editor.Run()
 			lesson = editor.Text
 		case "y", "yes":
 			var path string
-			if path, err = skill.Save(folder, lesson); err == nil {
-				a.warn("saved %s", path)
-				return nil
-			} else if yes {
+			path, err = skill.Save(folder, lesson)
+			if err == nil {
+				c.warn("saved %s", path)
+			}
+			if err == nil || c.yes {
 				return err
 			}
 		default:
 			return failedf("the lesson is not saved")
 		}
 		if err != nil {
-			a.warn("%v", err)
+			c.say(err.Error())
 		}
 	}
 }

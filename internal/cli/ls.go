@@ -15,63 +15,68 @@ import (
 	"retake/recordings"
 )
 
-func init() { register(groupLook, (*app).lsCommand) }
+type lsCmd struct {
+	*env
+	json, here bool
+}
 
-func (a *app) lsCommand() *cobra.Command {
-	var asJSON, here bool
+func newLs(e *env) *cobra.Command {
+	c := &lsCmd{env: e}
 	command := &cobra.Command{
 		Use:     "ls",
 		Short:   "List sessions, newest first",
 		Example: "  retake ls --here\n  retake ls --json",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			infos, err := a.store.List()
-			if err != nil {
-				return err
-			}
-			infos = slices.DeleteFunc(infos, func(info recordings.Info) bool { return here && info.Workspace != a.Workspace })
-			running := socket.Running(a.store)
-			switch {
-			case asJSON:
-				type row struct {
-					recordings.Info
-					Running bool `json:"running"`
-				}
-				rows := []row{}
-				for _, info := range infos {
-					rows = append(rows, row{info, running[info.ID]})
-				}
-				return a.printJSON(rows)
-			case len(infos) == 0:
-				a.warn("there are no sessions yet; try: retake demo")
-				return nil
-			}
-			var table strings.Builder
-			const row = "%-8s  %-12s  %5v  %-11s  %s\n"
-			fmt.Fprintf(&table, row, "ID", "WHEN", "STEPS", "OUTCOME", "TASK")
-			for _, info := range infos {
-				task := oneLine(info.Task, 60)
-				for _, tag := range info.Tags {
-					task += " #" + oneLine(tag, 20)
-				}
-				steps, outcome := standing(info)
-				if running[info.ID] {
-					outcome = "running"
-				}
-				fmt.Fprintf(&table, row, info.ID, when(info.Updated), steps, outcome, task)
-			}
-			return a.print(table.String())
-		},
+		RunE:    c.run,
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	command.Flags().BoolVar(&here, "here", false, "list only this workspace's sessions")
+	jsonFlag(command, &c.json)
+	command.Flags().BoolVar(&c.here, "here", false, "list only this workspace's sessions")
 	return command
+}
+
+func (c *lsCmd) run(*cobra.Command, []string) error {
+	infos, err := c.sessions.store.List()
+	if err != nil {
+		return err
+	}
+	infos = slices.DeleteFunc(infos, func(info recordings.Info) bool { return c.here && !c.sessions.isHere(info) })
+	running := socket.Running(c.sessions.store)
+	switch {
+	case c.json:
+		type row struct {
+			recordings.Info
+			Running bool `json:"running"`
+		}
+		rows := []row{}
+		for _, info := range infos {
+			rows = append(rows, row{info, running[info.ID]})
+		}
+		return c.printJSON(rows)
+	case len(infos) == 0:
+		c.warn("there are no sessions yet; try: retake demo")
+		return nil
+	}
+	var table strings.Builder
+	const row = "%-8s  %-12s  %5v  %-11s  %s\n"
+	fmt.Fprintf(&table, row, "ID", "WHEN", "STEPS", "OUTCOME", "TASK")
+	for _, info := range infos {
+		task := oneLine(info.Task, 60)
+		for _, tag := range info.Tags {
+			task += " #" + oneLine(tag, 20)
+		}
+		steps, outcome := standing(info)
+		if running[info.ID] {
+			outcome = "running"
+		}
+		fmt.Fprintf(&table, row, info.ID, when(info.Updated), steps, outcome, task)
+	}
+	return c.print(table.String())
 }
 
 // standing returns a session's steps and outcome. Until one of its attempts is
 // taken, the current branch is empty, and they speak for it.
 func standing(info recordings.Info) (steps, outcome string) {
-	if info.Steps > 0 || len(info.Attempts) == 0 {
+	if !onlyAttempts(info) {
 		return strconv.Itoa(info.Steps), string(cmp.Or(info.Outcome, "open"))
 	}
 	var tally experiment.Tally

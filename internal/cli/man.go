@@ -4,16 +4,14 @@ import (
 	"fmt"
 	"strings"
 
-	"retake/internal/release"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"retake/internal/release"
 )
 
-func init() { register(groupUpkeep, (*app).manCommand) }
-
-// manCommand prints the help of every command as one manual page, for a release's archive.
-func (a *app) manCommand() *cobra.Command {
+// newMan prints the help of every command as one manual page, for a release's archive.
+func newMan(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:    "man",
 		Hidden: true,
@@ -29,7 +27,7 @@ func (a *app) manCommand() *cobra.Command {
 					manSection(&page, sub, root.Flags())
 				}
 			}
-			return a.print(page.String())
+			return e.print(page.String())
 		},
 	}
 }

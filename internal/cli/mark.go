@@ -11,47 +11,48 @@ import (
 	"retake/recordings"
 )
 
-func init() { register(groupDebug, (*app).markCommand) }
+type markCmd struct {
+	*env
+	accept, reject bool
+	branch         string
+}
 
-func (a *app) markCommand() *cobra.Command {
-	var accept, reject bool
-	var branch string
+func newMark(e *env) *cobra.Command {
+	c := &markCmd{env: e}
 	command := &cobra.Command{
 		Use:   "mark SESSION --accept|--reject",
 		Short: "Accept or reject a branch's work",
 		Long: `Mark gives a branch your verdict, which overrules the check's. A doubted pass,
 such as one that needs the model's changes to the tests, earns no reward until
 you accept it.`,
-		Example:           "  retake mark last --branch b3 --accept",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: a.completeSessions,
-		RunE: func(_ *cobra.Command, args []string) error {
-			switch {
-			case accept == reject:
-				return usagef("give either --accept or --reject")
-			case accept:
-				return a.mark(args[0], branch, recordings.Passed, "accepted")
-			}
-			return a.mark(args[0], branch, recordings.Failed, "rejected")
-		},
+		Example: "  retake mark last --branch b3 --accept",
+		Args:    cobra.ExactArgs(1),
+		RunE:    c.run,
 	}
-	command.Flags().BoolVar(&accept, "accept", false, "count it as a pass")
-	command.Flags().BoolVar(&reject, "reject", false, "count it as a failure")
-	command.Flags().StringVar(&branch, "branch", "", "mark this `BRANCH` (default: the current one, or the one attempt in doubt)")
+	command.Flags().BoolVar(&c.accept, "accept", false, "count it as a pass")
+	command.Flags().BoolVar(&c.reject, "reject", false, "count it as a failure")
+	command.Flags().StringVar(&c.branch, "branch", "", "mark this `BRANCH` (default: the current one, or the one attempt in doubt)")
 	return command
 }
 
-func (a *app) mark(name, branch string, status recordings.Status, verb string) (err error) {
-	id, err := a.find(name, false)
+func (c *markCmd) run(_ *cobra.Command, args []string) (err error) {
+	if c.accept == c.reject {
+		return usagef("give either --accept or --reject")
+	}
+	status, verb := recordings.Passed, "accepted"
+	if c.reject {
+		status, verb = recordings.Failed, "rejected"
+	}
+	id, err := c.sessions.id(args[0], toAlter)
 	if err != nil {
 		return err
 	}
-	log, err := socket.Join(a.store, id)
+	log, err := socket.Join(c.sessions.store, id)
 	if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, log.Close()) }()
-	t, err := branchToMark(log.Snapshot(), branch)
+	t, err := branchToMark(log.Snapshot(), c.branch)
 	if err != nil {
 		return err
 	}
@@ -60,12 +61,12 @@ func (a *app) mark(name, branch string, status recordings.Status, verb string) (
 	if _, err := log.Append(recordings.Event{On: t.Branch, Author: recordings.Human, Outcome: &verdict}); err != nil {
 		return err
 	}
-	a.printf("%s branch %s of session %s; its outcome was %s\n", verb, t.Branch, id, t.Outcome.Status)
+	c.printf("%s branch %s of session %s; its outcome was %s\n", verb, t.Branch, id, t.Outcome.Status)
 	return log.Sync()
 }
 
 func branchToMark(rec *recordings.Recording, branch string) (*recordings.Timeline, error) {
-	if err := checkBranch(rec, branch); err != nil {
+	if err := checkBranch(rec.ID, rec, branch); err != nil {
 		return nil, err
 	}
 	t := rec.Timeline(branch)

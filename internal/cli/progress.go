@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 
@@ -17,8 +16,9 @@ import (
 
 // progress reports a headless session: in words on stderr, or as events on stdout.
 type progress struct {
-	*app
+	console
 	json   bool
+	waits  bool   // for a person, where a call would stop
 	broken func() // called if stdout stops taking events
 
 	stop    func()
@@ -64,7 +64,7 @@ func (p *progress) close() error {
 }
 
 func (p *progress) printf(format string, args ...any) {
-	_, _ = io.WriteString(p.stderr, termtext.Clean(fmt.Sprintf(format, args...))+"\n")
+	p.tell(termtext.Clean(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // line prints a line of the step under way.
@@ -90,7 +90,8 @@ func (p *progress) take(u harness.Update) {
 }
 
 func (p *progress) stream(e *recordings.Event) {
-	if err := p.printJSON(e); err != nil && p.failure == nil {
+	err := p.printJSON(e)
+	if err != nil && p.failure == nil {
 		p.failure = fmt.Errorf("stopped, since stdout takes no more events: %w", err)
 		p.broken()
 	}
@@ -108,7 +109,7 @@ func (p *progress) note(status harness.Status) {
 	case status.Attending > 0:
 	case q != nil && (was.Question == nil || was.Question.ID != q.ID):
 		p.warn("step %d waits for you (%s): retake attach %s", q.Step, q.Reason, p.rec.ID)
-	case status.Activity == harness.Paused && was.Activity != harness.Paused && status.Person.Password && p.WaitForPerson:
+	case status.Activity == harness.Paused && was.Activity != harness.Paused && status.Person.Password && p.waits:
 		p.warn("a command waits for your password: retake attach %s", p.rec.ID)
 	}
 }

@@ -1,14 +1,8 @@
 package cli
 
-import (
-	"strings"
+import "github.com/spf13/cobra"
 
-	"github.com/spf13/cobra"
-)
-
-func init() { register(groupWork, (*app).recordCommand) }
-
-func (a *app) recordCommand() *cobra.Command {
+func newRecord(e *env) *cobra.Command {
 	var resume string
 	command := &cobra.Command{
 		Use:   "record [TASK]",
@@ -22,22 +16,21 @@ and the outcome.`,
 		Example: `  retake record "fix the leap-year test" --check "go test ./..."
   retake record --resume last
   retake export last --format sft`,
-		RunE: func(command *cobra.Command, args []string) error {
-			if err := a.needTerminal("ssh -t, or docker run -it, to get one"); err != nil {
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if err := e.needTerminal("ssh -t, or docker run -it, to get one"); err != nil {
 				return err
 			}
-			v := visit{task: strings.TrimSpace(strings.Join(args, " ")), record: true}
+			v := visit{setup: e.setup, task: taskIn(args), record: true}
 			if resume != "" {
-				var err error
-				if v.id, err = a.stored(resume); err != nil {
+				if v.id, err = e.sessions.id(resume, toResume); err != nil {
 					return err
 				}
 			}
-			return a.interact(command.Context(), v)
+			return screen{e}.interact(command.Context(), v)
 		},
 	}
-	a.sessionFlags(command)
+	e.flags.add(command)
 	command.Flags().StringVar(&resume, "resume", "", "go on with this `SESSION`, as its demonstrator")
-	_ = command.RegisterFlagCompletionFunc("resume", a.completeSessions)
+	_ = command.RegisterFlagCompletionFunc("resume", e.sessions.complete)
 	return command
 }

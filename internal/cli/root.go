@@ -1,32 +1,36 @@
-// Package cli is retake's command line. Each command has a file of its own.
+// Package cli is retake's command line: it parses flags and prints. A command
+// is a file of its own and a name in groups.
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
-	"retake/internal/release"
-
 	"github.com/spf13/cobra"
+
+	"retake/internal/release"
 )
 
-// The groups of the help page.
-const (
-	groupWork   = "work"
-	groupLook   = "look"
-	groupDebug  = "debug"
-	groupData   = "data"
-	groupUpkeep = "upkeep"
-)
+// A builder makes a command.
+type builder func(*env) *cobra.Command
 
-var commands = map[string][]func(*app) *cobra.Command{}
-
-// register adds a command to a group.
-func register(group string, command func(*app) *cobra.Command) {
-	commands[group] = append(commands[group], command)
+// groups lists every command, under its heading in the help.
+var groups = []struct {
+	title    string
+	commands []builder
+}{
+	{"Work:", []builder{newAttach, newDemo, newRecord, newResume, newRun}},
+	{"Look at recordings:", []builder{newBrowse, newContext, newDiff, newGrep, newLs, newReplay, newShow, newStats}},
+	{"Go back and try again:", []builder{newBlame, newFork, newMark, newRewind, newTry, newVerify}},
+	{"Share and learn:", []builder{newCompress, newExport, newImport, newLearn, newTune}},
+	{upkeep, []builder{newDoctor, newGC, newMan, newRm, newScrub, newTrust}},
 }
+
+const upkeep = "Upkeep:"
 
 // Main runs the command that the process's arguments name, and returns its exit status.
 func Main() int {
@@ -37,15 +41,25 @@ func Main() int {
 	// A closed stdout must be an error that a command sees, or its session would end unsaved.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	command, err := a.rootCommand().ExecuteContextC(ctx)
-	if err != nil && !a.started {
+	e := &env{console: console{os.Stdin, os.Stdout, os.Stderr}}
+	defer e.sessions.close()
+	understood := false
+	root := newRoot(e)
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		if err := cmp.Or(command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
+			return err
+		}
+		understood = true
+		return e.start()
+	}
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !understood {
 		err = usagef("%w; see %s --help", err, command.CommandPath())
 	}
-	return a.exit(ctx, err)
+	return exit(ctx, e.console, err)
 }
 
-func (a *app) rootCommand() *cobra.Command {
+func newRoot(e *env) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "retake [TASK]",
 		Short: "A coding agent that you can stop, inspect, rewind and branch",
@@ -57,30 +71,28 @@ With no command, it opens the interface in the current folder.`,
   retake "fix the failing test"          open the interface on a task
   retake run "fix it" --mode auto --check "go test ./..."
   retake rewind last --to 3              put the files back to step 3`,
-		Version:           release.Version(),
-		Args:              cobra.ArbitraryArgs,
-		SilenceUsage:      true,
-		SilenceErrors:     true,
-		PersistentPreRunE: func(command *cobra.Command, _ []string) error { return a.start(command) },
-		RunE:              a.runRoot,
+		Version:       release.Version(),
+		Args:          cobra.ArbitraryArgs,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		RunE: func(command *cobra.Command, args []string) error {
+			return screen{e}.interact(command.Context(), visit{setup: e.setup, task: taskIn(args)})
+		},
 	}
-	root.PersistentFlags().StringVarP(&a.directory, "directory", "C", "", "work in `DIR`")
-	a.sessionFlags(root)
-	for _, group := range []*cobra.Group{
-		{ID: groupWork, Title: "Work:"},
-		{ID: groupLook, Title: "Look at recordings:"},
-		{ID: groupDebug, Title: "Go back and try again:"},
-		{ID: groupData, Title: "Share and learn:"},
-		{ID: groupUpkeep, Title: "Upkeep:"},
-	} {
-		root.AddGroup(group)
-		for _, build := range commands[group.ID] {
-			command := build(a)
-			command.GroupID = group.ID
+	root.PersistentFlags().StringVarP(&e.flags.directory, "directory", "C", "", "work in `DIR`")
+	e.flags.add(root)
+	for _, group := range groups {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, build := range group.commands {
+			command := build(e)
+			command.GroupID = group.title
+			if strings.Contains(command.Use, "SESSION") {
+				command.ValidArgsFunction = e.sessions.complete
+			}
 			root.AddCommand(command)
 		}
 	}
-	root.SetHelpCommandGroupID(groupUpkeep)
-	root.SetCompletionCommandGroupID(groupUpkeep)
+	root.SetHelpCommandGroupID(upkeep)
+	root.SetCompletionCommandGroupID(upkeep)
 	return root
 }

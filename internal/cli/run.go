@@ -14,10 +14,15 @@ import (
 	"retake/recordings"
 )
 
-func init() { register(groupWork, (*app).runCommand) }
+type runCmd struct {
+	*env
+	task, resume string
+	json, wait   bool
+	late         *input // nil unless stdin is open and silent
+}
 
-func (a *app) runCommand() *cobra.Command {
-	var r headless
+func newRun(e *env) *cobra.Command {
+	c := &runCmd{env: e}
 	command := &cobra.Command{
 		Use:   "run TASK",
 		Short: "Do a task without the interface",
@@ -32,71 +37,67 @@ every change was refused; 2 bad usage; 3 the provider or the machine failed;
 		Example: `  retake run "fix the failing test" --mode auto --check "go test ./..."
   git diff | retake run "review this" --json
   retake run --resume last "now add a test"`,
-		RunE: func(command *cobra.Command, args []string) (err error) {
-			wait := len(args) > 0 && args[len(args)-1] == "-"
-			if wait {
-				args = args[:len(args)-1]
-			}
-			if r.task, r.late, err = a.joinInput(command.Context(), strings.TrimSpace(strings.Join(args, " ")), wait); err != nil {
-				return err
-			}
-			if r.task == "" && r.resume == "" {
-				return usagef(`there is no task; try: retake run "fix the failing test"`)
-			}
-			return a.runHeadless(command.Context(), r)
-		},
+		RunE: c.run,
 	}
-	command.Flags().BoolVar(&r.json, "json", false, "stream the log's events on stdout instead")
-	command.Flags().BoolVar(&a.WaitForPerson, "wait", false, "where a call would stop, wait for a person to attach")
-	command.Flags().StringVar(&r.resume, "resume", "", "go on with this `SESSION`; the task is then optional")
-	_ = command.RegisterFlagCompletionFunc("resume", a.completeSessions)
-	a.sessionFlags(command)
+	command.Flags().BoolVar(&c.json, "json", false, "stream the log's events on stdout instead")
+	command.Flags().BoolVar(&c.wait, "wait", false, "where a call would stop, wait for a person to attach")
+	command.Flags().StringVar(&c.resume, "resume", "", "go on with this `SESSION`; the task is then optional")
+	_ = command.RegisterFlagCompletionFunc("resume", e.sessions.complete)
+	e.flags.add(command)
 	acceptYes(command)
 	return command
 }
 
-type headless struct {
-	task, resume string
-	json         bool
-	late         *input // nil unless stdin is open and silent
+func (c *runCmd) run(command *cobra.Command, args []string) (err error) {
+	needInput := len(args) > 0 && args[len(args)-1] == "-"
+	if needInput {
+		args = args[:len(args)-1]
+	}
+	if c.task, c.late, err = joinInput(command.Context(), c.console, taskIn(args), needInput); err != nil {
+		return err
+	}
+	if c.task == "" && c.resume == "" {
+		return usagef(`there is no task; try: retake run "fix the failing test"`)
+	}
+	return c.work(command.Context(), c.setup)
 }
 
-func (a *app) runHeadless(ctx context.Context, r headless) (err error) {
+func (c *runCmd) work(ctx context.Context, setup agent.Setup) (err error) {
 	var id string
-	if r.resume != "" {
-		if id, err = a.stored(r.resume); err != nil {
+	if c.resume != "" {
+		if id, err = c.sessions.id(c.resume, toResume); err != nil {
 			return err
 		}
 	}
-	a.Unattended = true
-	s, err := a.open(ctx, id)
+	setup.Unattended, setup.WaitForPerson = true, c.wait
+	s, err := c.open(ctx, setup, id)
 	if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, s.Close()) }()
 	for _, warning := range s.Warnings {
-		a.warn("%s", warning)
+		c.say(warning)
 	}
 	rec := s.Log.Snapshot()
 	t := rec.Timeline("")
-	if r.task == "" && t.Task == "" && t.Last().N == 0 {
-		r.task = rec.Info().Task // after a rewind to the start, going on means the same task again
-		if r.task == "" {
+	if c.task == "" && t.Task == "" && t.Last().N == 0 {
+		c.task = rec.Info().Task // after a rewind to the start, going on means the same task again
+		if c.task == "" {
 			return usagef("session %s has no task yet; give one", s.ID())
 		}
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	p := &progress{app: a, json: r.json, broken: stop}
+	p := &progress{console: c.console, json: c.json, waits: c.wait, broken: stop}
 	if err := p.follow(s, id == ""); err != nil {
 		return err
 	}
-	if err := s.Send(r.task); err != nil {
+	if err := s.Send(c.task); err != nil {
 		return errors.Join(usage(err), p.close())
 	}
 	arrived := true
-	if r.late != nil {
-		if arrived, err = r.late.passOn(ctx, s); err != nil {
+	if c.late != nil {
+		if arrived, err = c.late.passOn(ctx, s); err != nil {
 			return errors.Join(withWayBack(s, err), p.close())
 		}
 	}
@@ -105,19 +106,19 @@ func (a *app) runHeadless(ctx context.Context, r headless) (err error) {
 		return exitError{exitMachine, withWayBack(s, err)}
 	}
 	if !arrived {
-		a.warn("stdin was still open, and is left out; to wait for it, end the command with -")
+		c.warn("stdin was still open, and is left out; to wait for it, end the command with -")
 	}
-	return a.conclude(s, outcome, r.json)
+	return c.conclude(s, outcome)
 }
 
 // conclude prints the answer, and turns the outcome into an exit status.
-func (a *app) conclude(s *agent.Agent, outcome recordings.Outcome, quiet bool) error {
+func (c *runCmd) conclude(s *agent.Agent, outcome recordings.Outcome) error {
 	answer := answerOf(s.Log.Snapshot().Timeline(""))
-	if quiet && answer == "" && outcome.Status == recordings.Done { // otherwise the progress has shown the session's notice
-		a.warn("the model ended its turn without a word")
+	if c.json && answer == "" && outcome.Status == recordings.Done { // otherwise the progress has shown the session's notice
+		c.warn("the model ended its turn without a word")
 	}
-	if !quiet && answer != "" && outcome.Status != recordings.Interrupted {
-		if err := a.print(answer + "\n"); err != nil {
+	if !c.json && answer != "" && outcome.Status != recordings.Interrupted {
+		if err := c.print(answer + "\n"); err != nil {
 			return exitError{exitMachine, withWayBack(s, fmt.Errorf("cannot print the answer: %w", err))}
 		}
 	}
@@ -145,6 +146,8 @@ func withWayBack(s *agent.Agent, err error) error {
 		return err
 	}
 	// A failure of the log comes back from each write that followed it.
-	cause, _, _ := strings.Cut(err.Error(), "\ncannot write session")
-	return fmt.Errorf("%s. Session %s is saved: retake resume %[2]s", strings.TrimSuffix(cause, "."), s.ID())
+	if first, ok := errors.AsType[*recordings.WriteError](err); ok {
+		err = first
+	}
+	return fmt.Errorf("%s. Session %s is saved: retake resume %[2]s", strings.TrimSuffix(err.Error(), "."), s.ID())
 }

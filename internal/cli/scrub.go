@@ -3,18 +3,14 @@ package cli
 import (
 	"context"
 	"io"
-	"os"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"retake/internal/secrets/redact"
 	"retake/internal/secrets/scrub"
 )
-
-func init() { register(groupUpkeep, (*app).scrubCommand) }
 
 // Bounds on what scrub takes for secrets. A shorter one would shred the session.
 const (
@@ -22,9 +18,14 @@ const (
 	secretsLimit   = 64 << 10
 )
 
-func (a *app) scrubCommand() *cobra.Command {
-	var patterns []string
-	var detected bool
+type scrubCmd struct {
+	*env
+	patterns []string
+	detected bool
+}
+
+func newScrub(e *env) *cobra.Command {
+	c := &scrubCmd{env: e}
 	command := &cobra.Command{
 		Use:   "scrub SESSION...",
 		Short: "Remove a secret from stored sessions, for good",
@@ -35,52 +36,47 @@ The secret is asked for, or read from stdin, one to a line. It is never an
 argument, which the shell's history would keep.`,
 		Example: `  retake scrub last
   retake scrub last --detected`,
-		Args:              cobra.MinimumNArgs(1),
-		ValidArgsFunction: a.completeSessions,
-		RunE: func(command *cobra.Command, names []string) (err error) {
-			ids := make([]string, len(names))
-			for i, name := range names {
-				if ids[i], err = a.find(name, false); err != nil {
-					return err
-				}
-			}
-			secrets := redact.Options{Only: true, Patterns: patterns}
-			if detected {
-				secrets = a.secrets(patterns)
-			} else if len(patterns) == 0 {
-				if secrets.Secrets, err = a.readSecrets(command.Context()); err != nil {
-					return err
-				}
-			}
-			return a.scrub(ids, secrets)
-		},
+		Args: cobra.MinimumNArgs(1),
+		RunE: c.run,
 	}
-	command.Flags().StringArrayVar(&patterns, "pattern", nil, "remove what matches this `REGEX`")
-	command.Flags().BoolVar(&detected, "detected", false, "remove every secret that an export would redact")
+	command.Flags().StringArrayVar(&c.patterns, "pattern", nil, "remove what matches this `REGEX`")
+	command.Flags().BoolVar(&c.detected, "detected", false, "remove every secret that an export would redact")
 	return command
 }
 
-func (a *app) scrub(ids []string, secrets redact.Options) error {
+func (c *scrubCmd) run(command *cobra.Command, names []string) error {
+	ids, err := c.sessions.ids(names, toAlter)
+	if err != nil {
+		return err
+	}
+	secrets := redact.Options{Only: true, Patterns: c.patterns}
+	if c.detected {
+		secrets = c.setup.Secrets(c.patterns...)
+	} else if len(c.patterns) == 0 {
+		if secrets.Secrets, err = c.readSecrets(command.Context()); err != nil {
+			return err
+		}
+	}
 	found := false
 	for _, id := range ids {
 		r, err := redact.New(secrets)
 		if err != nil {
 			return usage(err)
 		}
-		remains, err := scrub.Session(a.store, id, r)
+		remains, err := scrub.Session(c.sessions.store, id, r)
 		if err != nil {
 			return err
 		}
 		if report := r.Report(); report != "" {
 			found = true
-			a.printf("%s: removed: %s\n", id, report)
+			c.printf("%s: removed: %s\n", id, report)
 		}
 		if remains.Shells {
-			a.warn("%s: its old shell states stay in the store until you run: retake gc", id)
+			c.warn("%s: its old shell states stay in the store until you run: retake gc", id)
 		}
 		if len(remains.Files) > 0 {
 			found = true
-			a.warn("%s: checkpoints are not altered, and these files in them still hold a secret:\n%s\nTo be rid of those: retake rm %[1]s, then retake gc",
+			c.warn("%s: checkpoints are not altered, and these files in them still hold a secret:\n%s\nTo be rid of those: retake rm %[1]s, then retake gc",
 				id, scrub.Describe(remains.Files))
 		}
 	}
@@ -90,13 +86,13 @@ func (a *app) scrub(ids []string, secrets redact.Options) error {
 	return nil
 }
 
-func (a *app) readSecrets(ctx context.Context) ([]string, error) {
+func (c *scrubCmd) readSecrets(ctx context.Context) ([]string, error) {
 	var input []byte
 	var err error
-	if isTerminal(a.stdin) {
-		input, err = a.askHidden(ctx, "The secret to remove (it will not show): ")
+	if isTerminal(c.stdin) {
+		input, err = c.askHidden(ctx, "The secret to remove (it will not show): ")
 	} else {
-		input, err = io.ReadAll(io.LimitReader(a.stdin, secretsLimit+1))
+		input, err = io.ReadAll(io.LimitReader(c.stdin, secretsLimit+1))
 	}
 	if err != nil {
 		return nil, err
@@ -106,7 +102,8 @@ func (a *app) readSecrets(ctx context.Context) ([]string, error) {
 	}
 	var secrets []string
 	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(string(input), "\ufeff"), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(line); len(line) >= shortestSecret {
+		line = strings.TrimSpace(line)
+		if len(line) >= shortestSecret {
 			secrets = append(secrets, line)
 		} else if line != "" {
 			return nil, usagef("a secret of under %d characters would match too much; use --pattern", shortestSecret)
@@ -116,29 +113,4 @@ func (a *app) readSecrets(ctx context.Context) ([]string, error) {
 		return nil, usagef("no secret was given; type it, pipe it in, or use --pattern or --detected")
 	}
 	return secrets, nil
-}
-
-// askHidden reads a line without echo, and gives the echo back if it is interrupted.
-func (a *app) askHidden(ctx context.Context, question string) (answer []byte, err error) {
-	fd := int(os.Stdin.Fd())
-	state, err := term.GetState(fd)
-	if err != nil {
-		return nil, err
-	}
-	_, _ = io.WriteString(a.stderr, question)
-	defer func() { _, _ = io.WriteString(a.stderr, "\n") }()
-	var typed []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		typed, err = term.ReadPassword(fd)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return typed, err
-	case <-ctx.Done():
-		_ = term.Restore(fd, state)
-		return nil, ctx.Err()
-	}
 }

@@ -17,23 +17,20 @@ type setupChoice struct {
 	demo                bool
 }
 
-// setup contacts no server until the person picks one.
-func (a *app) setup(chosen *setupChoice) *tui.Setup {
-	at := func(server string) agent.Setup {
-		there := a.Setup
-		there.Settings.Provider, there.Settings.BaseURL = splitServer(server)
-		return there
-	}
+// offer returns the set-up that fills in the choice. It contacts no server until the person picks one.
+func (chosen *setupChoice) offer(setup agent.Setup) *tui.Setup {
 	return &tui.Setup{
-		Servers: a.servers(),
-		Models:  func(ctx context.Context, server string) ([]string, error) { return at(server).ListModels(ctx) },
-		Demo:    func() { chosen.demo = true },
+		Servers: servers(setup.Settings.BaseURL),
+		Models: func(ctx context.Context, server string) ([]string, error) {
+			return atServer(setup, server).ListModels(ctx)
+		},
+		Demo: func() { chosen.demo = true },
 		Save: func(server, model, task string) error {
-			there := at(server)
+			there := atServer(setup, server)
 			if _, _, err := there.Endpoint(model); err != nil {
 				return err
 			}
-			err := a.Home.Save(map[string]string{"provider": there.Settings.Provider, "base-url": there.Settings.BaseURL, "model": model})
+			err := setup.Home.Save(map[string]string{"provider": there.Settings.Provider, "base-url": there.Settings.BaseURL, "model": model})
 			if err == nil {
 				*chosen = setupChoice{server: server, model: model, task: task}
 			}
@@ -43,14 +40,15 @@ func (a *app) setup(chosen *setupChoice) *tui.Setup {
 }
 
 // servers lists the presets, and first those that the person is ready to use.
-func (a *app) servers() [][2]string {
+func servers(baseURL string) [][2]string {
 	var ready, others [][2]string
-	if a.Settings.BaseURL != "" {
-		ready = append(ready, [2]string{a.Settings.BaseURL, "from your settings"})
+	if baseURL != "" {
+		ready = append(ready, [2]string{baseURL, "from your settings"})
 	}
 	for _, name := range llm.Providers() {
 		keyed, _, unaddressed := llm.Resolve(name, "", "any", func(string) string { return "key" })
-		switch endpoint, _, err := llm.Resolve(name, "", "any", os.Getenv); {
+		endpoint, _, err := llm.Resolve(name, "", "any", os.Getenv)
+		switch {
 		case unaddressed != nil: // each user has their own address, and types it
 		case err != nil:
 			others = append(others, [2]string{name, "needs " + keyed.KeyVariable})
@@ -63,9 +61,11 @@ func (a *app) servers() [][2]string {
 	return slices.Concat(ready, others)
 }
 
-func splitServer(server string) (provider, baseURL string) {
+// atServer returns a setup that uses a preset, or an address.
+func atServer(setup agent.Setup, server string) agent.Setup {
+	setup.Settings.Provider, setup.Settings.BaseURL = server, ""
 	if strings.ContainsAny(server, ":/") {
-		return "", server
+		setup.Settings.Provider, setup.Settings.BaseURL = "", server
 	}
-	return server, ""
+	return setup
 }

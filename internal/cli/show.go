@@ -15,12 +15,15 @@ import (
 	"retake/recordings"
 )
 
-func init() { register(groupLook, (*app).showCommand) }
+type showCmd struct {
+	*env
+	json, raw  bool
+	branch     string
+	step, call int
+}
 
-func (a *app) showCommand() *cobra.Command {
-	var asJSON, raw bool
-	var branch string
-	var step, call int
+func newShow(e *env) *cobra.Command {
+	c := &showCmd{env: e}
 	command := &cobra.Command{
 		Use:   "show SESSION",
 		Short: "Print a session's steps, or one call's raw output",
@@ -31,41 +34,43 @@ that retake import reads.`,
 		Example: `  retake show last
   retake show last --step 3          that step, with all that the model was sent
   retake show last --step 3 --raw    the bytes that the program wrote`,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: a.completeSessions,
-		RunE: func(command *cobra.Command, args []string) error {
-			rec, err := a.readBranch(args[0], branch)
-			if err != nil {
-				return err
-			}
-			t := rec.Timeline(branch)
-			steps, one := t.Steps[1:], command.Flags().Changed("step")
-			if one && (step < 1 || step > len(steps)) {
-				return usagef("there is no step %d: branch %s has %s", step, t.Branch, paint.Plural(len(steps), "step"))
-			} else if one {
-				steps = steps[step-1 : step]
-			}
-			switch {
-			case raw && !one, command.Flags().Changed("call") && !raw:
-				return usagef("raw output needs --step N --raw, and --call K for a later call")
-			case raw:
-				return a.showRaw(rec, steps[0], call)
-			case asJSON:
-				return a.printJSON(describeSession(rec, t, steps))
-			}
-			return a.print(narrate(rec, t, steps, one))
-		},
+		Args: cobra.ExactArgs(1),
+		RunE: c.run,
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	command.Flags().StringVar(&branch, "branch", "", "follow this `BRANCH` (default: the current one)")
-	command.Flags().IntVar(&step, "step", 0, "print only step `N`, in full")
-	command.Flags().IntVar(&call, "call", 1, "with --raw, the step's call `K`")
-	command.Flags().BoolVar(&raw, "raw", false, "print the call's raw output; on a terminal, without its escapes")
+	jsonFlag(command, &c.json)
+	branchFlag(command, &c.branch, "follow")
+	command.Flags().IntVar(&c.step, "step", 0, "print only step `N`, in full")
+	command.Flags().IntVar(&c.call, "call", 1, "with --raw, the step's call `K`")
+	command.Flags().BoolVar(&c.raw, "raw", false, "print the call's raw output; on a terminal, without its escapes")
 	command.MarkFlagsMutuallyExclusive("json", "raw")
 	return command
 }
 
-func (a *app) showRaw(rec *recordings.Recording, step *recordings.Step, call int) error {
+func (c *showCmd) run(command *cobra.Command, args []string) error {
+	s, err := c.sessions.find(args[0], lookup{branch: c.branch})
+	if err != nil {
+		return err
+	}
+	t := s.timeline()
+	steps, one := t.Steps[1:], command.Flags().Changed("step")
+	if one {
+		if c.step < 1 || c.step > len(steps) {
+			return usagef("there is no step %d: branch %s has %s", c.step, t.Branch, paint.Plural(len(steps), "step"))
+		}
+		steps = steps[c.step-1 : c.step]
+	}
+	switch {
+	case c.raw && !one, command.Flags().Changed("call") && !c.raw:
+		return usagef("raw output needs --step N --raw, and --call K for a later call")
+	case c.raw:
+		return c.showRaw(s.Recording, steps[0], c.call)
+	case c.json:
+		return c.printJSON(describeSession(s.Recording, t, steps))
+	}
+	return c.print(narrate(s.Recording, t, steps, one))
+}
+
+func (c *showCmd) showRaw(rec *recordings.Recording, step *recordings.Step, call int) error {
 	if call < 1 || call > len(step.Actions) || step.Actions[call-1].Result == nil {
 		return usagef("step %d has no result for call %d; it has %s", step.N, call, paint.Plural(len(step.Actions), "call"))
 	}
@@ -74,12 +79,12 @@ func (a *app) showRaw(rec *recordings.Recording, step *recordings.Step, call int
 		return err
 	}
 	defer raw.Close()
-	if !isTerminal(a.stdout) {
-		_, err := io.Copy(a.stdout, raw)
+	if !isTerminal(c.stdout) {
+		_, err := io.Copy(c.stdout, raw)
 		return err
 	}
 	for line, err := range termtext.Lines(raw) {
-		if err := cmp.Or(err, a.print(line+"\n")); err != nil {
+		if err := cmp.Or(err, c.print(line+"\n")); err != nil {
 			return err
 		}
 	}
@@ -122,8 +127,8 @@ func narrate(rec *recordings.Recording, t *recordings.Timeline, steps []*recordi
 				say("     │ ", strings.Join(lines, ""))
 			}
 		}
-		if c := step.Checkpoint; c != nil && len(c.Files) > 0 {
-			say("   ± ", window.FileList(c))
+		if step.Checkpoint != nil && len(step.Checkpoint.Files) > 0 {
+			say("   ± ", window.FileList(step.Checkpoint))
 		}
 	}
 	if !whole {

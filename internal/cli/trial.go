@@ -24,21 +24,21 @@ const (
 
 var errNoCheck = errors.New("attempts need --check, a command whose exit status 0 means that the task is done")
 
-// trialFlags are those of a command that runs attempts.
-type trialFlags struct {
-	scratchFlags
+// trials is the part of a command that runs attempts.
+type trials struct {
+	scratch
 	n, jobs int
 }
 
-func (f *trialFlags) addTo(a *app, command *cobra.Command, n int, help string) {
-	command.Flags().IntVarP(&f.n, "attempts", "n", n, help)
-	command.Flags().IntVarP(&f.jobs, "jobs", "j", 4, "run `N` at a time")
-	f.scratchFlags.addTo(a, command)
+func (c *trials) addFlags(command *cobra.Command, n int, help string) {
+	command.Flags().IntVarP(&c.n, "attempts", "n", n, help)
+	command.Flags().IntVarP(&c.jobs, "jobs", "j", 4, "run `N` at a time")
+	c.scratch.addFlags(command)
 }
 
-// trialSettings gives a command the flags of the settings that bear on attempts.
-func (a *app) trialSettings(command *cobra.Command) {
-	a.settingFlags(command, append([]string{
+// addSettings gives a command the flags of the settings that bear on attempts.
+func (c *trials) addSettings(command *cobra.Command) {
+	c.flags.add(command, append([]string{
 		"check", "mode", "allow", "deny", "break", "max-steps", "max-cost", "compress", "compress-model", "reviewer", "sandbox",
 	}, modelKeys...)...)
 	reword(command, "max-steps", fmt.Sprintf("stop an attempt after `N` steps (default %d)", agent.MaxUnattendedSteps))
@@ -46,39 +46,35 @@ func (a *app) trialSettings(command *cobra.Command) {
 	reword(command, "sandbox", "refuse to start without bubblewrap")
 }
 
-// trial readies attempts in a session's workspace. Its timeline, if there is
+// prepare readies attempts in a session's workspace. Its timeline, if there is
 // one, supplies the check where the user has named none.
-func (a *app) trial(origin recordings.Session, t *recordings.Timeline, flags trialFlags) (*experiment.Lab, experiment.Trial, error) {
-	trial := experiment.Trial{N: flags.n, Jobs: flags.jobs}
-	if flags.n < 1 || flags.n > mostAttempts || flags.jobs < 1 || flags.jobs > mostJobs {
-		return nil, trial, usagef("-n must be from 1 to %d, and --jobs from 1 to %d", mostAttempts, mostJobs)
+func (c *trials) prepare(origin recordings.Session, t *recordings.Timeline) (_ *experiment.Lab, trial experiment.Trial, _ agent.Settings, _ error) {
+	if c.n < 1 || c.n > mostAttempts || c.jobs < 1 || c.jobs > mostJobs {
+		return nil, trial, agent.Settings{}, usagef("-n must be from 1 to %d, and --jobs from 1 to %d", mostAttempts, mostJobs)
 	}
-	lab, err := a.lab(origin, flags.scratchFlags)
-	if err != nil {
-		return nil, trial, err
+	lab, settings, err := c.lab(c.sessions.store, origin, true)
+	check := cmp.Or(settings.Check, recordedCheck(origin, t))
+	switch {
+	case err != nil:
+	case settings.Model == "":
+		err = harness.ErrNoModel
+	case strings.TrimSpace(check) == "":
+		err = errNoCheck
+	default:
+		lab.Options.Settings.Check = check
+		trial = experiment.Trial{N: c.n, Jobs: c.jobs, Options: lab.Options}
 	}
-	o := &lab.Options
-	if t != nil && t.Settings != nil && origin.Imported == "" {
-		o.Settings.Check = cmp.Or(o.Settings.Check, t.Settings.Check)
-	}
-	if a.Settings.Model == "" {
-		return nil, trial, usage(harness.ErrNoModel)
-	}
-	if strings.TrimSpace(o.Settings.Check) == "" {
-		return nil, trial, usage(errNoCheck)
-	}
-	trial.Options = *o
-	return lab, trial, nil
+	return lab, trial, settings, err
 }
 
 // permit settles what attempts may do. Nobody can approve their calls, so in
 // the default mode all of them would fail. A closed sandbox makes approval
 // needless; anything less takes the user's word, once.
-func (a *app) permit(lab *experiment.Lab, trial *experiment.Trial, flags scratchFlags) error {
-	chosen := slices.ContainsFunc(a.flags, func(f flagValue) bool { return f.key.Name == "mode" || f.key.Name == "allow" })
+func (c *trials) permit(lab *experiment.Lab, trial *experiment.Trial) error {
+	chosen := c.flags.has("mode") || c.flags.has("allow")
 	var reach string
 	switch {
-	case lab.Sandbox == nil && flags.unconfined:
+	case lab.Sandbox == nil && c.unconfined:
 		reach = "unconfined, with all your rights"
 	case lab.Sandbox == nil:
 		reach = "unconfined, with all your rights (" + sandbox.Available().Error() + ")"
@@ -87,11 +83,11 @@ func (a *app) permit(lab *experiment.Lab, trial *experiment.Trial, flags scratch
 	}
 	if chosen || trial.Options.Mode != harness.ModeAsk {
 		if lab.Sandbox == nil {
-			a.warn("the attempts run %s", reach)
+			c.warn("the attempts run %s", reach)
 		}
 		return nil
 	}
-	if err := a.confirm(flags.yes || reach == "", "Let the attempts run any command in their copies, "+reach+"?"); err != nil {
+	if err := c.confirm(c.yes || reach == "", "Let the attempts run any command in their copies, "+reach+"?"); err != nil {
 		return err
 	}
 	// Not auto: an MCP server acts outside the copy, so its tools still need a rule.

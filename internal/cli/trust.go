@@ -2,9 +2,7 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func init() { register(groupUpkeep, (*app).trustCommand) }
-
-func (a *app) trustCommand() *cobra.Command {
+func newTrust(e *env) *cobra.Command {
 	var yes bool
 	command := &cobra.Command{
 		Use:   "trust",
@@ -15,12 +13,12 @@ folder: after any change, you are asked again.`,
 		Example: "  retake trust",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usage(a.Home.Trust(a.Workspace, func(path, text string) error {
-				a.printf("# %s\n%s\n", path, text)
-				return a.confirm(yes, "Trust these settings?")
+			return usage(e.setup.Home.Trust(e.setup.Workspace, func(path, text string) error {
+				e.printf("# %s\n%s\n", path, text)
+				return e.confirm(yes, "Trust these settings?")
 			}))
 		},
 	}
-	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	yesFlag(command, &yes)
 	return command
 }

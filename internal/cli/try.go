@@ -12,22 +12,19 @@ import (
 	"retake/internal/connect/socket"
 	"retake/internal/lab/experiment"
 	"retake/internal/release"
-	"retake/internal/workspace/checkpoint"
 	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
 
-func init() { register(groupDebug, (*app).tryCommand) }
-
-type tryFlags struct {
-	trialFlags
+type tryCmd struct {
+	trials
 	from, branch string
 	at           int
-	asJSON       bool
+	json         bool
 }
 
-func (a *app) tryCommand() *cobra.Command {
-	var flags tryFlags
+func newTry(e *env) *cobra.Command {
+	c := &tryCmd{trials: trials{scratch: scratch{env: e}}}
 	command := &cobra.Command{
 		Use:   "try TASK -n N --check COMMAND",
 		Short: "Make several attempts at a task, each in a scratch copy",
@@ -48,86 +45,92 @@ Exit status: 0 an attempt passed; 1 none did; 2 bad usage; 3 the provider or
 the machine failed in all of them; 130 interrupted.`,
 		Example: `  retake try "fix the failing test" -n 5 --check "go test ./..."
   retake try --from last --at 7 --model other-model`,
-		RunE: func(command *cobra.Command, args []string) (err error) {
-			task := strings.Join(args, " ")
-			if task == "-" {
-				if task, err = textfile.From(a.stdin, "the task on stdin"); err != nil {
-					return usage(err)
-				}
-			}
-			switch task = strings.TrimSpace(task); {
-			case flags.from == "" && task == "":
-				return usagef(`there is no task; try: retake try "fix the failing test" --check "go test ./..."`)
-			case flags.from == "" && (command.Flags().Changed("at") || flags.branch != ""):
-				return usagef("--at and --branch need --from SESSION")
-			}
-			return a.try(command.Context(), task, flags)
-		},
+		RunE: c.run,
 	}
-	flags.addTo(a, command, 3, "make `N` attempts")
-	command.Flags().StringVar(&flags.from, "from", "", "start from this `SESSION`, and add the attempts to it")
-	command.Flags().IntVar(&flags.at, "at", 0, "with --from, start just after step `N` (default: 0, the start)")
-	command.Flags().StringVar(&flags.branch, "branch", "", "with --from, start on this `BRANCH` (default: the current one)")
-	command.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON")
-	_ = command.RegisterFlagCompletionFunc("from", a.completeSessions)
-	a.trialSettings(command)
+	c.addFlags(command, 3, "make `N` attempts")
+	command.Flags().StringVar(&c.from, "from", "", "start from this `SESSION`, and add the attempts to it")
+	command.Flags().IntVar(&c.at, "at", 0, "with --from, start just after step `N` (default: 0, the start)")
+	branchFlag(command, &c.branch, "with --from, start on")
+	jsonFlag(command, &c.json)
+	_ = command.RegisterFlagCompletionFunc("from", e.sessions.complete)
+	c.addSettings(command)
 	return command
 }
 
-func (a *app) try(ctx context.Context, task string, flags tryFlags) (err error) {
-	origin, from := recordings.Session{Workspace: a.Workspace}, recordings.ID(0)
-	var rec *recordings.Recording
-	var t *recordings.Timeline
-	if flags.from != "" {
-		if rec, t, err = a.checkpointed(flags.from, flags.branch); err != nil {
-			return err
+func (c *tryCmd) run(command *cobra.Command, args []string) (err error) {
+	task := taskIn(args)
+	if task == "-" {
+		if task, err = textfile.From(c.stdin, "the task on stdin"); err != nil {
+			return usage(err)
 		}
-		if from, err = startOfAttempts(t, flags.at, task); err != nil {
-			return err
-		}
-		origin = rec.Session()
+		task = strings.TrimSpace(task)
 	}
-	lab, trial, err := a.trial(origin, t, flags.trialFlags)
+	switch {
+	case c.from == "" && task == "":
+		return usagef(`there is no task; try: retake try "fix the failing test" --check "go test ./..."`)
+	case c.from == "" && (command.Flags().Changed("at") || c.branch != ""):
+		return usagef("--at and --branch need --from SESSION")
+	}
+	return c.try(command.Context(), task)
+}
+
+func (c *tryCmd) try(ctx context.Context, task string) (err error) {
+	origin := recordings.Session{Workspace: c.setup.Workspace}
+	var s session
+	var t *recordings.Timeline
+	var from recordings.ID
+	if c.from != "" {
+		if s, err = c.sessions.find(c.from, lookup{branch: c.branch, file: importFile}); err != nil {
+			return err
+		}
+		origin, t = s.Session(), s.timeline()
+		if from, err = startOfAttempts(t, c.at, task); err != nil {
+			return err
+		}
+	}
+	lab, trial, _, err := c.prepare(origin, t)
 	if err != nil {
 		return err
 	}
-	if err := a.permit(lab, &trial, flags.scratchFlags); err != nil {
+	if err := c.permit(lab, &trial); err != nil {
 		return err
 	}
 	var log *recordings.Log
-	if rec != nil {
-		log, err = socket.Join(a.store, rec.ID)
-	} else if log, err = lab.Begin(ctx, release.Version(), nil); errors.Is(err, checkpoint.ErrTooLarge) {
-		err = usage(err)
+	if c.from != "" {
+		log, err = socket.Join(s.store, s.ID)
+	} else {
+		log, err = lab.Begin(ctx, release.Version(), nil)
 	}
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, a.store.Finish(log)) }()
+	defer func() { err = cmp.Or(err, c.sessions.store.Finish(log)) }()
 
-	table := a.attemptTable(log.ID(), trial.N, flags.asJSON)
+	table := newAttemptTable(c.console, log.ID(), trial.N, c.json)
 	trial.From, trial.Message, trial.Watch, lab.Say = cmp.Or(from, log.Snapshot().Events[0].ID), task, table.update, table.say
 	attempts, err := lab.Try(ctx, log, trial)
 	table.close()
 	if log.Snapshot().Empty() || attempts == nil {
-		return inputFault(err)
+		return err
 	}
 	report := newTrialReport(log.ID(), attempts)
-	if rec == nil { // or the current branch would read as an empty session
+	if c.from == "" { // or the current branch would read as an empty session
 		_, noticeErr := log.Append(recordings.Event{Author: recordings.Harness, Notice: &recordings.Notice{
 			Level: "info", Text: fmt.Sprintf("the attempts are the other branches, which retake stats %s lists; %v", log.ID(), report.Tally),
 		}})
 		err = cmp.Or(err, noticeErr)
 	}
-	return a.concludeTrial(report, flags.asJSON, err)
+	return c.conclude(report, err)
 }
 
 // startOfAttempts returns the event to branch after. Without new words, the
 // attempts get those that the next step got.
 func startOfAttempts(t *recordings.Timeline, at int, task string) (recordings.ID, error) {
-	switch last := t.Last(); {
-	case at < 0 || at > last.N:
-		return 0, usagef("there is no step %d: branch %s has steps 0 to %d", at, t.Branch, last.N)
+	if err := checkStep(t, at); err != nil {
+		return 0, err
+	}
+	last := t.Last()
+	switch {
 	case task != "":
 		return t.Steps[at].End, nil
 	case at < last.N:
@@ -138,18 +141,18 @@ func startOfAttempts(t *recordings.Timeline, at int, task string) (recordings.ID
 	return 0, usagef("nothing is left to do after step %d of branch %s; give a TASK, an earlier step or another --branch", at, t.Branch)
 }
 
-// concludeTrial prints the report, and turns it into an exit status. Cut is what stopped the trial early.
-func (a *app) concludeTrial(report *trialReport, asJSON bool, cut error) (err error) {
-	if asJSON {
-		err = a.printJSON(report)
+// conclude prints the report, and turns it into an exit status. Cut is what stopped the trial early.
+func (c *tryCmd) conclude(report *trialReport, cut error) (err error) {
+	if c.json {
+		err = c.printJSON(report)
 	} else {
-		err = a.printPage(report.lines(a.page())...)
+		err = c.printPage(report.lines(c.page())...)
 	}
 	switch {
 	case errors.Is(cut, experiment.ErrCostLimit):
-		a.warn("%v", cut)
+		c.warn("%v", cut)
 	case cut != nil:
-		return inputFault(cut)
+		return cut
 	case report.Judged() == 0:
 		return errors.New("no attempt was judged: " + report.Attempts[0].Reason)
 	}

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/term"
-
 	"retake/internal/lab/experiment"
 	"retake/internal/view/paint"
 	"retake/internal/view/report"
@@ -36,7 +34,8 @@ func newTrialReport(session string, attempts []experiment.Attempt) *trialReport 
 			r.Best, fewest = &attempt.Branch, attempt.Tokens
 		}
 	}
-	if low, high := r.Interval(); r.Judged() > 0 {
+	if r.Judged() > 0 {
+		low, high := r.Interval()
 		r.PassRate, r.Range = new(r.Rate()), []float64{low, high}
 	}
 	return r
@@ -80,7 +79,8 @@ func attemptRows(page report.Page, attempts []experiment.Attempt, unstarted stri
 		case a.Branch == "":
 			outcome = page.Faint.Render("  " + unstarted)
 		case a.Outcome == "":
-			if outcome = page.Badge("") + " running"; a.Doing != nil {
+			outcome = page.Badge("") + " running"
+			if a.Doing != nil {
 				detail = briefCall(*a.Doing)
 			}
 		}
@@ -97,7 +97,7 @@ func attemptRows(page report.Page, attempts []experiment.Attempt, unstarted stri
 // otherwise as a line on stderr for each that ends. It writes from a goroutine,
 // so that a slow reader never holds up an attempt.
 type attemptTable struct {
-	app        *app
+	console    console
 	live       bool
 	drawn      int // rows on the screen
 	stop, done chan struct{}
@@ -108,15 +108,15 @@ type attemptTable struct {
 	changed  bool
 }
 
-func (a *app) attemptTable(session string, n int, asJSON bool) *attemptTable {
+func newAttemptTable(c console, session string, n int, asJSON bool) *attemptTable {
 	t := &attemptTable{
-		app: a, live: !asJSON && isTerminal(a.stdout) && os.Getenv("TERM") != "dumb", changed: true,
+		console: c, live: !asJSON && isTerminal(c.stdout) && os.Getenv("TERM") != "dumb", changed: true,
 		stop: make(chan struct{}), done: make(chan struct{}),
 	}
 	for i := range n {
 		t.attempts = append(t.attempts, experiment.Attempt{N: i + 1})
 	}
-	a.warn("session %s", session)
+	c.warn("session %s", session)
 	go func() {
 		defer close(t.done)
 		ticker := time.NewTicker(100 * time.Millisecond)
@@ -137,7 +137,7 @@ func (a *app) attemptTable(session string, n int, asJSON bool) *attemptTable {
 func (t *attemptTable) update(a experiment.Attempt) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if was := t.attempts[a.N-1]; !t.live && a.Outcome != was.Outcome {
+	if !t.live && a.Outcome != t.attempts[a.N-1].Outcome {
 		t.messages = append(t.messages, fmt.Sprintf("attempt %d (%s): %s at step %d", a.N, a.Branch, a.Outcome, a.Step))
 	}
 	t.attempts[a.N-1], t.changed = a, true
@@ -165,14 +165,15 @@ func (t *attemptTable) draw(rows bool) {
 		return
 	}
 	if t.drawn > 0 {
-		_, _ = fmt.Fprintf(t.app.stdout, "\r\x1b[%dA\x1b[J", t.drawn)
+		_, _ = fmt.Fprintf(t.console.stdout, "\r\x1b[%dA\x1b[J", t.drawn)
 	}
 	for _, message := range messages {
-		t.app.warn("%s", message)
+		t.console.say(message)
 	}
-	if t.drawn = 0; rows {
-		lines := attemptRows(t.app.page(), t.inSight(attempts), "waiting")
-		_, t.drawn = t.app.printPage(lines...), len(lines)
+	t.drawn = 0
+	if rows {
+		lines := attemptRows(t.console.page(), t.inSight(attempts), "waiting")
+		_, t.drawn = t.console.printPage(lines...), len(lines)
 	}
 }
 
@@ -180,10 +181,8 @@ func (t *attemptTable) draw(rows bool) {
 // that is still at work. A row that scrolled away could not be redrawn.
 func (t *attemptTable) inSight(attempts []experiment.Attempt) []experiment.Attempt {
 	room := 20
-	if file, ok := t.app.stdout.(*os.File); ok {
-		if _, height, err := term.GetSize(int(file.Fd())); err == nil && height > 0 {
-			room = max(1, height-2)
-		}
+	if _, rows := t.console.size(); rows > 0 {
+		room = max(1, rows-2)
 	}
 	first := slices.IndexFunc(attempts, func(a experiment.Attempt) bool { return a.Outcome == "" })
 	first = max(0, min(first, len(attempts)-room))

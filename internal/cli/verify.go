@@ -12,13 +12,15 @@ import (
 	"retake/recordings"
 )
 
-func init() { register(groupDebug, (*app).verifyCommand) }
+type verifyCmd struct {
+	scratch
+	branch string
+	ignore []string
+	json   bool
+}
 
-func (a *app) verifyCommand() *cobra.Command {
-	flags := scratchFlags{noModel: true}
-	var branch string
-	var ignore []string
-	var asJSON bool
+func newVerify(e *env) *cobra.Command {
+	c := &verifyCmd{scratch: scratch{env: e}}
 	command := &cobra.Command{
 		Use:   "verify SESSION",
 		Short: "Run a recording's calls again in a scratch copy, and compare",
@@ -26,46 +28,45 @@ func (a *app) verifyCommand() *cobra.Command {
 and reports the first step whose status, output or files differ. It then exits
 with 1, as it does if there is no call to execute. Times, durations and temporary
 paths are no differences; in a file, only if a second run changes them again.`,
-		Example:           "  retake verify last --yes --ignore 'port [0-9]+'",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: a.completeSessions,
-		RunE: func(command *cobra.Command, args []string) error {
-			rec, giveBack, err := a.borrow(args[0], branch)
-			defer giveBack()
-			if err != nil {
-				return err
-			}
-			t := rec.Timeline(branch)
-			a.pointToAttempts(rec, branch)
-			if _, err := experiment.Start(t); err != nil {
-				return usage(err)
-			}
-			if !slices.ContainsFunc(t.Steps, func(step *recordings.Step) bool { return len(experiment.Repeatable(step)) > 0 }) {
-				return a.reportNothing(t, asJSON)
-			}
-			lab, err := a.lab(rec.Session(), flags)
-			if err != nil {
-				return err
-			}
-			patterns, err := compileIgnores(slices.Concat(a.Settings.VerifyIgnore, ignore))
-			if err != nil {
-				return err
-			}
-			if err := a.consent(lab, flags, "the calls of "+paint.Plural(t.Last().N, "step"), t.Steps); err != nil {
-				return err
-			}
-			d, err := lab.Verify(command.Context(), rec, t.Branch, patterns)
-			if err != nil {
-				return inputFault(err)
-			}
-			return a.reportVerify(d, t.Last().N, asJSON)
-		},
+		Example: "  retake verify last --yes --ignore 'port [0-9]+'",
+		Args:    cobra.ExactArgs(1),
+		RunE:    c.run,
 	}
-	command.Flags().StringVar(&branch, "branch", "", "verify this `BRANCH` (default: the current one)")
-	command.Flags().StringArrayVar(&ignore, "ignore", nil, "ignore text that matches this `REGEX`")
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	flags.addTo(a, command)
+	branchFlag(command, &c.branch, "verify")
+	command.Flags().StringArrayVar(&c.ignore, "ignore", nil, "ignore text that matches this `REGEX`")
+	jsonFlag(command, &c.json)
+	c.addFlags(command)
 	return command
+}
+
+func (c *verifyCmd) run(command *cobra.Command, args []string) error {
+	s, err := c.sessions.find(args[0], lookup{branch: c.branch, file: unpackFile, needSteps: true})
+	if err != nil {
+		return err
+	}
+	t := s.timeline()
+	if _, err := experiment.Start(t); err != nil {
+		return usage(err)
+	}
+	if !slices.ContainsFunc(t.Steps, func(step *recordings.Step) bool { return len(experiment.Repeatable(step)) > 0 }) {
+		return c.reportNothing(t)
+	}
+	lab, settings, err := c.lab(s.store, s.Session(), false)
+	if err != nil {
+		return err
+	}
+	patterns, err := compileIgnores(slices.Concat(settings.VerifyIgnore, c.ignore))
+	if err != nil {
+		return err
+	}
+	if err := c.consent(lab, "the calls of "+paint.Plural(t.Last().N, "step"), t.Steps); err != nil {
+		return err
+	}
+	d, err := lab.Verify(command.Context(), s.Recording, t.Branch, patterns)
+	if err != nil {
+		return err
+	}
+	return c.reportVerify(d, t.Last().N)
 }
 
 func compileIgnores(texts []string) (patterns []*regexp.Regexp, err error) {
@@ -80,31 +81,31 @@ func compileIgnores(texts []string) (patterns []*regexp.Regexp, err error) {
 }
 
 // reportNothing keeps a branch with no call to execute from reading as verified.
-func (a *app) reportNothing(t *recordings.Timeline, asJSON bool) error {
-	if asJSON {
-		if err := a.printJSON(map[string]any{"ok": false, "steps": t.Last().N, "first_divergence": nil}); err != nil {
+func (c *verifyCmd) reportNothing(t *recordings.Timeline) error {
+	if c.json {
+		if err := c.printJSON(map[string]any{"ok": false, "steps": t.Last().N, "first_divergence": nil}); err != nil {
 			return err
 		}
 	}
 	return failedf("nothing was verified: branch %s has no call that can run again", t.Branch)
 }
 
-func (a *app) reportVerify(d *experiment.Divergence, steps int, asJSON bool) (err error) {
+func (c *verifyCmd) reportVerify(d *experiment.Divergence, steps int) (err error) {
 	switch {
-	case asJSON:
+	case c.json:
 		report := map[string]any{"ok": d == nil, "steps": steps, "first_divergence": nil}
 		if d != nil {
 			report["first_divergence"], report["call"], report["what"], report["diff"] = d.Step, d.Call, d.What, d.Diff
 		}
-		err = a.printJSON(report)
+		err = c.printJSON(report)
 	case d == nil:
-		a.printf("ok: %s went as recorded\n", paint.Plural(steps, "step"))
+		c.printf("ok: %s went as recorded\n", paint.Plural(steps, "step"))
 	default:
 		where := fmt.Sprintf("step %d", d.Step)
 		if d.Call > 1 {
 			where += fmt.Sprintf(", call %d,", d.Call)
 		}
-		a.printf("%s differs in its %s\n\n%s", where, d.What, d.Diff)
+		c.printf("%s differs in its %s\n\n%s", where, d.What, d.Diff)
 	}
 	if d != nil {
 		return exitError{status: exitFailed, err: err}

@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"cmp"
@@ -8,33 +8,34 @@ import (
 	"retake/harness/agent"
 	"retake/internal/context/compress"
 	"retake/internal/llm"
+	"retake/internal/view/paint"
 	"retake/recordings"
 )
 
 func (d *doctor) checkModel() {
 	name := d.Settings.Model
 	if strings.HasPrefix(name, agent.ReplayPrefix) {
-		d.report(noted, "model", "%s plays a recording, so there is no server to check", name)
+		d.report(Note, "model", "%s plays a recording, so there is no server to check", name)
 		return
 	}
 	if name+d.Settings.Provider+d.Settings.BaseURL == "" {
-		d.report(noted, "model", "none is chosen; pass --model with --provider (%s) or --base-url", strings.Join(llm.Providers(), ", "))
+		d.report(Note, "model", "none is chosen; pass --model with --provider (%s) or --base-url", strings.Join(llm.Providers(), ", "))
 		return
 	}
 	endpoint, settings, err := d.Endpoint(name)
 	if err != nil {
-		d.report(faulty, "model", "%v", err)
+		d.report(Fail, "model", "%v", err)
 		return
 	}
 	client := llm.NewClient(endpoint)
 	if name == "" {
-		d.report(noted, "model", "none is chosen; pass --model")
+		d.report(Note, "model", "none is chosen; pass --model")
 		if err := d.listModels(client); err != nil {
-			d.report(faulty, "server", "%v", err)
+			d.report(Fail, "server", "%v", err)
 		}
 		return
 	}
-	d.report(sound, "model", "%s at %s, by the %s API", name, endpoint.Address(), cmp.Or(settings.API, llm.Chat))
+	d.report(OK, "model", "%s at %s, by the %s API", name, endpoint.Address(), cmp.Or(settings.API, llm.Chat))
 	if !d.checkStreaming(client, &settings) {
 		_ = d.listModels(client) // whatever keeps the list from coming has been reported
 		return
@@ -54,7 +55,7 @@ func (d *doctor) listModels(client *llm.Client) error {
 		names = append(names, "and more")
 	}
 	if len(names) > 0 {
-		d.report(noted, "server", "it offers %s", strings.Join(names, ", "))
+		d.report(Note, "server", "it offers %s", strings.Join(names, ", "))
 	}
 	return err
 }
@@ -63,13 +64,15 @@ func (d *doctor) listModels(client *llm.Client) error {
 func (d *doctor) ask(client *llm.Client, settings *recordings.Settings, text string) (reply *recordings.Reply, pieces int, err error) {
 	req := llm.Request{Settings: settings, Messages: []*llm.Message{{Role: llm.User, Content: text}}}
 	reply, err = llm.Sender{Model: client, Watch: func(delta llm.Delta) {
-		if pieces++; delta.Retry != "" {
+		pieces++
+		if delta.Retry != "" {
 			pieces = 0
-			d.report(noted, "server", "%s", delta.Retry)
+			d.report(Note, "server", "%s", delta.Retry)
 		}
 	}}.Send(d.ctx, &req)
-	if learned := req.Settings.Quirks[len(settings.Quirks):]; len(learned) > 0 {
-		d.report(noted, "server", "it needs %s; each session finds that out by itself", strings.Join(learned, ", "))
+	learned := req.Settings.Quirks[len(settings.Quirks):]
+	if len(learned) > 0 {
+		d.report(Note, "server", "it needs %s; each session finds that out by itself", strings.Join(learned, ", "))
 	}
 	*settings = *req.Settings
 	return reply, pieces, err
@@ -79,13 +82,13 @@ func (d *doctor) checkStreaming(client *llm.Client, settings *recordings.Setting
 	reply, pieces, err := d.ask(client, settings, "Count from one to ten in words, and say nothing else.")
 	switch {
 	case err != nil:
-		d.report(faulty, "streaming", "%v", err)
+		d.report(Fail, "streaming", "%v", err)
 	case reply.Text+reply.Thought == "":
-		d.report(faulty, "streaming", "the reply was empty (finish reason %q); raise max-tokens, or choose a chat model", oneLine(reply.Finish, 40))
+		d.report(Fail, "streaming", "the reply was empty (finish reason %q); raise max-tokens, or choose a chat model", paint.Cut(paint.OneLine(reply.Finish), 40))
 	case pieces < 2:
-		d.report(noted, "streaming", "the reply came in one piece, so text will show only when it is whole; turn off buffering in any proxy")
+		d.report(Note, "streaming", "the reply came in one piece, so text will show only when it is whole; turn off buffering in any proxy")
 	default:
-		d.report(sound, "streaming", "%d pieces in %d ms", pieces, reply.Millis)
+		d.report(OK, "streaming", "%d pieces in %d ms", pieces, reply.Millis)
 	}
 	return err == nil
 }
@@ -99,31 +102,33 @@ func (d *doctor) checkCalls(client *llm.Client, settings *recordings.Settings) {
 	if slices.Contains(settings.Quirks, llm.TextTools) {
 		advice = "choose a stronger model"
 	}
-	switch reply, _, err := d.ask(client, settings, "Call the shell tool with the command pwd."); {
+	reply, _, err := d.ask(client, settings, "Call the shell tool with the command pwd.")
+	switch {
 	case err != nil:
-		d.report(faulty, "tool call", "%v", err)
+		d.report(Fail, "tool call", "%v", err)
 	case len(reply.Calls) == 0:
-		d.report(faulty, "tool call", "the model answered in words; %s", advice)
+		d.report(Fail, "tool call", "the model answered in words; %s", advice)
 	case reply.Calls[0].Tool != "shell" || reply.Calls[0].Arg("command") == "":
-		d.report(faulty, "tool call", "the model's call was malformed; %s", advice)
+		d.report(Fail, "tool call", "the model's call was malformed; %s", advice)
 	case reply.Calls[0].Recovered:
-		d.report(noted, "tool call", "it came as text, which works; turn on the server's tool parser to be sure of every call")
+		d.report(Note, "tool call", "it came as text, which works; turn on the server's tool parser to be sure of every call")
 	default:
-		d.report(sound, "tool call", "the model called shell")
+		d.report(OK, "tool call", "the model called shell")
 	}
 }
 
 func (d *doctor) checkWindow(client *llm.Client, settings *recordings.Settings) {
 	const small = 16_000
 	told, _ := client.ContextWindow(d.ctx, settings.Model) // many servers have no such page
-	switch window := cmp.Or(settings.ContextWindow, told); {
+	window := cmp.Or(settings.ContextWindow, told)
+	switch {
 	case window == 0:
-		d.report(noted, "window", "the server does not tell, so %d tokens are assumed; set --context-window", compress.DefaultWindow)
+		d.report(Note, "window", "the server does not tell, so %d tokens are assumed; set --context-window", compress.DefaultWindow)
 	case told > 0 && window > told:
-		d.report(faulty, "window", "set to %d tokens, but the server takes %d; pass --context-window %d", window, told, told)
+		d.report(Fail, "window", "set to %d tokens, but the server takes %d; pass --context-window %d", window, told, told)
 	case window < small:
-		d.report(noted, "window", "%d tokens is little; raise it on the server, or use --compress lean", window)
+		d.report(Note, "window", "%d tokens is little; raise it on the server, or use --compress lean", window)
 	default:
-		d.report(sound, "window", "%d tokens", window)
+		d.report(OK, "window", "%d tokens", window)
 	}
 }
