@@ -15,19 +15,19 @@ import (
 	"retake/internal/release"
 )
 
-// A builder makes a command.
-type builder func(*env) *cobra.Command
+// A constructor makes a command.
+type constructor func(*env) *cobra.Command
 
 // groups lists every command, under its heading in the help.
 var groups = []struct {
 	title    string
-	commands []builder
+	commands []constructor
 }{
-	{"Work:", []builder{newAttach, newDemo, newRecord, newResume, newRun}},
-	{"Look at recordings:", []builder{newBrowse, newContext, newDiff, newGrep, newLs, newReplay, newShow, newStats}},
-	{"Go back and try again:", []builder{newBlame, newFork, newMark, newRewind, newTry, newVerify}},
-	{"Share and learn:", []builder{newCompress, newExport, newImport, newLearn, newTune}},
-	{upkeep, []builder{newDoctor, newGC, newMan, newRm, newScrub, newTrust}},
+	{"Work:", []constructor{newAttach, newDemo, newRecord, newResume, newRun}},
+	{"Look at recordings:", []constructor{newBrowse, newContext, newDiff, newGrep, newLs, newReplay, newShow, newStats}},
+	{"Go back and try again:", []constructor{newBlame, newFork, newMark, newRewind, newTry, newVerify}},
+	{"Share and learn:", []constructor{newCompress, newExport, newImport, newLearn, newTune}},
+	{upkeep, []constructor{newDoctor, newGC, newMan, newRm, newScrub, newTrust}},
 }
 
 const upkeep = "Upkeep:"
