@@ -120,6 +120,9 @@ func commandsIn(page string) (commands [][]string) {
 	return commands
 }
 
+// laterSecret is in no variable while the session runs, so it is logged unmasked.
+const laterSecret = "q7Zt41mKx93Lp0"
+
 // A reader follows the manual, with a session that breaks its check at step 8 and has three branches.
 type reader struct {
 	t          *testing.T
@@ -133,7 +136,7 @@ type reader struct {
 func newReader(t *testing.T) *reader {
 	const skill = "---\nname: keep-it-whole\ndescription: Use before touching files.\n---\nDo not make the file broken."
 	server := llmtest.New(t, llmtest.Say("Done.").Times(3),
-		llmtest.Shell("echo some-secret corp-$(printf %032d 1) ghp_$(printf aB3dE6gH9%.0s 1 2 3 4)"), llmtest.Shell("true").Times(6),
+		llmtest.Shell("echo some-secret corp-$(printf %032d 1) "+laterSecret), llmtest.Shell("true").Times(6),
 		llmtest.Shell("touch broken"), llmtest.Say(skill).Forever())
 	home, root := t.TempDir(), newRoot(new(env))
 	r := &reader{t: t, dir: t.TempDir(), env: []string{
@@ -181,7 +184,11 @@ func (r *reader) try(args []string) {
 	if len(args) > 0 && r.takesAYes(args[0]) {
 		args = append(args, "--yes")
 	}
-	switch status := r.run(args); {
+	if slices.Contains(args, "--detected") {
+		r.env = append(r.env, "DEPLOY_TOKEN="+laterSecret)
+	}
+	status := r.run(args)
+	switch {
 	case status == 0, strings.Contains(r.lastOutput, "needs a terminal"):
 	case status == exitFailed && slices.Contains([]string{"try", "tune"}, args[0]): // this model achieves nothing
 	default:
