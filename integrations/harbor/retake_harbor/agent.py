@@ -5,6 +5,7 @@ import shutil
 import uuid
 from pathlib import Path, PurePosixPath
 from typing import ClassVar, override
+from urllib.parse import urlsplit
 
 from harbor.agents.agent_auth_resolution import ModelConnectionSpec
 from harbor.agents.capabilities import AgentCapabilities
@@ -34,6 +35,19 @@ FINISH_SECONDS = 300
 HAS_CERTIFICATES = (
     "test -s /etc/ssl/certs/ca-certificates.crt -o -s /etc/pki/tls/certs/ca-bundle.crt"
 )
+
+# The presets that Harbor knows by the same name, and the path of each one's API.
+# With an address, Harbor's openai means any compatible server, and so no preset.
+PRESET_PATHS = {
+    "anthropic": "/v1",
+    "azure": "/openai/v1",
+    "deepseek": "",
+    "gemini": "/v1beta/openai",
+    "groq": "/openai/v1",
+    "mistral": "/v1",
+    "ollama": "/v1",
+    "openrouter": "/api/v1",
+}
 
 # Harbor decides by an exception's class whether to retry, and whether a reward counts.
 CAUSES: dict[str, type[NonZeroAgentExitCodeError]] = {
@@ -142,10 +156,7 @@ class Retake(BaseInstalledAgent):
         connection = self.model_connection
         if not connection.model_id:
             raise ModelNotFoundError("retake needs a model; name one with --model PROVIDER/NAME")
-        provider = connection.provider or "openai"
-        where, variable = ["--provider", provider], f"{provider.upper()}_API_KEY"
-        if connection.user_supplied_base_url:
-            where, variable = ["--base-url", connection.user_supplied_base_url], "OPENAI_API_KEY"
+        where, variable = route(connection.provider or "openai", connection.user_supplied_base_url)
         key = {variable: connection.api_key} if connection.api_key else {}
         return ["--model", connection.model_id, *where], key
 
@@ -175,6 +186,21 @@ class Retake(BaseInstalledAgent):
 
     def _command(self, verb: str, *flags: str) -> str:
         return shlex.join(["bash", str(SCRIPT), verb, str(self.environment_logs_dir), *flags])
+
+
+def route(provider: str, base_url: str | None) -> tuple[list[str], str]:
+    """Return the flags that choose the server, and the variable that holds its key."""
+    variable = "AZURE_OPENAI_API_KEY" if provider == "azure" else f"{provider.upper()}_API_KEY"
+    if not base_url:
+        return ["--provider", provider], variable
+    if provider not in PRESET_PATHS:
+        return ["--base-url", base_url], "OPENAI_API_KEY"
+    # The providers' own SDKs add this path, so their variables leave it out.
+    url = urlsplit(base_url)
+    path = url.path.rstrip("/")
+    if not path or (provider == "anthropic" and not path.endswith("/v1")):
+        path += PRESET_PATHS[provider]
+    return ["--provider", provider, "--base-url", url._replace(path=path).geturl()], variable
 
 
 def raise_for_status(result: ExecResult) -> None:

@@ -12,6 +12,8 @@ import pytest
 from rig import TESTS, Rig, Trial
 from scripted import CACHED_TOKENS, INPUT_TOKENS, KEY, OUTPUT_TOKENS, Reply, call, say, serve
 
+from retake_harbor.agent import route
+
 GREET = 'Make `greet.sh` say "it\'s $5", and note that in docs/log.'
 GREET_CHECK = """[ "$(sh greet.sh)" = "it's \\$5" ] && grep -q changed docs/log"""
 
@@ -111,6 +113,30 @@ def test_retake_scores(trials: dict[str, Trial]) -> None:
 def test_the_server_lives_by_keep_jobs(rig: Rig, tasks: Path) -> None:
     trials = rig.retake_job("unkept", tasks / "serve", "--agent-kwarg", "flags=--keep-jobs=false")
     assert (trials["serve"].reward, trials["serve"].exception) == (0, None)
+
+
+def test_a_preset_and_an_address_both_hold(rig: Rig, tasks: Path) -> None:
+    agent = ["--agent", "retake_harbor:Retake", "--agent-kwarg", f"binary={rig.binary}"]
+    model = ["--model", "mistral/scripted", "--api-key-name", "OPENAI_API_KEY"]
+    trial = rig.job("preset", tasks / "greet", *agent, *model, "--base-url", rig.url)["greet"]
+    assert trial.reward == 1
+    rig.retake("import", trial.folder / "agent" / "session.bundle", store="preset")
+    log = next((rig.root / "preset").rglob("log.jsonl"))
+    assert '"provider":"mistral"' in log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("provider", "given", "address", "variable"),
+    [
+        ("anthropic", "http://gate/claude/", "http://gate/claude/v1", "ANTHROPIC_API_KEY"),
+        ("anthropic", "http://gate/v1", "http://gate/v1", "ANTHROPIC_API_KEY"),
+        ("azure", "http://mine?v=1", "http://mine/openai/v1?v=1", "AZURE_OPENAI_API_KEY"),
+    ],
+)
+def test_an_address_is_read_as_its_provider_writes_it(
+    provider: str, given: str, address: str, variable: str
+) -> None:
+    assert route(provider, given) == (["--provider", provider, "--base-url", address], variable)
 
 
 @pytest.mark.parametrize(("name", "replies"), [("greet", 4), ("slow", 3), ("refused", 1)])
