@@ -1,0 +1,130 @@
+// Package catalogue knows hosted models: their windows, limits and prices.
+//
+// The facts are those of Catwalk (https://github.com/charmbracelet/catwalk,
+// MIT licence, © 2025 Charmbracelet, Inc.), which its module embeds. They are
+// decoded at the first question, and scripts/renew-catalogue.sh renews them.
+package catalogue
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"charm.land/catwalk/pkg/catwalk"
+	"charm.land/catwalk/pkg/embedded"
+)
+
+// A Model is what is known of one provider's model. A count of 0 is unknown.
+type Model struct {
+	ID       string `json:"id"`
+	Provider string `json:"provider"`
+	Window   int    `json:"context_window"`
+	Output   int    `json:"max_output_tokens"` // a limit that is safe to ask for
+	Images   bool   `json:"images"`
+	Price    *Price `json:"price"` // nil if unknown
+}
+
+// Room is the window that a session plans with: the most that a request can
+// hold, without reaching a dearer tier.
+func (m Model) Room() int {
+	room := m.Window
+	if openAI5(m.ID) { // the reply's share is set aside, however short it is
+		room = min(room, openAIPrompt)
+	}
+	if m.Price != nil && m.Price.Long != nil {
+		room = min(room, m.Price.Long.Above)
+	}
+	return room
+}
+
+// A Provider is one seller's models. The zero value has none.
+type Provider struct {
+	Name   string
+	Models []Model
+	host   string
+}
+
+// makers sell only their own models, which no one can run elsewhere.
+var makers = []string{"anthropic", "gemini", "openai"}
+
+var providers = sync.OnceValue(decode)
+
+func decode() (all []Provider) {
+	for _, listed := range embedded.GetAll() {
+		p := Provider{Name: string(listed.ID), host: hostOf(listed.APIEndpoint)}
+		for _, m := range listed.Models {
+			p.Models = append(p.Models, modelOf(p.Name, m))
+		}
+		slices.SortFunc(p.Models, func(a, b Model) int { return cmp.Compare(a.ID, b.ID) })
+		all = append(all, p)
+	}
+	return all
+}
+
+func modelOf(provider string, m catwalk.Model) Model {
+	return Model{
+		ID: m.ID, Provider: provider, Images: m.SupportsImages, Price: priceOf(m),
+		Window: int(m.ContextWindow), Output: int(m.DefaultMaxTokens),
+	}
+}
+
+func hostOf(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return u.Host
+}
+
+// Named returns the provider that has a preset's name.
+func Named(name string) Provider {
+	return first(func(p Provider) bool { return p.Name == name })
+}
+
+// At returns the provider whose API is at an address.
+func At(address string) Provider {
+	host := hostOf(address)
+	return first(func(p Provider) bool { return host != "" && p.host == host })
+}
+
+func first(matches func(Provider) bool) Provider {
+	if i := slices.IndexFunc(providers(), matches); i >= 0 {
+		return providers()[i]
+	}
+	return Provider{}
+}
+
+// Find returns the model that a name or its alias stands for. It never guesses
+// from a likeness, since a wrong price is worse than none.
+func (p Provider) Find(name string) (Model, bool) {
+	i := slices.IndexFunc(p.Models, func(m Model) bool { return m.ID == name })
+	if i < 0 {
+		i = slices.IndexFunc(p.Models, func(m Model) bool { return undated(m.ID) == undated(name) })
+	}
+	if i < 0 {
+		return Model{}, false
+	}
+	return p.Models[i], true
+}
+
+// Resold returns the maker's model that a gateway serves under a name such as
+// gpt-5 or anthropic/claude-opus-5.
+func Resold(name string) (Model, bool) {
+	name = name[strings.LastIndexByte(name, '/')+1:]
+	for _, maker := range makers {
+		if m, ok := Named(maker).Find(name); ok {
+			return m, true
+		}
+	}
+	return Model{}, false
+}
+
+// decoration matches a snapshot's date, Anthropic's alias for a first version, and Gemini's prefix.
+var decoration = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^models/|-(20\d\d-?\d\d-?\d\d|0)$`)
+})
+
+func undated(name string) string { return decoration().ReplaceAllString(name, "") }
