@@ -80,6 +80,31 @@ func TestAFilesAddressStaysWithItsProvider(t *testing.T) {
 	}
 }
 
+func TestAFilesHeadersStayWithItsServer(t *testing.T) {
+	for _, test := range []struct {
+		file, key, value string
+		kept             bool
+	}{
+		{"provider = 'azure'", "provider", "groq", false},
+		{"provider = 'azure'", "provider", "azure", true},
+		{"provider = 'azure'", "base-url", "http://mine/v1", true},
+		{"base-url = 'http://mine/v1'", "provider", "groq", false},
+		{"base-url = 'http://mine/v1'", "base-url", "http://other/v1", false},
+		{"base-url = 'http://mine/v1'", "base-url", "http://mine/v2", true},
+		{"", "provider", "groq", true},
+	} {
+		home, workspace := setUp(t, test.file+"\nheaders.api-key = 'made-up'", "")
+		c, _ := load(t, home, workspace)
+		keys := Keys()
+		if err := keys[slices.IndexFunc(keys, func(k Key) bool { return k.Name == test.key })].Set(&c, test.value); err != nil {
+			t.Fatal(err)
+		}
+		if kept := len(c.Headers) > 0; kept != test.kept {
+			t.Errorf("%+v: the headers are %v", test, c.Headers)
+		}
+	}
+}
+
 func TestAProjectWaitsForTrustInItsExactText(t *testing.T) {
 	const project = `base-url = "http://127.0.0.1:1"
 model = "dearest"

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/url"
 	"reflect"
 	"slices"
 	"strconv"
@@ -46,6 +47,7 @@ func (k Key) Set(c *Config, text string) error {
 	case "provider":
 		c.turnTo(text)
 	case "base-url":
+		c.moveTo(text)
 		c.addressed, c.inherited = true, ""
 	}
 	var err error
@@ -74,12 +76,37 @@ func (k Key) Set(c *Config, text string) error {
 	return k.validate(c)
 }
 
-// turnTo drops the address that a weaker file gave for another provider, which
-// would otherwise get this one's key.
+// turnTo drops what a weaker file gave for another provider. Its address would
+// get this one's key, and its headers may hold a key of their own.
 func (c *Config) turnTo(provider string) {
-	if !c.addressed && provider != "" && !strings.EqualFold(provider, c.Provider) {
+	if provider == "" || strings.EqualFold(provider, c.Provider) {
+		return
+	}
+	if c.Provider != "" || c.BaseURL != "" && !c.addressed {
+		c.Headers, c.Price = nil, nil
+	}
+	if !c.addressed {
 		c.BaseURL = ""
 	}
+}
+
+// moveTo drops the headers that a weaker source gave for another host.
+func (c *Config) moveTo(address string) {
+	from, err := url.Parse(c.BaseURL)
+	to, _ := url.Parse(address)
+	if c.BaseURL != "" && (err != nil || to == nil || from.Host != to.Host) {
+		c.Headers = nil
+	}
+}
+
+// Use makes a provider or an address the only one, as when a person picks a server.
+func (c *Config) Use(provider, address string) {
+	chosen := c.Provider != "" || c.BaseURL != ""
+	same := address == c.BaseURL && (address != "" || provider == c.Provider)
+	if chosen && !same {
+		c.Headers, c.Price = nil, nil
+	}
+	c.Provider, c.BaseURL = provider, address
 }
 
 func (k Key) validate(c *Config) error {

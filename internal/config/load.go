@@ -164,6 +164,9 @@ func (f *file) apply(c *Config, keys []Key) error {
 	if slices.ContainsFunc(keys, func(k Key) bool { return k.Name == "provider" }) {
 		c.turnTo(over.Provider)
 	}
+	if slices.ContainsFunc(keys, func(k Key) bool { return k.Name == "base-url" }) {
+		c.moveTo(over.BaseURL)
+	}
 	for _, key := range keys {
 		switch to, from := key.in(c), key.in(&over); {
 		case to.Kind() == reflect.Slice:
