@@ -28,6 +28,8 @@ type Options struct {
 	Guideline  string // what a summary must keep; default: the built-in text
 
 	Tools []tools.Tool // beside the built-in ones
+	// Unlisted tools can be called like the others, but no request lists them.
+	Unlisted []tools.Tool
 	// WrapTool, if set, stands between the session and each of its tools.
 	WrapTool func(tools.Tool) tools.Tool
 	Gates    []Gate // after the deny rules, and before approval

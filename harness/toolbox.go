@@ -40,7 +40,7 @@ func newToolbox(o *Options, j *journal) (*toolbox, error) {
 		tools.Shell(b.terminals), tools.Keys(b.terminals),
 		tools.Read(b.files), tools.Write(b.files), tools.Edit(b.files), tools.Recall(b.stepNumbered, j.log.Open),
 	}
-	for _, tool := range append(builtIn, o.Tools...) {
+	for _, tool := range slices.Concat(builtIn, o.Tools, o.Unlisted) {
 		if o.WrapTool != nil {
 			tool = o.WrapTool(tool)
 		}
@@ -50,6 +50,7 @@ func newToolbox(o *Options, j *journal) (*toolbox, error) {
 		}
 		b.tools[described.Name], b.described = tool, append(b.described, described)
 	}
+	b.described = b.described[:len(b.described)-len(o.Unlisted)]
 	return b, nil
 }
 

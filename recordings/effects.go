@@ -45,7 +45,8 @@ const (
 	EditsFile   Kind = "editing"
 	Recalls     Kind = "recollection" // an earlier step
 	LoadsSkill  Kind = "instructions"
-	TakesNotes  Kind = "notes" // which only the session keeps
+	FindsTools  Kind = "lookup" // among those that requests do not list
+	TakesNotes  Kind = "notes"  // which only the session keeps
 )
 
 // OnTerminal reports whether a call starts a command, or types into one or waits for it.
@@ -55,7 +56,9 @@ func (k Kind) OnTerminal() bool { return k == RunsCommand || k == Types }
 func (k Kind) ChangesFile() bool { return k == WritesFile || k == EditsFile }
 
 // Internal reports whether a call touches nothing but what the session holds.
-func (k Kind) Internal() bool { return k == Recalls || k == LoadsSkill || k == TakesNotes }
+func (k Kind) Internal() bool {
+	return k == Recalls || k == LoadsSkill || k == FindsTools || k == TakesNotes
+}
 
 // Paths returns the files and folders that a call names.
 func (e Effects) Paths() []string { return slices.Concat(e.Writes, e.Reads) }
@@ -70,7 +73,7 @@ type arguments struct {
 	Keystrokes, Terminal              string
 	Path, FilePath, Filename          string
 	Text, Chars, Pattern, Name, Skill string
-	Content, Input, Patch             string
+	Content, Input, Patch, Query      string
 	Keys                              []string
 	Edits                             []replacement
 	replacement
@@ -155,6 +158,8 @@ func (a arguments) as(kind Kind) Effects {
 		e.Text = a.Pattern
 	case LoadsSkill:
 		e.Text = cmp.Or(a.Name, a.Skill)
+	case FindsTools:
+		e.Text = a.Query
 	case TakesNotes:
 	}
 	return e

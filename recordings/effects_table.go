@@ -28,6 +28,8 @@ func KindOf(tool string) Kind {
 		return Recalls
 	case "skill":
 		return LoadsSkill
+	case "mcpfind":
+		return FindsTools
 	case "tab":
 		return TakesNotes
 	}

@@ -80,6 +80,9 @@ type Call struct {
 	// Declared is what the tool said of the call, where its name does not say
 	// the same. Read it through [Call.Effects].
 	Declared *Effects `json:"effects,omitempty"`
+	// Via names the tool through which the model made this call, with the
+	// arguments tool and arguments. Requests show the call in that form.
+	Via string `json:"via,omitempty"`
 }
 
 // NewCall returns a call with a fresh id. Args must marshal to a JSON object.

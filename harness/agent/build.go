@@ -34,7 +34,7 @@ func (s Setup) build() (_ *builder, err error) {
 	b := &builder{Setup: s, options: harness.Options{
 		Workspace: s.Workspace, Store: s.Home.Data, Summariser: c.CompressModel,
 		Model: s.Model, Models: s, Tools: slices.Clone(s.Tools),
-		Mode: harness.Mode(c.Mode), Allow: c.Allow, Deny: c.Deny, Break: c.Break,
+		Mode: harness.Mode(c.Mode), Allow: spelled(c.Allow), Deny: spelled(c.Deny), Break: c.Break,
 		Unattended: s.Unattended, WaitForPerson: s.WaitForPerson,
 		MaxSteps: c.MaxSteps, MaxCost: c.MaxCost, CheckTimeout: time.Duration(c.CheckTimeout) * time.Second,
 		Shell: pty.Options{RC: c.RC, KeepJobs: c.KeepJobs},

@@ -101,13 +101,27 @@ func (b *builder) addServers(ctx context.Context, at place) error {
 	}
 	b.parts, o.Gates = append(b.parts, client), append(o.Gates, client)
 	b.warn(client.Warnings...)
-	for _, tool := range client.Tools() {
-		if at.scratch != nil {
-			tool = at.scratch.OutsideTool(tool)
-		}
-		o.Tools = append(o.Tools, tool)
-	}
+	listed, unlisted := client.Tools()
+	o.Tools, o.Unlisted = append(o.Tools, at.outside(listed)...), at.outside(unlisted)
 	return nil
+}
+
+// outside readies tools that act outside any sandbox for this place.
+func (at place) outside(list []tools.Tool) []tools.Tool {
+	for i, tool := range list {
+		if at.scratch != nil {
+			list[i] = at.scratch.OutsideTool(tool)
+		}
+	}
+	return list
+}
+
+// spelled returns rules with the tools' names as they are offered.
+func spelled(rules []string) (respelled []string) {
+	for _, rule := range rules {
+		respelled = append(respelled, mcp.Spelled(strings.TrimSpace(rule)))
+	}
+	return respelled
 }
 
 func (b *builder) addHooks(at place) error {
@@ -123,6 +137,7 @@ func (b *builder) addHooks(at place) error {
 		case hook.Timeout < 0:
 			return badSettings("hook %d in your settings: timeout must be 0 or more", i+1)
 		}
+		hook.Tool = mcp.Spelled(hook.Tool)
 		var gate harness.Gate = guard.Hook{Hook: hook, Env: b.environment()}
 		if at.scratch != nil {
 			gate = at.scratch.Outside(gate)

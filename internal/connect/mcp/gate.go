@@ -14,6 +14,9 @@ func (*Client) Name() string { return "mcp" }
 // Judge asks, whatever the mode and the rules, before a tool runs that is not
 // described as it was: they were chosen for the tool as it was.
 func (c *Client) Judge(ctx context.Context, m *harness.Moment) harness.Verdict {
+	if m.Phase == harness.BeforeCall && m.Call.Tool == callName && m.Call.Broken == "" && !m.Call.Cut {
+		return c.unwrap(m.Call)
+	}
 	t := c.tool(m.Call.Tool)
 	if t == nil || m.Phase != harness.BeforeCall {
 		return harness.Verdict{}

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"retake/internal/config"
-	"retake/tools"
 )
 
 // Options says which servers to use, and how to start them.
@@ -22,8 +21,8 @@ type Options struct {
 	Version string   // retake's
 }
 
-// A Client is a session's connections. It is also the gate that asks about a
-// tool whose description has changed.
+// A Client is a session's connections. It is also the gate that unwraps calls
+// of unlisted tools, and asks about a tool whose description has changed.
 type Client struct {
 	// Warnings name the servers and tools that had to be left out.
 	Warnings []string
@@ -78,7 +77,7 @@ func (c *Client) adopt(s *server) error {
 }
 
 func (c *Client) taken(name string) bool {
-	return c.tool(name) != nil
+	return name == findName || name == callName || c.tool(name) != nil
 }
 
 func (c *Client) tool(name string) *tool {
@@ -86,15 +85,6 @@ func (c *Client) tool(name string) *tool {
 		return c.tools[i]
 	}
 	return nil
-}
-
-// Tools returns the servers' tools, each named SERVER_TOOL.
-func (c *Client) Tools() []tools.Tool {
-	list := make([]tools.Tool, len(c.tools))
-	for i, t := range c.tools {
-		list[i] = t
-	}
-	return list
 }
 
 // Close ends every connection, and every process that was started for one.

@@ -96,9 +96,10 @@ func start(t *testing.T, o Options) rig {
 	log, err := recordings.Store{Dir: t.TempDir()}.Create(recordings.Session{Workspace: o.Dir})
 	must(t, err)
 	r := rig{T: t, Client: client, model: llmtest.New(t)}
+	listed, unlisted := client.Tools()
 	r.session, err = harness.Open(log, harness.Options{
-		Model: r.model.Model(), Settings: *r.model.Settings(), Tools: client.Tools(), Gates: []harness.Gate{client}, Unattended: true,
-		Allow: []string{"s_h*", "s_f*", "s_die", "s_get-*", "s_read*"},
+		Model: r.model.Model(), Settings: *r.model.Settings(), Tools: listed, Unlisted: unlisted, Gates: []harness.Gate{client}, Unattended: true,
+		Allow: []string{"s_h*", "s_f*", "s_die", "s_get-*", "s_read*"}, Deny: []string{"s_hide*"},
 	})
 	must(t, err)
 	t.Cleanup(func() { r.session.Close(); log.Close() })
@@ -123,8 +124,8 @@ func (r rig) call(tool, args, want string) string {
 func TestAServerOverStdio(t *testing.T) {
 	t.Parallel()
 	r := start(t, options(t, stdio(t, "Greets.")))
-	if len(r.Tools()) != 5 {
-		t.Errorf("%d tools from three pages", len(r.Tools()))
+	if len(r.tools) != 5 {
+		t.Errorf("%d tools from three pages", len(r.tools))
 	}
 	r.call("s_hello", "{}", "hello there")
 	r.call("s_fail", "{}", "permission denied")
@@ -230,7 +231,7 @@ func TestServersThatCannotBeUsed(t *testing.T) {
 		client, err := Connect(t.Context(), options(t, server))
 		got := fmt.Sprint(err)
 		if err == nil {
-			got = fmt.Sprint(client.Warnings, len(client.Tools()))
+			got = fmt.Sprint(client.Warnings, len(client.tools))
 			client.Close()
 		}
 		if !strings.Contains(got, want) {

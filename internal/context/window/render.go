@@ -98,6 +98,13 @@ func (w *Window) call(step, n int, action *recordings.Action, masked *bool) reco
 	if args, ok := w.Mask(step, n, recordings.PartArgs); ok && json.Valid([]byte(args)) {
 		call.Args, *masked = json.RawMessage(args), true
 	}
+	if call.Via != "" { // the model would copy a call of a tool that it was not given, which some servers refuse
+		carried := recordings.NewCall(call.Via, struct {
+			Tool      string `json:"tool"`
+			Arguments string `json:"arguments"`
+		}{call.Tool, string(call.Args)})
+		call.Tool, call.Args = carried.Tool, carried.Args
+	}
 	return call
 }
 

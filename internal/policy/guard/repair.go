@@ -36,9 +36,9 @@ var (
 // Name labels the gate's decisions.
 func (Repair) Name() string { return "repair" }
 
-// Judge never guesses at a call that was cut off.
+// Judge never guesses at a call that was cut off, or whose tool the request does not list.
 func (Repair) Judge(_ context.Context, m *harness.Moment) harness.Verdict {
-	if m.Phase != harness.BeforeCall || m.Call.Cut || m.Timeline.Settings == nil {
+	if m.Phase != harness.BeforeCall || m.Call.Cut || m.Call.Via != "" || m.Timeline.Settings == nil {
 		return pass
 	}
 	call, fixes := repair(m.Call, m.Timeline.Settings.Tools)
