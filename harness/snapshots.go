@@ -75,7 +75,7 @@ func (c *snapshots) beginRewind() (*checkpoint.Presence, error) {
 }
 
 // beforeStep logs what changed while the model thought, so that it is not taken
-// for the step's doing. It does not look if the last look is still under way,
+// for the step's doing. It does not look if the last look is under way or fresh,
 // or if a command that the session left running could have done it.
 func (c *snapshots) beforeStep(ctx context.Context, step *recordings.Step) error {
 	looking := c.job != nil && len(c.job) == 0
@@ -84,6 +84,9 @@ func (c *snapshots) beforeStep(ctx context.Context, step *recordings.Step) error
 	}
 	if err := c.settle(); err != nil || c.latest == nil || c.latest.Jobs || c.complaint != "" {
 		return err
+	}
+	if c.workspace == nil || c.workspace.Fresh() {
+		return nil
 	}
 	return c.scan(ctx)
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -27,6 +28,7 @@ type Workspace struct {
 
 	mu      sync.Mutex
 	hold    io.Closer
+	taken   time.Time
 	top     *node
 	git     gitReader
 	outer   *rules       // those of the folders above
@@ -73,6 +75,7 @@ func (w *Workspace) Take(ctx context.Context, previous *recordings.Checkpoint) (
 		w.top = nil // it is half updated
 		return nil, err
 	}
+	w.taken = time.Now()
 	if first {
 		w.saveStamps()
 	}
@@ -83,6 +86,15 @@ func (w *Workspace) Take(ctx context.Context, previous *recordings.Checkpoint) (
 		c.Files, c.More = changes[:listed:listed], len(changes)-listed
 	}
 	return c, nil
+}
+
+// Fresh reports that the last checkpoint is so recent that another would take
+// more than a few percent of the time since.
+func (w *Workspace) Fresh() bool {
+	const perEntry = 50 * time.Microsecond // a scan takes one or two
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.top != nil && time.Since(w.taken) < time.Duration(w.top.weight)*perEntry
 }
 
 func (w *Workspace) snapshot(ctx context.Context, previous *recordings.Checkpoint) (*recordings.Checkpoint, error) {
