@@ -29,55 +29,23 @@ type proposer struct {
 	probed, warnedCut bool
 }
 
-// How often one step may be asked for again, after the server has refused its
-// form or its size.
-const (
-	mostAdaptations = 6
-	mostShrinks     = 3
-)
-
-// propose gets the model's next reply. What a refusal teaches is logged before
-// the request is made again, so that the log rebuilds the request that worked.
+// propose gets the model's next reply.
 func (p *proposer) propose(ctx context.Context) (*recordings.Reply, error) {
 	p.probeWindow()
-	for adapted, shrunk := 0, 0; ; {
-		if err := p.compact(ctx, false); err != nil {
-			return nil, err
-		}
-		if err := p.reviewCompaction(ctx); err != nil {
-			return nil, err
-		}
-		reply, err := p.request(ctx)
-		adapt, mustAdapt := errors.AsType[*llm.AdaptError](err)
-		tooLong, mustShrink := errors.AsType[*llm.TooLongError](err)
-		switch {
-		case mustAdapt && adapted < mostAdaptations:
-			adapted++
-			p.settings.want(*adapt.Settings)
-			err = errors.Join(p.journal.notify("info", "%s", adapt.Reason), p.settings.log())
-		case mustShrink && shrunk < mostShrinks:
-			shrunk++
-			err = p.shrink(tooLong.Limit)
-		case mustShrink:
-			return nil, fmt.Errorf("%w; the request cannot be made small enough, so use a larger window or start a new session", err)
-		default:
-			return reply, err
-		}
-		if err != nil {
-			return nil, err
-		}
+	request, err := p.request(ctx)
+	if err != nil {
+		return nil, err
 	}
-}
-
-func (p *proposer) request(ctx context.Context) (*recordings.Reply, error) {
-	p.journal.status.doing(Thinking)
-	reply, err := p.settings.currentModel().Complete(ctx, p.window.Request(), maskedDeltas(p.journal.secrets, p.journal.status.publish))
+	reply, err := p.sender(ctx).Send(ctx, &request)
 	if ctx.Err() != nil {
 		// Half a reply is no step, but the person should still see it.
 		if reply != nil && reply.Thought+reply.Text != "" {
 			return nil, errors.Join(ctx.Err(), p.journal.notify("info", "interrupted while writing: %s", strings.TrimSpace(reply.Thought+"\n"+reply.Text)))
 		}
 		return nil, ctx.Err()
+	}
+	if errors.As(err, new(*llm.TooLongError)) {
+		return nil, fmt.Errorf("%w; the request cannot be made small enough, so use a larger window or start a new session", err)
 	}
 	if err != nil {
 		return nil, err
@@ -86,6 +54,38 @@ func (p *proposer) request(ctx context.Context) (*recordings.Reply, error) {
 		return nil, errors.New("the model gave neither a reply nor an error")
 	}
 	return withCallIDs(*reply), p.calibrate(reply.Usage)
+}
+
+// request makes the window fit, and returns it as the next request.
+func (p *proposer) request(ctx context.Context) (Request, error) {
+	if err := p.compact(ctx, false); err != nil {
+		return Request{}, err
+	}
+	if err := p.reviewCompaction(ctx); err != nil {
+		return Request{}, err
+	}
+	p.journal.status.doing(Thinking)
+	return p.window.Request(), nil
+}
+
+// sender logs what a refusal teaches before the request is made again, so that
+// the log rebuilds the request that worked.
+func (p *proposer) sender(ctx context.Context) llm.Sender {
+	again := func(err error) (Request, error) {
+		if err != nil {
+			return Request{}, err
+		}
+		return p.request(ctx)
+	}
+	return llm.Sender{
+		Model: p.settings.currentModel(),
+		Watch: maskedDeltas(p.journal.secrets, p.journal.status.publish),
+		Adapt: func(e *llm.AdaptError) (Request, error) {
+			p.settings.want(*e.Settings)
+			return again(errors.Join(p.journal.notify("info", "%s", e.Reason), p.settings.log()))
+		},
+		Shrink: func(e *llm.TooLongError) (Request, error) { return again(p.shrink(e.Limit)) },
+	}
 }
 
 // withCallIDs gives each call an id of its own, which a custom model may not have done.

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"retake/internal/context/window"
+	"retake/internal/llm"
 	"retake/recordings"
 )
 
@@ -89,7 +90,7 @@ func (v Resample) do(ctx context.Context, s *Session, r *Result) error {
 	group.SetLimit(4)
 	for i := range samples {
 		group.Go(func() error {
-			reply, err := model.Complete(ctx, request, nil)
+			reply, err := llm.Sender{Model: model}.Send(ctx, new(request))
 			if err == nil {
 				samples[i], err = s.journal.attach(recordings.Event{Author: recordings.Model, Parent: rival, Proposal: reply})
 			}

@@ -5,8 +5,20 @@ import (
 	"strings"
 	"testing"
 
+	"retake/internal/llm/llmtest"
 	"retake/recordings"
 )
+
+func TestResamplingAdaptsToTheServer(t *testing.T) {
+	t.Parallel()
+	r := auto(t, say("First."), llmtest.Error(400, "unknown field stream_options"), say("Second."))
+	r.does("go")
+	proposals, err := r.resample(1, 1)
+	r.ok(err)
+	if text := proposals[0].Event.Proposal.Text; text != "Second." {
+		t.Errorf("the sample says %q", text)
+	}
+}
 
 func TestAnImportIsResampledWithItsOwnPrompt(t *testing.T) {
 	t.Parallel()
