@@ -57,7 +57,7 @@ func (d denial) Judge(_ context.Context, m *Moment) Verdict {
 // approval asks about the calls that the mode says to.
 type approval struct{ *gatekeeper }
 
-func (approval) Name() string { return "approval" }
+func (approval) Name() string { return recordings.ApprovalGate }
 
 func (a approval) Judge(_ context.Context, m *Moment) Verdict {
 	if m.Phase != BeforeCall {

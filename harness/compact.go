@@ -56,7 +56,7 @@ func (a announced) Complete(ctx context.Context, req Request, watch func(Delta))
 	reply, err := a.Model.Complete(ctx, req, watch)
 	_, adapts := errors.AsType[*llm.AdaptError](err)
 	if err != nil && !adapts && ctx.Err() == nil {
-		_ = a.journal.notify("warning", "the summariser failed, so digests stand in: %v", err) // a failing log shows at the next event
+		_ = a.journal.notify(recordings.LevelWarning, "the summariser failed, so digests stand in: %v", err) // a failing log shows at the next event
 	}
 	return reply, err
 }

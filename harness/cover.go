@@ -22,7 +22,7 @@ func (c *snapshots) cover(ctx context.Context, call recordings.Call) error {
 	case ctx.Err() != nil, err == nil && wider == nil:
 		return nil
 	case err != nil:
-		return c.journal.notify("warning", "no checkpoint holds %q, so a rewind cannot undo this change to it: %v", file.Name, err)
+		return c.journal.notify(recordings.LevelWarning, "no checkpoint holds %q, so a rewind cannot undo this change to it: %v", file.Name, err)
 	}
 	c.latest = wider
 	return c.journal.record(recordings.Event{Author: recordings.Harness, Change: wider})

@@ -96,7 +96,7 @@ func (e Edit) changeArgs(ctx context.Context, s *Session) (recordings.Event, err
 	}
 	call.Opaque = was.Opaque
 	opening.Step.Calls[e.Call-1], s.loop.edited = call, call.ID
-	return opening, s.branchBefore(ctx, step.Event, e.Target(), "edit")
+	return opening, s.branchBefore(ctx, step.Event, e.Target(), recordings.ForEdit)
 }
 
 func (e Edit) changeMessage(ctx context.Context, s *Session) error {
@@ -104,7 +104,7 @@ func (e Edit) changeMessage(ctx context.Context, s *Session) error {
 	if err != nil {
 		return err
 	}
-	if err := s.branchBefore(ctx, was, e.Target(), "edit"); err != nil {
+	if err := s.branchBefore(ctx, was, e.Target(), recordings.ForEdit); err != nil {
 		return err
 	}
 	message := messageOf(e.Text)
@@ -142,7 +142,7 @@ func (e Edit) changeWords(ctx context.Context, s *Session) error {
 	} else {
 		opening.Step.Text = e.Text
 	}
-	if err := s.branchAt(ctx, step.Event.Parent, step.Checkpoint, e.Target(), "edit"); err != nil {
+	if err := s.branchAt(ctx, step.Event.Parent, step.Checkpoint, e.Target(), recordings.ForEdit); err != nil {
 		return err
 	}
 	copied, err := s.journal.append(opening)
@@ -166,7 +166,7 @@ func (e Edit) changeResult(ctx context.Context, s *Session) error {
 	if action.Result == nil {
 		return fmt.Errorf("call %d of step %d has no result", e.Call, step.N)
 	}
-	if err := s.branchAt(ctx, action.Ended.Parent, step.Checkpoint, e.Target(), "edit"); err != nil {
+	if err := s.branchAt(ctx, action.Ended.Parent, step.Checkpoint, e.Target(), recordings.ForEdit); err != nil {
 		return err
 	}
 	result := *action.Result

@@ -103,7 +103,7 @@ func (j *journal) published(e *recordings.Event, err error) (*recordings.Event, 
 }
 
 // branch starts a person's branch after an event.
-func (j *journal) branch(after recordings.ID, reason string) (*recordings.Event, error) {
+func (j *journal) branch(after recordings.ID, reason recordings.Reason) (*recordings.Event, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.published(j.log.Branch(after, recordings.Human, reason))
@@ -121,7 +121,7 @@ func (s *Session) Learn(e *recordings.Event) {
 }
 
 // notify tells the person, and not the model.
-func (j *journal) notify(level, format string, args ...any) error {
+func (j *journal) notify(level recordings.Level, format string, args ...any) error {
 	return j.record(recordings.Event{Notice: &recordings.Notice{Level: level, Text: fmt.Sprintf(format, args...)}})
 }
 
@@ -132,7 +132,7 @@ func (j *journal) warnLater(format string, args ...any) {
 
 func (j *journal) logWarnings() error {
 	for len(j.warnings) > 0 {
-		if err := j.notify("warning", "%s", j.warnings[0]); err != nil {
+		if err := j.notify(recordings.LevelWarning, "%s", j.warnings[0]); err != nil {
 			return err
 		}
 		j.warnings = j.warnings[1:]

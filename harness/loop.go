@@ -157,7 +157,7 @@ func (l *loop) withinLimits(steps int) error {
 	usage := l.journal.timeline.Last().Reply.Usage
 	if o.MaxCost > 0 && steps > 0 && usage != nil && usage.Cost == nil && !l.warnedCost {
 		l.warnedCost = true
-		return l.journal.notify("warning", "max-cost cannot hold, since the server reports no cost; add [price] to your settings")
+		return l.journal.notify(recordings.LevelWarning, "max-cost cannot hold, since the server reports no cost; add [price] to your settings")
 	}
 	return nil
 }

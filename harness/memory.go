@@ -77,7 +77,7 @@ func (v EditSummary) do(_ context.Context, s *Session, _ *Result) error {
 		if was == nil {
 			return nil, errors.New("there is no summary yet")
 		}
-		return &recordings.Compaction{Reason: "edit", Summary: &recordings.Summary{Through: was.Through, Keep: was.Keep, Text: v.Text}}, nil
+		return &recordings.Compaction{Reason: recordings.ForEdit, Summary: &recordings.Summary{Through: was.Through, Keep: was.Keep, Text: v.Text}}, nil
 	})
 }
 
@@ -89,7 +89,7 @@ func (v UndoCompaction) do(_ context.Context, s *Session, _ *Result) error {
 		if !slices.ContainsFunc(t.Compactions, func(e *recordings.Event) bool { return e.ID == v.ID }) {
 			return nil, fmt.Errorf("event %d is no compaction of this branch", v.ID)
 		}
-		return &recordings.Compaction{Reason: "undo", Undo: v.ID}, nil
+		return &recordings.Compaction{Reason: recordings.ForUndo, Undo: v.ID}, nil
 	})
 }
 

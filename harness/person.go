@@ -208,7 +208,7 @@ func (l *loop) endPersonsWork(err error) error {
 		err = nil
 	}
 	err = errors.Join(err, l.snapshots.settle(), l.journal.log.Sync())
-	if err != nil && l.journal.notify("error", "%v", err) != nil {
+	if err != nil && l.journal.notify(recordings.LevelError, "%v", err) != nil {
 		l.status.set(func(status *Status) { status.Unsaved = err.Error() })
 	}
 	return err

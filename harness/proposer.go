@@ -40,7 +40,7 @@ func (p *proposer) propose(ctx context.Context) (*recordings.Reply, error) {
 	if ctx.Err() != nil {
 		// Half a reply is no step, but the person should still see it.
 		if reply != nil && reply.Thought+reply.Text != "" {
-			return nil, errors.Join(ctx.Err(), p.journal.notify("info", "interrupted while writing: %s", strings.TrimSpace(reply.Thought+"\n"+reply.Text)))
+			return nil, errors.Join(ctx.Err(), p.journal.notify(recordings.LevelInfo, "interrupted while writing: %s", strings.TrimSpace(reply.Thought+"\n"+reply.Text)))
 		}
 		return nil, ctx.Err()
 	}
@@ -82,7 +82,7 @@ func (p *proposer) sender(ctx context.Context) llm.Sender {
 		Watch: maskedDeltas(p.journal.secrets, p.journal.status.publish),
 		Adapt: func(e *llm.AdaptError) (Request, error) {
 			p.settings.want(*e.Settings)
-			return again(errors.Join(p.journal.notify("info", "%s", e.Reason), p.settings.log()))
+			return again(errors.Join(p.journal.notify(recordings.LevelInfo, "%s", e.Reason), p.settings.log()))
 		},
 		Shrink: func(e *llm.TooLongError) (Request, error) { return again(p.shrink(e.Limit)) },
 	}
@@ -115,7 +115,7 @@ func (p *proposer) calibrate(usage *recordings.Usage) error {
 			return nil
 		}
 		p.warnedCut = true
-		return p.journal.notify("warning", "%s", warning)
+		return p.journal.notify(recordings.LevelWarning, "%s", warning)
 	}
 	// No tokenizer is further off than this; such a count means something else.
 	scale := float64(usage.Input) / float64(p.window.Tokens)
@@ -138,7 +138,7 @@ func (p *proposer) shrink(stated int) error {
 		p.settings.setWindow(min(p.settings.window(), sent*3/4))
 	}
 	return errors.Join(
-		p.journal.notify("warning", "the server says that about %d tokens are too many; shrinking to fit %d", sent, p.settings.window()),
+		p.journal.notify(recordings.LevelWarning, "the server says that about %d tokens are too many; shrinking to fit %d", sent, p.settings.window()),
 		p.settings.log())
 }
 

@@ -12,7 +12,7 @@ import (
 // none of the changes that it tried was let through.
 type allRefused struct{ *gatekeeper }
 
-func (allRefused) Name() string { return "approval" }
+func (allRefused) Name() string { return recordings.ApprovalGate }
 
 func (g allRefused) Judge(_ context.Context, m *Moment) Verdict {
 	if m.Phase != AtFinish || !g.options.Unattended || g.journal.status.get().Mode == ModeAuto || m.Outcome.Status == recordings.Failed {

@@ -41,7 +41,7 @@ func (retry Retry) do(ctx context.Context, s *Session, _ *Result) error {
 		if err != nil {
 			return err
 		}
-		if err = s.branchBefore(ctx, at.Event, Target{Scope: retry.Scope, Previewed: retry.Previewed}, "retry"); err == nil {
+		if err = s.branchBefore(ctx, at.Event, Target{Scope: retry.Scope, Previewed: retry.Previewed}, recordings.ForRetry); err == nil {
 			s.loop.replaces = at.Event.ID
 		}
 		return err
@@ -163,6 +163,6 @@ func (pick Pick) do(_ context.Context, s *Session, _ *Result) error {
 		reply := *e.Proposal
 		reply.Usage, reply.RequestHash = nil, "" // the proposal has them
 		picked = recordings.Event{Author: recordings.Model, Replaces: e.Parent, Step: &reply}
-		return s.branchBefore(ctx, s.journal.timeline.StepOf(e.Parent).Event, Target{Scope: pick.Scope, Previewed: pick.Previewed}, "pick")
+		return s.branchBefore(ctx, s.journal.timeline.StepOf(e.Parent).Event, Target{Scope: pick.Scope, Previewed: pick.Previewed}, recordings.ForPick)
 	}, func(ctx context.Context) error { return s.loop.takeAlone(ctx, picked) })
 }

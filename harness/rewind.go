@@ -86,7 +86,7 @@ func (v Rewind) do(ctx context.Context, s *Session, _ *Result) error {
 		if err != nil {
 			return err
 		}
-		if err := r.travel(ctx, "rewind"); err != nil || r.state == nil {
+		if err := r.travel(ctx, recordings.ForRewind); err != nil || r.state == nil {
 			return err
 		}
 		return s.snapshots.scan(ctx) // the conversation must hear where the files differ from its own

@@ -90,7 +90,7 @@ func (r *rewinder) plan(now *recordings.Checkpoint) (*checkpoint.Rewind, error) 
 
 // travel moves the session, and its files if they go along. Whatever can be
 // refused is refused before the position or a file changes.
-func (r *rewinder) travel(ctx context.Context, reason string) error {
+func (r *rewinder) travel(ctx context.Context, reason recordings.Reason) error {
 	if r.state == nil {
 		return r.move(reason)
 	}
@@ -143,14 +143,14 @@ func (r *rewinder) restore(plan *checkpoint.Rewind, restore recordings.Restore) 
 	restore.To, restore.Complete = plan.To, true
 	_, err = s.journal.attach(recordings.Event{Restore: &restore})
 	for _, warning := range warnings {
-		err = errors.Join(err, s.journal.notify("warning", "%s", warning))
+		err = errors.Join(err, s.journal.notify(recordings.LevelWarning, "%s", warning))
 	}
 	return errors.Join(err, s.snapshots.restoreShell(plan.To))
 }
 
 // move makes the target's branch the session's, and the log's current one. A
 // session that was opened on a branch of its own takes no other.
-func (r *rewinder) move(reason string) error {
+func (r *rewinder) move(reason recordings.Reason) error {
 	j, apart := r.session.journal, r.session.options.Branch != ""
 	r.session.toolbox.frames.sync()
 	if apart && r.branch != "" {
@@ -173,7 +173,7 @@ func (r *rewinder) move(reason string) error {
 }
 
 // branchBefore branches just before an event of the current branch. Of how, it uses the scope and what was previewed.
-func (s *Session) branchBefore(ctx context.Context, e *recordings.Event, how Target, reason string) error {
+func (s *Session) branchBefore(ctx context.Context, e *recordings.Event, how Target, reason recordings.Reason) error {
 	if err := s.snapshots.settle(); err != nil {
 		return err
 	}
@@ -183,7 +183,7 @@ func (s *Session) branchBefore(ctx context.Context, e *recordings.Event, how Tar
 	return s.branchAt(ctx, parent.ID, rec.TimelineAt(parent).State(), how, reason)
 }
 
-func (s *Session) branchAt(ctx context.Context, after recordings.ID, state *recordings.Checkpoint, how Target, reason string) error {
+func (s *Session) branchAt(ctx context.Context, after recordings.ID, state *recordings.Checkpoint, how Target, reason recordings.Reason) error {
 	r := rewinder{session: s, target: how, after: after, state: state}
 	if err := r.findFiles(s.journal.timeline); err != nil {
 		return err

@@ -186,7 +186,7 @@ func (c *snapshots) complain(failed uncovered) error {
 		return nil
 	}
 	c.complaint = cause.Error()
-	return c.journal.notify("warning", "no checkpoint was taken, so files cannot be rewound to here: %v", failed.error)
+	return c.journal.notify(recordings.LevelWarning, "no checkpoint was taken, so files cannot be rewound to here: %v", failed.error)
 }
 
 // snapshot takes a checkpoint and attaches it to a step.

@@ -151,6 +151,7 @@ func (t *takeover) carryOut(ctx context.Context, act pty.Act, out io.Writer) (to
 	t.status.set(func(status *Status) { status.Person.Password = report.Password })
 	done := tools.Observed(report)
 	if act.Withheld {
+		done.Withheld = true
 		done.Remark += "; the text typed was not recorded, as it may be secret"
 	}
 	return done, err

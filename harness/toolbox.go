@@ -134,7 +134,7 @@ func (b *toolbox) observe(call recordings.Call, reducer *compress.Reducer) *obse
 func (o *observation) finish(done tools.Result) (*recordings.Result, error) {
 	result := &recordings.Result{
 		Call: o.call, State: cmp.Or(done.State, recordings.Finished), ExitCode: done.ExitCode, Remark: o.secrets.Output(done.Remark),
-		Screen: done.Screen, Path: done.Path, Diff: o.secrets.Output(done.Diff), Millis: time.Since(o.started).Milliseconds(),
+		Screen: done.Screen, Withheld: done.Withheld, Path: done.Path, Diff: o.secrets.Output(done.Diff), Millis: time.Since(o.started).Milliseconds(),
 	}
 	o.learn() // the call may have made the file that it printed
 	o.Flush()

@@ -67,11 +67,11 @@ func (l *loop) beginWithSettings(ctx context.Context) error {
 // finish judges a final reply. There is no outcome if a gate sends the model back.
 func (l *loop) finish(ctx context.Context) (*recordings.Outcome, error) {
 	last := l.journal.timeline.Last()
-	if last.Reply.Finish == "length" {
+	if last.Reply.Finish == recordings.FinishLength {
 		return nil, limit("the reply was cut off at the model's output limit; ask it to go on, or raise max-tokens")
 	}
 	if last.Event.Author == recordings.Model && strings.TrimSpace(last.Reply.Text) == "" {
-		if err := l.journal.notify("warning", "the model ended its turn without a word"); err != nil {
+		if err := l.journal.notify(recordings.LevelWarning, "the model ended its turn without a word"); err != nil {
 			return nil, err
 		}
 	}

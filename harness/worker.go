@@ -208,7 +208,7 @@ func (w *worker) runDeferred(ctx context.Context) error {
 	w.locked(func() { deferred, w.deferred = w.deferred, nil })
 	for _, do := range deferred {
 		if err := unlessCancelled(do(ctx)); err != nil {
-			if err := w.journal.notify("warning", "%v", err); err != nil {
+			if err := w.journal.notify(recordings.LevelWarning, "%v", err); err != nil {
 				return err
 			}
 		}

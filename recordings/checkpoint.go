@@ -33,8 +33,8 @@ type Omission struct {
 
 // FileChange is one path that differs between two checkpoints.
 type FileChange struct {
-	Path string `json:"path"`
-	Kind string `json:"kind"` // added, changed, deleted
+	Path string     `json:"path"`
+	Kind ChangeKind `json:"kind"`
 }
 
 // Restore records that the workspace is being put back. It is logged before

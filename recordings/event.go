@@ -150,7 +150,7 @@ type Session struct {
 
 // Branch starts a branch at the event's parent.
 type Branch struct {
-	Reason string `json:"reason"` // rewind, edit, retry, pick, repair, attempt, import
+	Reason Reason `json:"reason"`
 }
 
 // Head makes a branch the current one.
@@ -167,7 +167,7 @@ type Message struct {
 
 // Notice is text for the person. The model never sees it.
 type Notice struct {
-	Level string `json:"level"` // info, warning, error
+	Level Level  `json:"level"`
 	Text  string `json:"text"`
 	// Usage counts a side request, such as a reviewer's.
 	Usage *Usage `json:"usage,omitempty"`

@@ -3,7 +3,7 @@ package recordings
 // An Owner holds a session's lock, and writes for guests as a [Log] does.
 type Owner interface {
 	Append(e Event) (*Event, error)
-	Branch(from ID, by Author, reason string) (*Event, error)
+	Branch(from ID, by Author, reason Reason) (*Event, error)
 	Close() error
 }
 

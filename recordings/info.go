@@ -71,7 +71,7 @@ func (r *Recording) attempts() (ended map[Status]int, best Status) {
 	running, ending := map[string]bool{}, map[string]Status{}
 	for _, e := range r.Events {
 		switch {
-		case e.Branch != nil && e.Branch.Reason == "attempt":
+		case e.Branch != nil && e.Branch.Reason == ForAttempt:
 			running[e.On] = true
 		case e.Outcome != nil && running[e.On]:
 			if ended == nil {

@@ -70,7 +70,7 @@ func (l *Log) Append(e Event) (*Event, error) {
 
 // Branch starts a branch after the event from, and returns the event that
 // does so; its On is the new name. The current branch stays what it was.
-func (l *Log) Branch(from ID, by Author, reason string) (*Event, error) {
+func (l *Log) Branch(from ID, by Author, reason Reason) (*Event, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.IsGuest() {

@@ -194,6 +194,8 @@ type Result struct {
 	Sent string `json:"sent"`
 	// Remark is the status line within Sent, without its brackets.
 	Remark string `json:"remark,omitempty"`
+	// Withheld says that what a person typed is not in the call. Read it through [Result.LacksText].
+	Withheld bool `json:"withheld,omitempty"`
 	// Raw is the bytes that the program wrote. Without it, Sent is all there is.
 	Raw *Output `json:"raw,omitempty"`
 	// Screen says that Sent shows a full-screen program, not Raw's lines.
@@ -247,7 +249,7 @@ type Output struct {
 
 // Compaction rewrites earlier parts of the conversation for all later requests.
 type Compaction struct {
-	Reason  string   `json:"reason"` // age, window, drop, pin, edit, undo
+	Reason  Reason   `json:"reason"`
 	Masks   []Mask   `json:"masks,omitempty"`
 	Summary *Summary `json:"summary,omitempty"`
 	Undo    ID       `json:"undo,omitempty"`   // an earlier compaction that no longer applies

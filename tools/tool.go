@@ -74,6 +74,7 @@ type Result struct {
 	Text string
 	// Screen says that Text is a full-screen program's screen, whose bytes mean nothing as lines.
 	Screen   bool
+	Withheld bool   // what a person typed is not in the call
 	Password bool   // the command waits for one
 	Path     string // the file read or written, relative to the workspace if inside it
 	Diff     string // unified, for the person

@@ -14,9 +14,6 @@ import (
 	"retake/recordings"
 )
 
-// approvalGate asks so routinely that the timeline keeps no trace of it.
-const approvalGate = "approval"
-
 // A question is the session's open one, and what the interface has found out about it.
 type question struct {
 	harness.Question
@@ -58,7 +55,7 @@ func (q *question) view(p painter, workspace string, diffLines, width int) []str
 	if inMainShell && q.Dir != workspace {
 		lines = append(lines, p.Muted.Lines(paint.Wrap("in "+q.Dir, width))...)
 	}
-	if q.Gate != approvalGate || q.diff == "" || filepath.IsAbs(q.file) {
+	if q.Gate != recordings.ApprovalGate || q.diff == "" || filepath.IsAbs(q.file) {
 		lines = append(lines, p.Warn.Lines(paint.Wrap(q.Reason, width))...)
 	}
 	key := (paint.Bold + p.Warn).Render

@@ -74,9 +74,9 @@ func (p painter) drawEvent(e *recordings.Event, width int) (mark string, lines [
 			lines = append(lines, p.Muted.Lines(telling(e.Outcome.Output, true, width))...)
 		}
 		return mark, lines
-	case e.Notice.Level == "error":
+	case e.Notice.Level == recordings.LevelError:
 		return say(p.Bad, "✗", e.Notice.Text)
-	case e.Notice.Level == "warning":
+	case e.Notice.Level == recordings.LevelWarning:
 		return say(p.Warn, "!", e.Notice.Text)
 	}
 	return say(p.Accent, "i", e.Notice.Text)
@@ -127,9 +127,9 @@ func compactionText(c *recordings.Compaction) string {
 		text = fmt.Sprintf("steps 1–%d summarised", c.Summary.Through)
 	case c.Undo != 0:
 		text = "a compaction was undone"
-	case c.Reason == "drop" && len(c.Masks) > 0:
+	case c.Reason == recordings.ForDrop && len(c.Masks) > 0:
 		text = fmt.Sprintf("step %d dropped from the context", c.Masks[0].Step)
-	case c.Reason == "pin" && len(c.Masks) > 0:
+	case c.Reason == recordings.ForPin && len(c.Masks) > 0:
 		text = fmt.Sprintf("step %d is sent whole again", c.Masks[0].Step)
 	}
 	if c.Before > 0 {
@@ -266,7 +266,7 @@ func (p painter) drawResult(action *recordings.Action, width int) (lines []strin
 	if r.State != recordings.Finished && r.Remark != "" {
 		remarks = append(remarks, p.Warn.Render(paint.OneLine(r.Remark)))
 	}
-	if r.State == recordings.Finished && strings.Contains(r.Remark, "was not recorded") {
+	if r.State == recordings.Finished && r.LacksText() {
 		remarks = append(remarks, p.Muted.Render("the text was not recorded"))
 	}
 	if len(r.Reducers) > 0 {

@@ -81,7 +81,7 @@ func (p painter) drawPreview(preview harness.Preview) (lines []string) {
 	} else {
 		lines = append(lines, paint.Plural(len(preview.Changes), "file")+" will change:")
 	}
-	verbs := map[string]string{"added": p.Good.Render("bring back"), "deleted": p.Bad.Render("remove    ")}
+	verbs := map[recordings.ChangeKind]string{recordings.FileAdded: p.Good.Render("bring back"), recordings.FileDeleted: p.Bad.Render("remove    ")}
 	for _, change := range preview.Changes[:min(len(preview.Changes), 500)] {
 		lines = append(lines, "  "+cmp.Or(verbs[change.Kind], p.Warn.Render("restore   "))+"  "+paint.OneLine(change.Path))
 	}
@@ -220,7 +220,7 @@ func growTree(rec *recordings.Recording) (roots []*treeRow) {
 		}
 		switch {
 		case e.Branch != nil:
-			b.reason = e.Branch.Reason
+			b.reason = string(e.Branch.Reason)
 		case e.Outcome != nil:
 			b.outcome = e.Outcome
 		case e.Step != nil:

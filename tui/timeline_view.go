@@ -178,7 +178,7 @@ func (t *timeline) stepRemarks(step *recordings.Step) string {
 	note(step.Pinned, t.Accent, "pinned")
 	note(step.Mistake, t.Bad, "marked as a mistake")
 	note(step.ThoughtBy != "", t.Muted, "model-written thought")
-	note(step.Reply.Finish == "interrupted", t.Warn, "interrupted")
+	note(step.Reply.Finish == recordings.FinishInterrupted, t.Warn, "interrupted")
 	note(len(step.Proposals) > 0, t.Muted, paint.Plural(len(step.Proposals), "proposal"))
 	lacksDiff := func(a *recordings.Action) bool { return a.Result == nil || a.Result.Diff == "" }
 	if step.Checkpoint != nil && (len(step.Actions) == 0 || slices.ContainsFunc(step.Actions, lacksDiff)) {
@@ -242,7 +242,8 @@ func (t *timeline) drawCall(step *recordings.Step, i, width int) []string {
 	}
 	for _, e := range action.Gates {
 		routine := e.Gate.Decision == recordings.Pass && e.Gate.Reason == "" && (e.Gate.Rule == "" || e.Author != recordings.Human)
-		if !routine && (e.Gate.Decision != recordings.Ask || e.Gate.Name != approvalGate && !asked) {
+		// Approval asks so routinely that the timeline keeps no trace of it.
+		if !routine && (e.Gate.Decision != recordings.Ask || e.Gate.Name != recordings.ApprovalGate && !asked) {
 			body = append(body, t.Warn.Lines(t.clip(paint.Wrap("◆ "+gateText(e), width-2), outputLines))...)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"retake/internal/connect/socket"
 	"retake/internal/view/paint"
 	"retake/internal/view/termtext"
+	"retake/recordings"
 )
 
 type rewindCmd struct {
@@ -127,7 +128,7 @@ func (c *rewindCmd) rewind(ctx context.Context, client harness.Client, s session
 
 func describePreview(preview harness.Preview) string {
 	const shown = 200
-	verbs := map[string]string{"added": "create", "changed": "change", "deleted": "delete"}
+	verbs := map[recordings.ChangeKind]string{recordings.FileAdded: "create", recordings.FileChanged: "change", recordings.FileDeleted: "delete"}
 	var text strings.Builder
 	for _, change := range preview.Changes[:min(len(preview.Changes), shown)] {
 		fmt.Fprintf(&text, "  %s  %s\n", verbs[change.Kind], strings.ReplaceAll(termtext.Reveal(change.Path), "\n", "␊"))

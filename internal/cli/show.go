@@ -156,7 +156,7 @@ func aside(e *recordings.Event) (lead, text string) {
 	case e.Change != nil && len(e.Change.Files) > 0:
 		return "   ± ", "outside any step: " + window.FileList(e.Change)
 	case e.Compaction != nil:
-		return "   · ", "context compacted (" + e.Compaction.Reason + ")"
+		return "   · ", "context compacted (" + string(e.Compaction.Reason) + ")"
 	case e.Outcome != nil:
 		return "\n   = ", strings.TrimSuffix(string(e.Outcome.Status)+": "+e.Outcome.Reason, ": ")
 	}

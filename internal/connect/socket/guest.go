@@ -65,7 +65,7 @@ func (r *relay) Append(e recordings.Event) (*recordings.Event, error) {
 	return r.write("Append", JSON[recordings.Event]{e}, func() (*recordings.Event, error) { return r.log.Append(e) })
 }
 
-func (r *relay) Branch(from recordings.ID, by recordings.Author, reason string) (*recordings.Event, error) {
+func (r *relay) Branch(from recordings.ID, by recordings.Author, reason recordings.Reason) (*recordings.Event, error) {
 	return r.write("Branch", Fork{from, by, reason}, func() (*recordings.Event, error) { return r.log.Branch(from, by, reason) })
 }
 

@@ -152,7 +152,7 @@ func (v *service) Append(e JSON[recordings.Event], written *JSON[*recordings.Eve
 type Fork struct {
 	From   recordings.ID
 	By     recordings.Author
-	Reason string
+	Reason recordings.Reason
 }
 
 func (v *service) Branch(fork Fork, written *JSON[*recordings.Event]) (err error) {

@@ -34,7 +34,7 @@ func (c *Compactor) age(t *recordings.Timeline, w *window.Window, b Budget) *rec
 	}
 	batch, price := c.worthwhile(withDigests(proposals, parts, w, tune.grain), w, now)
 	c.ledger.spend(batch, price)
-	return masking("age", w, batch)
+	return masking(recordings.ForAge, w, batch)
 }
 
 // allExpired returns a digest for each part that has expired, at any price.

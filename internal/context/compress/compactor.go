@@ -75,7 +75,7 @@ func (c *Compactor) due(w *window.Window) bool {
 }
 
 // masking returns the compaction that puts the proposals into effect, or nil.
-func masking(reason string, w *window.Window, proposals []proposal) *recordings.Compaction {
+func masking(reason recordings.Reason, w *window.Window, proposals []proposal) *recordings.Compaction {
 	if len(proposals) == 0 {
 		return nil
 	}

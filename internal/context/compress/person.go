@@ -26,7 +26,7 @@ func Drop(t *recordings.Timeline, step int) *recordings.Compaction {
 			proposals = append(proposals, proposal{part: p, digest: text})
 		}
 	}
-	return masking("drop", w, proposals)
+	return masking(recordings.ForDrop, w, proposals)
 }
 
 // Pin returns the compaction that brings a step back as it was first sent, or
@@ -37,7 +37,7 @@ func Pin(t *recordings.Timeline, step int) *recordings.Compaction {
 	}
 	w := &window.Window{}
 	w.Update(t)
-	compaction := &recordings.Compaction{Reason: "pin", Before: w.Tokens}
+	compaction := &recordings.Compaction{Reason: recordings.ForPin, Before: w.Tokens}
 	if s := w.Summary(); s != nil && step <= s.Through && !slices.Contains(s.Keep, step) {
 		summary := *s
 		summary.Keep = append(slices.Clip(s.Keep), step)

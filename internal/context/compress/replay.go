@@ -68,7 +68,7 @@ func (r *replay) request(ctx context.Context) llm.Request {
 
 func (r *replay) apply(e *recordings.Event) error {
 	switch {
-	case e.Compaction != nil && (e.Compaction.Reason == "age" || e.Compaction.Reason == "window") && r.rec.Session().Imported == "":
+	case e.Compaction != nil && (e.Compaction.Reason == recordings.ForAge || e.Compaction.Reason == recordings.ForWindow) && r.rec.Session().Imported == "":
 		return nil // the recorded policy's work
 	case e.Result != nil:
 		reduced := *e

@@ -26,12 +26,12 @@ func (c *Compactor) makeRoom(ctx context.Context, t *recordings.Timeline, w *win
 	}
 	room := max(min(limit, w.Tokens)-fixed, min(limit, w.Tokens)/8)
 	if c.Policy != Off && !b.Force {
-		if aged := masking("window", w, c.allExpired(t, w, pressed)); aged != nil && aged.After <= fixed+room/2 {
+		if aged := masking(recordings.ForWindow, w, c.allExpired(t, w, pressed)); aged != nil && aged.After <= fixed+room/2 {
 			return aged
 		}
 	}
 
-	compaction := &recordings.Compaction{Reason: "window", Before: w.Tokens}
+	compaction := &recordings.Compaction{Reason: recordings.ForWindow, Before: w.Tokens}
 	through := oldestSteps(t, w, room/4)
 	if through > 0 {
 		compaction.Summary, compaction.Usage = c.summarise(ctx, t, w, through, min(max(room/5, 100), 4000), b)

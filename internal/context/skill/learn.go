@@ -80,7 +80,7 @@ func (t Teacher) lesson(reply *recordings.Reply, all evidence) (string, error) {
 		return "", err
 	case s.Body == "":
 		return "", errors.New("it has no instructions")
-	case reply.Finish == "length":
+	case reply.Finish == recordings.FinishLength:
 		return "", errors.New("it was cut off at the output limit")
 	}
 	var cited struct{ Steps any }

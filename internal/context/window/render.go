@@ -32,7 +32,7 @@ func FileList(c *recordings.Checkpoint) string {
 	const most = 20
 	var names []string
 	for _, f := range c.Files[:min(most, len(c.Files))] {
-		names = append(names, f.Path+" ("+f.Kind+")")
+		names = append(names, f.Path+" ("+string(f.Kind)+")")
 	}
 	if more := len(c.Files) - len(names) + c.More; more > 0 {
 		names = append(names, fmt.Sprintf("and %d more", more))

@@ -147,7 +147,7 @@ func observe(step *atif.Step, result atif.Result) {
 // addCompaction marks a rewrite of the context. To ATIF a summary replaces
 // everything, so whatever the model still saw follows it as copied context.
 func (b *trajectory) addCompaction(e *recordings.Event) {
-	step := atif.Step{Source: atif.SourceSystem, Message: atif.Text("The context was rewritten: " + e.Compaction.Reason)}
+	step := atif.Step{Source: atif.SourceSystem, Message: atif.Text("The context was rewritten: " + string(e.Compaction.Reason))}
 	facts := atif.StepFacts{Compaction: e.Compaction}
 	if e.Compaction.Summary == nil {
 		step.Extra.ContextManagement = &atif.ContextManagement{Type: "pruning", Boundary: "truncate"}

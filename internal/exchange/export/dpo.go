@@ -73,25 +73,25 @@ func alike(a, b message) bool {
 // changed it, and with the resamples that it was picked from.
 func (s *session) corrections(step *recordings.Step, wrong map[recordings.ID]bool) []pair {
 	var pairs []pair
-	add := func(source string, e *recordings.Event, reply *recordings.Reply) {
-		pairs = append(pairs, pair{source, step, proposed(reply), writer{Author: e.Author, Model: reply.Model}})
+	add := func(source recordings.Reason, e *recordings.Event, reply *recordings.Reply) {
+		pairs = append(pairs, pair{string(source), step, proposed(reply), writer{Author: e.Author, Model: reply.Model}})
 	}
 	if personDid(step, recordings.Change) {
-		add("edit", step.Event, step.Reply)
-	} else if gated(step, func(e *recordings.Event) bool { return e.Gate.Name == "repair" && e.Gate.Changed != nil }) {
-		add("repair", step.Event, step.Reply)
+		add(recordings.ForEdit, step.Event, step.Reply)
+	} else if gated(step, func(e *recordings.Event) bool { return e.Gate.Name == recordings.RepairGate && e.Gate.Changed != nil }) {
+		add(recordings.ForRepair, step.Event, step.Reply)
 	}
 	old := s.rec.Event(step.Event.Replaces)
 	if old == nil || old.Step == nil || !wrong[old.ID] {
 		return pairs
 	}
 	source := branchReason(s.rec, step.Event.On)
-	if source == "retry" { // another throw of the dice, which nobody has judged
+	if source == recordings.ForRetry { // another throw of the dice, which nobody has judged
 		return pairs
 	}
 	add(source, old, old.Step)
 	for _, e := range s.rec.Events {
-		if source == "pick" && e.Proposal != nil && e.Parent == old.ID {
+		if source == recordings.ForPick && e.Proposal != nil && e.Parent == old.ID {
 			add(source, e, e.Proposal)
 		}
 	}
@@ -99,7 +99,7 @@ func (s *session) corrections(step *recordings.Step, wrong map[recordings.ID]boo
 }
 
 // branchReason says why a branch was started. The first has no reason.
-func branchReason(rec *recordings.Recording, branch string) string {
+func branchReason(rec *recordings.Recording, branch string) recordings.Reason {
 	for _, e := range rec.Events {
 		if e.On == branch && e.Branch != nil {
 			return e.Branch.Reason

@@ -51,7 +51,7 @@ type page struct {
 
 type pageBranch struct {
 	Name    string            `json:"name"`
-	Reason  string            `json:"reason"`
+	Reason  recordings.Reason `json:"reason"`
 	Model   string            `json:"model"`
 	Outcome recordings.Status `json:"outcome"`
 	Window  int               `json:"window"`

@@ -23,7 +23,7 @@ func replaced(rec *recordings.Recording) map[recordings.ID]bool {
 // exemplary reports whether nothing in a step itself says that it was wrong.
 func exemplary(step *recordings.Step) bool {
 	broken := slices.ContainsFunc(step.Actions, func(a *recordings.Action) bool { return a.Call.Broken != "" })
-	cut := step.Event.Author != recordings.Human && (step.Reply.Finish == "interrupted" || step.Reply.Finish == "length")
+	cut := step.Event.Author != recordings.Human && (step.Reply.Finish == recordings.FinishInterrupted || step.Reply.Finish == recordings.FinishLength)
 	empty := step.Reply.Text == "" && len(step.Actions) == 0
 	return !step.Mistake && !broken && !cut && !empty && !personDid(step, recordings.Refuse) &&
 		!slices.ContainsFunc(step.Actions, withheld) && !redacted(turn(step))
@@ -35,10 +35,7 @@ func redacted(m message) bool {
 	return strings.Contains(text, "[REDACTED:") || strings.Contains(text, redact.KeyMark)
 }
 
-// withheld reports whether a call lacks what a person typed, such as a password.
-func withheld(a *recordings.Action) bool {
-	return a.Result != nil && strings.Contains(a.Result.Remark, "was not recorded")
-}
+func withheld(a *recordings.Action) bool { return a.Result != nil && a.Result.LacksText() }
 
 // lessons returns the steps of a branch to learn from, each only once in an
 // export. They are from the runs whose outcome is worthy.
@@ -104,7 +101,7 @@ func (s *session) lesson(step *recordings.Step) message {
 	old := s.rec.Event(step.Event.Replaces)
 	if old != nil && old.Step != nil && action(proposed(old.Step)) != action(m) {
 		original = old.Step
-	} else if !gated(step, func(e *recordings.Event) bool { return e.Gate.Changed != nil && e.Gate.Name != "repair" }) {
+	} else if !gated(step, func(e *recordings.Event) bool { return e.Gate.Changed != nil && e.Gate.Name != recordings.RepairGate }) {
 		return m
 	}
 	if m.Reasoning == original.Thought {

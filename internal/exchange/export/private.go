@@ -38,8 +38,9 @@ func withoutPrivateDiffs(rec, source *recordings.Recording, sieve *checkpoint.Si
 // warnOfOmissions names the files that an export goes without, secrets first.
 func (j *job) warnOfOmissions(id string, list []recordings.Omission) {
 	const most = 50
+	weight := map[string]int{recordings.OmittedSecret: -1}
 	slices.SortFunc(list, func(a, b recordings.Omission) int {
-		return cmp.Or(cmp.Compare(b.Reason, a.Reason), cmp.Compare(a.Path, b.Path))
+		return cmp.Or(weight[a.Reason]-weight[b.Reason], cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Path, b.Path))
 	})
 	var lines []string
 	for _, o := range list[:min(len(list), most)] {

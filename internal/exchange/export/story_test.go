@@ -111,7 +111,7 @@ func (s *story) answer(text string, status recordings.Status) {
 }
 
 // branchBefore starts a branch that leaves out this step, and makes it the current one.
-func (s *story) branchBefore(step *recordings.Event, reason string) {
+func (s *story) branchBefore(step *recordings.Event, reason recordings.Reason) {
 	s.add(recordings.Event{Head: &recordings.Head{Branch: must(s.log.Branch(step.Parent, recordings.Human, reason)).On}})
 }
 

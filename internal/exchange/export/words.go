@@ -29,7 +29,7 @@ func describe(e *recordings.Event) (label, text string) {
 			text = "$ " + o.Check + "\n" + o.Output
 		}
 		return "Outcome: " + string(o.Status), strings.TrimSpace(o.Reason + "\n" + text)
-	case e.Notice != nil && e.Notice.Level != "info":
+	case e.Notice != nil && e.Notice.Level != recordings.LevelInfo:
 		return "Notice", e.Notice.Text
 	}
 	return "", ""

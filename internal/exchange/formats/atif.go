@@ -132,7 +132,7 @@ func (b *builder) atifStep(step *atif.Step) {
 	case step.Extra.ContextManagement == nil:
 		b.system(text)
 	default:
-		b.notice("info", text)
+		b.notice(text)
 	}
 	var texts []string
 	for _, result := range resultsOf(step) {

@@ -214,20 +214,20 @@ func (b *builder) compact(summary recordings.Summary, usage *recordings.Usage) {
 		return
 	}
 	summary.Model = b.settings.Model
-	b.add(recordings.Event{Author: recordings.Harness, Compaction: &recordings.Compaction{Reason: "window", Summary: &summary, Usage: usage}})
+	b.add(recordings.Event{Author: recordings.Harness, Compaction: &recordings.Compaction{Reason: recordings.ForWindow, Summary: &summary, Usage: usage}})
 }
 
 // spent records usage that is no step's, if there is any.
 func (b *builder) spent(text string, usage *recordings.Usage) {
 	if usage != nil {
 		b.metered = true
-		b.add(recordings.Event{Author: recordings.Harness, Notice: &recordings.Notice{Level: "info", Text: text, Usage: usage}})
+		b.add(recordings.Event{Author: recordings.Harness, Notice: &recordings.Notice{Level: recordings.LevelInfo, Text: text, Usage: usage}})
 	}
 }
 
-func (b *builder) notice(level, text string) {
+func (b *builder) notice(text string) {
 	if text != "" {
-		b.add(recordings.Event{Author: recordings.Harness, Notice: &recordings.Notice{Level: level, Text: text}})
+		b.add(recordings.Event{Author: recordings.Harness, Notice: &recordings.Notice{Level: recordings.LevelInfo, Text: text}})
 	}
 }
 
@@ -253,7 +253,7 @@ func (b *builder) goBack(to position) {
 	}
 	b.endTurn()
 	b.state, b.step = to.state, nil
-	b.add(recordings.Event{Parent: to.tip, Author: recordings.Human, Branch: &recordings.Branch{Reason: "import"}})
+	b.add(recordings.Event{Parent: to.tip, Author: recordings.Human, Branch: &recordings.Branch{Reason: recordings.ForImport}})
 }
 
 // unknown counts a record of a type that says nothing which retake keeps.

@@ -99,7 +99,7 @@ func readClaude(b *builder, records []*record) error {
 			}
 			b.claudeUser(e)
 		case e.Type == "system" && len(e.Content) > 0:
-			b.notice("info", b.text(e.Content))
+			b.notice(b.text(e.Content))
 		default:
 			b.unknown(cmp.Or(e.Subtype, e.Type))
 		}
@@ -135,7 +135,7 @@ func (b *builder) claudeReply(e *claudeEntry, continues bool) {
 		b.outcome(recordings.Outcome{Status: recordings.Errored, Reason: reply.Text})
 		return
 	case e.Message.Model == "<synthetic>": // the program's words, not a model's
-		b.notice("info", reply.Text)
+		b.notice(reply.Text)
 		return
 	}
 	reply.Model, reply.Finish = e.Message.Model, e.Message.StopReason

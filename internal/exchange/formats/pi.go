@@ -139,7 +139,7 @@ func (b *builder) piMessage(m *piMessage) {
 		b.result(m.ToolCallID, result)
 	case "bashExecution":
 		if m.ExcludeFromContext { // the person kept it from the model, and a step would be sent
-			b.notice("info", "$ "+m.Command+"\n"+m.Output)
+			b.notice("$ " + m.Command + "\n" + m.Output)
 			return
 		}
 		result := recordings.Result{Sent: m.Output, ExitCode: m.ExitCode}
@@ -160,7 +160,7 @@ func (b *builder) piReply(m *piMessage) {
 	var status recordings.Status
 	switch m.StopReason {
 	case "aborted":
-		status, reply.Finish = recordings.Interrupted, "interrupted"
+		status, reply.Finish = recordings.Interrupted, recordings.FinishInterrupted
 	case "error":
 		status = recordings.Errored
 	}

@@ -52,8 +52,8 @@ func Align(a, b *recordings.Timeline) []Pair {
 
 // A mark is a step with numbers that stand for what it did, to compare quickly.
 type mark struct {
-	step        *recordings.Step
-	deed, tools int
+	step         *recordings.Step
+	calls, tools int
 }
 
 func marksOf(t *recordings.Timeline, numbers map[string]int) []mark {
@@ -66,14 +66,14 @@ func marksOf(t *recordings.Timeline, numbers map[string]int) []mark {
 	}
 	var marks []mark
 	for _, step := range t.Steps[min(1, len(t.Steps)):] {
-		var deed, tools []string
+		var calls, tools []string
 		for _, a := range step.Actions {
-			deed, tools = append(deed, a.Call.Tool, canonical(a.Call.Args), a.Call.Broken), append(tools, a.Call.Tool)
+			calls, tools = append(calls, a.Call.Tool, canonical(a.Call.Args), a.Call.Broken), append(tools, a.Call.Tool)
 		}
-		if deed == nil {
-			deed = []string{step.Reply.Text}
+		if calls == nil {
+			calls = []string{step.Reply.Text}
 		}
-		marks = append(marks, mark{step, number(deed), number(tools)})
+		marks = append(marks, mark{step, number(calls), number(tools)})
 	}
 	return marks
 }
@@ -91,7 +91,7 @@ func canonical(args json.RawMessage) string {
 // likeness scores a pairing. One true match outweighs any likely run of loose ones.
 func likeness(a, b mark) int32 {
 	switch {
-	case a.deed == b.deed:
+	case a.calls == b.calls:
 		return 1 << 14
 	case a.tools == b.tools:
 		return 2
@@ -100,7 +100,7 @@ func likeness(a, b mark) int32 {
 }
 
 func align(a, b []mark) (pairs []Pair) {
-	for len(a) > 0 && len(b) > 0 && a[0].deed == b[0].deed {
+	for len(a) > 0 && len(b) > 0 && a[0].calls == b[0].calls {
 		pairs, a, b = append(pairs, pair(a[0], b[0])), a[1:], b[1:]
 	}
 	const mostCells = 4 << 20
@@ -134,15 +134,15 @@ func align(a, b []mark) (pairs []Pair) {
 func split(a, b []mark) (i, j int) {
 	inA, inB := map[int][]int{}, map[int][]int{}
 	for i, m := range a {
-		inA[m.deed] = append(inA[m.deed], i)
+		inA[m.calls] = append(inA[m.calls], i)
 	}
 	for j, m := range b {
-		inB[m.deed] = append(inB[m.deed], j)
+		inB[m.calls] = append(inB[m.calls], j)
 	}
 	for i := len(a) / 2; i < len(a)*3/4; i++ {
-		deed := a[i].deed
-		if len(inA[deed]) == 1 && len(inB[deed]) == 1 {
-			return i, inB[deed][0]
+		calls := a[i].calls
+		if len(inA[calls]) == 1 && len(inB[calls]) == 1 {
+			return i, inB[calls][0]
 		}
 	}
 	return len(a) / 2, len(b) / 2
@@ -150,7 +150,7 @@ func split(a, b []mark) (i, j int) {
 
 func pair(a, b mark) Pair {
 	p := Pair{A: a.step, B: b.step, Relation: Same}
-	if a.deed != b.deed {
+	if a.calls != b.calls {
 		p.Relation = Changed
 	} else if !sameResults(a.step, b.step) {
 		p.Relation = OtherResult

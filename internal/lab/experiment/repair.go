@@ -150,7 +150,7 @@ func (r *repairer) try(ctx context.Context, s *Suspect, ask bool) (err error) {
 // keep runs a repair once more, as a branch of the session.
 func (r *repairer) keep(ctx context.Context, s *Suspect, instead *recordings.Reply) error {
 	step := r.Steps[s.Step]
-	start, err := r.log.Branch(step.Event.Parent, recordings.Harness, "repair")
+	start, err := r.log.Branch(step.Event.Parent, recordings.Harness, recordings.ForRepair)
 	if err != nil {
 		return err
 	}
@@ -245,7 +245,7 @@ func (r *repairer) logCost() error {
 	if r.Usage == (recordings.Usage{}) {
 		return nil
 	}
-	notice := &recordings.Notice{Level: "info", Text: "blame asked the model for repairs", Usage: new(r.Usage)}
+	notice := &recordings.Notice{Level: recordings.LevelInfo, Text: "blame asked the model for repairs", Usage: new(r.Usage)}
 	_, err := r.log.Append(recordings.Event{On: r.Branch, Author: recordings.Harness, Notice: notice})
 	return err
 }

@@ -180,7 +180,7 @@ func (r *trialRun) begin() (i int, branch *recordings.Event, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.begun++
-	branch, err = r.log.Branch(r.From, recordings.Harness, "attempt")
+	branch, err = r.log.Branch(r.From, recordings.Harness, recordings.ForAttempt)
 	return r.begun - 1, branch, err
 }
 
@@ -203,7 +203,7 @@ func (r *trialRun) note(i int, e *recordings.Event) {
 		a.Outcome, a.Reason, a.PassedAtStart = e.Outcome.Status, e.Outcome.Reason, e.Outcome.PassedAtStart
 	case e.Settings != nil && r.prefix.Settings != nil && e.Settings.System != r.prefix.Settings.System:
 		r.lab.Warn("The attempts use today's prompt, which differs from the recorded one.")
-	case e.Notice != nil && e.Notice.Level != "info":
+	case e.Notice != nil && e.Notice.Level != recordings.LevelInfo:
 		r.lab.Warn(e.Notice.Text)
 	}
 	if usage := e.Usage(); usage != nil {

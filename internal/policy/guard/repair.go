@@ -34,7 +34,7 @@ var (
 )
 
 // Name labels the gate's decisions.
-func (Repair) Name() string { return "repair" }
+func (Repair) Name() string { return recordings.RepairGate }
 
 // Judge never guesses at a call that was cut off, or whose tool the request does not list.
 func (Repair) Judge(_ context.Context, m *harness.Moment) harness.Verdict {

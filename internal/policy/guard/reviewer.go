@@ -22,8 +22,6 @@ const (
 	reviewedSteps  = 6      // that the reviewer is shown
 	reviewedCall   = 32_000 // bytes of arguments; a person must look at a larger call
 	maxCorrections = 2      // within those steps, before a person is asked
-
-	correction = "a reviewer corrects your reasoning"
 )
 
 // A Reviewer has a second model judge each call that may change something.
@@ -71,7 +69,7 @@ func (r Reviewer) weigh(answer string, t *recordings.Timeline) harness.Verdict {
 	case *review.Confidence >= r.Confidence:
 		return verdict(recordings.Pass, "%s", opinion)
 	case review.Thought != "" && r.corrections(t) < maxCorrections:
-		return verdict(recordings.Refuse, "%s (%s)\n%s\nThink again from there", correction, opinion, clip(review.Thought, 2000))
+		return verdict(recordings.Refuse, "a reviewer corrects your reasoning (%s)\n%s\nThink again from there", opinion, clip(review.Thought, 2000))
 	}
 	return verdict(recordings.Ask, "%s", opinion)
 }
@@ -80,10 +78,10 @@ func (r Reviewer) weigh(answer string, t *recordings.Timeline) harness.Verdict {
 func (r Reviewer) corrections(t *recordings.Timeline) (n int) {
 	for _, step := range recent(t) {
 		for _, action := range step.Actions {
-			for _, e := range action.Gates {
-				if e.Gate.Name == r.Name() && strings.HasPrefix(e.Gate.Reason, correction) {
-					n++
-				}
+			// A refusal that answers the reviewer's question bears its name too, but never comes first.
+			first := slices.IndexFunc(action.Gates, func(e *recordings.Event) bool { return e.Gate.Name == r.Name() })
+			if first >= 0 && action.Gates[first].Gate.Decision == recordings.Refuse {
+				n++
 			}
 		}
 	}

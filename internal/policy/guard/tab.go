@@ -20,7 +20,7 @@ const (
 type Tab struct {
 	Items []Item
 
-	files  acquaintance
+	files  seenFiles
 	cursor cursor
 }
 
@@ -33,7 +33,7 @@ type Item struct {
 // Follow brings the tab up to date with a timeline. Its work grows with what
 // is new since the last call, and it starts over after a rewind.
 func (t *Tab) Follow(timeline *recordings.Timeline) {
-	reset := func() { t.Items, t.files = nil, acquaintance{} }
+	reset := func() { t.Items, t.files = nil, seenFiles{} }
 	t.cursor.advance(timeline, reset, func(_ *recordings.Step, action *recordings.Action) {
 		if !action.Result.OK() {
 			return

@@ -190,7 +190,7 @@ func (p Page) changedFiles(c *analysis.Comparison) []string {
 	if c.Workspace == nil {
 		return append(p.field("A edited", p.files(c.ChangedByA)), p.field("B edited", p.files(c.ChangedByB))...)
 	}
-	paths := map[string][]string{}
+	paths := map[recordings.ChangeKind][]string{}
 	for _, file := range c.Workspace {
 		paths[file.Kind] = append(paths[file.Kind], file.Path)
 	}
@@ -198,5 +198,7 @@ func (p Page) changedFiles(c *analysis.Comparison) []string {
 		return p.field("files", "the same at the end")
 	}
 	return slices.Concat(
-		p.field("differ", p.files(paths["changed"])), p.field("only in A", p.files(paths["deleted"])), p.field("only in B", p.files(paths["added"])))
+		p.field("differ", p.files(paths[recordings.FileChanged])),
+		p.field("only in A", p.files(paths[recordings.FileDeleted])),
+		p.field("only in B", p.files(paths[recordings.FileAdded])))
 }

@@ -80,11 +80,11 @@ func (s Store) Changes(from, to *recordings.Checkpoint) ([]recordings.FileChange
 func describe(list []Difference) []recordings.FileChange {
 	var changes []recordings.FileChange
 	for _, d := range list {
-		change, kind := recordings.FileChange{Path: d.Path, Kind: "changed"}, d.New.Kind
+		change, kind := recordings.FileChange{Path: d.Path, Kind: recordings.FileChanged}, d.New.Kind
 		if d.Old.Kind == 0 {
-			change.Kind = "added"
+			change.Kind = recordings.FileAdded
 		} else if d.New.Kind == 0 {
-			change.Kind, kind = "deleted", d.Old.Kind
+			change.Kind, kind = recordings.FileDeleted, d.Old.Kind
 		}
 		if kind == Folder {
 			change.Path += "/"

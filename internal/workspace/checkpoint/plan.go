@@ -10,7 +10,7 @@ import (
 
 // A Plan is what a restore will do, and what it cannot.
 type Plan struct {
-	// Changes says what happens to each path: "deleted" means that it will be.
+	// Changes says what happens to each path: a deletion means that it will be.
 	Changes []recordings.FileChange
 	// Warnings says, in whole sentences, what will not go back.
 	Warnings []string
@@ -187,7 +187,7 @@ func (p *planner) warn(from, to *recordings.Checkpoint) {
 	listed := strings.Join(p.unknown, "")
 	for _, o := range to.Omitted {
 		item := fmt.Sprintf("%q (%s)", o.Path, o.Reason)
-		if !strings.Contains(listed, item) && o.Reason != ownStore.reason() {
+		if !strings.Contains(listed, item) && o.Reason != recordings.OmittedStore {
 			p.unknown = append(p.unknown, item)
 		}
 	}

@@ -49,9 +49,9 @@ func (k Kind) reason() string {
 	case special:
 		return "a pipe, socket or device"
 	case ownStore:
-		return "retake's own data"
+		return recordings.OmittedStore
 	case secret:
-		return "may hold secrets"
+		return recordings.OmittedSecret
 	}
 	return "unreadable"
 }

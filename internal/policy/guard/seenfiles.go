@@ -14,28 +14,28 @@ import (
 // remembered is how many of the newest names each list keeps.
 const remembered = 200
 
-// An acquaintance tells the files that the model has read from those it has
+// seenFiles tells the files that the model has read from those it has
 // only seen named, which it is apt to think it knows. For the shell this is a
 // guess, from the commands' words and output.
-type acquaintance struct{ read, listed []string }
+type seenFiles struct{ read, listed []string }
 
-func (a *acquaintance) note(action *recordings.Action) {
+func (s *seenFiles) note(action *recordings.Action) {
 	switch e := action.Call.Effects(); e.Kind {
 	case recordings.ReadsFile, recordings.WritesFile:
-		a.read = remember(a.read, action.Result.Path)
+		s.read = remember(s.read, action.Result.Path)
 	case recordings.RunsCommand:
 		for _, words := range simpleCommands(e.Runs) {
-			a.noteCommand(words[0], words[1:], action.Result.Body())
+			s.noteCommand(words[0], words[1:], action.Result.Body())
 		}
 	}
 }
 
-func (a *acquaintance) noteCommand(name string, args []string, output string) {
+func (s *seenFiles) noteCommand(name string, args []string, output string) {
 	args = slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") })
 	switch {
 	case slices.Contains([]string{"cat", "head", "tail", "sed", "nl"}, name):
 		for _, arg := range args {
-			a.read = remember(a.read, fileName(arg))
+			s.read = remember(s.read, fileName(arg))
 		}
 	case slices.Contains([]string{"ls", "find", "fd", "grep", "rg"}, name), name == "git" && slices.Contains(args, "ls-files"):
 		folder := ""
@@ -47,7 +47,7 @@ func (a *acquaintance) noteCommand(name string, args []string, output string) {
 				line, _, _ = strings.Cut(line, ":")
 			}
 			for field := range strings.FieldsSeq(line) {
-				a.listed = remember(a.listed, fileName(path.Join(folder, field)))
+				s.listed = remember(s.listed, fileName(path.Join(folder, field)))
 			}
 		}
 	}
@@ -89,7 +89,7 @@ func remember(names []string, name string) []string {
 	return append(names[max(len(names)+1-remembered, 0):], name)
 }
 
-func (a *acquaintance) String() string {
+func (s *seenFiles) String() string {
 	const shown = 12
 	line := func(label string, names []string) string {
 		switch {
@@ -100,6 +100,6 @@ func (a *acquaintance) String() string {
 		}
 		return fmt.Sprintf("%s: %s\n", label, strings.Join(names, ", "))
 	}
-	unread := slices.DeleteFunc(slices.Clone(a.listed), func(name string) bool { return slices.Contains(a.read, name) })
-	return line("Read", a.read) + line("Listed but not read", unread)
+	unread := slices.DeleteFunc(slices.Clone(s.listed), func(name string) bool { return slices.Contains(s.read, name) })
+	return line("Read", s.read) + line("Listed but not read", unread)
 }
