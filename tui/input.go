@@ -215,15 +215,15 @@ func (in *input) listFiles() {
 	in.listed = true
 	workspace := in.session.status.Workspace
 	in.work(func() done {
-		files := workspaceFiles(workspace)
+		files := workspaceFiles(os.DirFS(workspace))
 		return func() { in.files = files }
 	})
 }
 
 // workspaceFiles lists shallow files first, and leaves out what tools generate.
-func workspaceFiles(root string) (files []string) {
+func workspaceFiles(root fs.FS) (files []string) {
 	generated := []string{"node_modules", "__pycache__", "target", "dist", "venv"}
-	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, d fs.DirEntry, err error) error {
+	_ = fs.WalkDir(root, ".", func(name string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil || name == ".":
 		case len(files) == mostFiles:

@@ -3,11 +3,10 @@ package tui
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"retake/recordings"
 )
@@ -55,18 +54,9 @@ func TestTheHistoryEndsWithTheTwentiethSession(t *testing.T) {
 
 func TestOnlySoManyFilesAreOffered(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	var first string
+	dir := fstest.MapFS{}
 	for n := range 50_001 {
-		var err error
-		if name := filepath.Join(dir, strconv.Itoa(n)); n%10_000 == 0 {
-			first, err = name, os.WriteFile(name, nil, 0o600)
-		} else {
-			err = os.Link(first, name) // far quicker than a new file
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		dir[strconv.Itoa(n)] = &fstest.MapFile{}
 	}
 	if got := len(workspaceFiles(dir)); got != 50_000 {
 		t.Errorf("%d files are offered", got)
