@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"strings"
 	"testing"
 
 	"retake/harness"
@@ -44,10 +43,7 @@ func TestAVisitorBorrowsTheShellAndItsSize(t *testing.T) {
 	ui.Enter("!stty size").Sees("│ 34 97", "paused at step 1")
 	other.Press("ctrl+t").AtPrompt().Enter("stty size").Sees("10 68").AtPrompt()
 	ui.Sees("someone else has the shell")
-	other.Press("ctrl+]", "ctrl+d").Quits()
-	ui.must(other.client.Close())
-	ui.SeesNo("someone else").Until("the visitor to go", func() bool {
-		return strings.Contains(ui.Screen(), "visitor") == overSocket && !strings.Contains(ui.Screen(), "2 visitors")
-	})
+	other.Press("ctrl+]")
+	ui.SeesNo("someone else")
 	ui.Enter("!echo back at $(stty size)").Sees("│ back at 34 97")
 }

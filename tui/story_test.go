@@ -66,7 +66,6 @@ type story struct {
 	store     recordings.Store
 	server    *llmtest.Server
 	session   *harness.Session
-	client    *socket.Client
 	log       *recordings.Log
 	close     func()
 
@@ -125,7 +124,6 @@ func (s *story) openLog(log *recordings.Log, h harness.Options, o Options) *stor
 func (s *story) dial() harness.Client {
 	client, err := socket.Dial(s.Context(), s.store, s.log.ID(), "")
 	s.must(err)
-	s.client = client
 	s.Cleanup(func() { _ = client.Close() })
 	return client
 }

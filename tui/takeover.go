@@ -71,6 +71,7 @@ func (t *takeover) enter(verb harness.Verb) {
 func (t *takeover) handBack() {
 	if t.focus == onShell {
 		t.focusOn(onInput)
+		t.fitShell() // first, so that the owner of an attached session has the last word
 		t.session.handBacks++
 		t.session.do(harness.HandBack{})
 	}
@@ -105,8 +106,9 @@ func (t *takeover) run(command string) {
 // follow keeps to the session's view of who has the shell.
 func (t *takeover) follow(before harness.Status) {
 	was, is := before.Person, t.session.status.Person
-	if t.session.status.Attending < before.Attending {
-		t.size = harness.Resize{} // the visitor may have left their own behind
+	visitEnded := t.session.status.Attending < before.Attending || was.InShell && !is.InShell
+	if visitEnded && !t.options.Attached {
+		t.size = harness.Resize{} // a visitor may have left their own behind
 	}
 	switch {
 	case !was.InShell || is.InShell:
