@@ -1,12 +1,14 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"retake/internal/context/compress"
 	"retake/internal/llm"
+	"retake/internal/llm/catalogue"
 	"retake/recordings"
 )
 
@@ -42,7 +44,20 @@ func (p *proposer) summariser() *compress.Compactor {
 	if model := p.settings.currentModel(); model != nil {
 		p.compactor.Model = announced{model, p.journal}
 	}
+	p.compactor.Prices = p.prices()
 	return &p.compactor
+}
+
+// prices returns those of the session's own model, whose cache a compaction forfeits.
+func (p *proposer) prices() compress.Prices {
+	seller, can := p.settings.currentModel().(interface {
+		Price(model string) *catalogue.Price
+	})
+	if !can {
+		return compress.Prices{}
+	}
+	price := cmp.Or(seller.Price(p.settings.wanted.Model), &catalogue.Price{})
+	return compress.Prices{Input: price.Input, CacheWrite: price.CacheWrite, CacheRead: price.CacheRead}
 }
 
 // announced shows that a model is at work on a summary, and when that fails.

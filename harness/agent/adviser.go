@@ -61,8 +61,9 @@ func (s Setup) Secrets(patterns ...string) redact.Options {
 	lastWord := func(value string) string { return value[strings.LastIndexByte(value, ' ')+1:] }
 	add(s.Settings.Headers, lastWord)
 	for _, server := range s.Settings.MCP {
-		add(server.Headers, lastWord)
-		add(server.Env, whole)
+		expanded, _ := server.Expand(os.Environ()) // a variable that is not set holds no secret
+		add(expanded.Headers, lastWord)
+		add(expanded.Env, whole)
 	}
 	return o
 }

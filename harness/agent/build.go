@@ -51,6 +51,9 @@ func (s Setup) build() (_ *builder, err error) {
 			return nil, err
 		}
 	}
+	if err := b.checkModels(); err != nil {
+		return nil, err
+	}
 	o.Settings.Compress, o.Settings.Check, o.Settings.Reminder = c.Compress, c.Check, strings.TrimSpace(c.Policy)
 	if c.Guideline != "" {
 		if o.Guideline, err = textfile.Read(c.Guideline); err != nil {

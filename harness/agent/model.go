@@ -11,6 +11,7 @@ import (
 
 	"retake/harness"
 	"retake/internal/llm"
+	"retake/internal/llm/catalogue"
 	"retake/recordings"
 )
 
@@ -28,7 +29,33 @@ func (s Setup) OpenModel(name string) (harness.Model, recordings.Settings, error
 	if err != nil {
 		return nil, settings, err
 	}
+	if err := endpoint.CheckPrice(name); err != nil {
+		return nil, settings, settingsError{err}
+	}
 	return llm.NewClient(endpoint), settings, nil
+}
+
+// checkModels refuses a summariser that a cost limit cannot cover, and says
+// once if the session's own model is unknown.
+func (b *builder) checkModels() error {
+	c := b.Settings
+	if _, remote := b.options.Model.(*llm.Client); !remote || b.Model != nil {
+		return nil
+	}
+	endpoint, _, err := b.Endpoint(c.Model)
+	if err != nil {
+		return err
+	}
+	if c.CompressModel != "" {
+		if err := endpoint.CheckPrice(c.CompressModel); err != nil {
+			return settingsError{err}
+		}
+	}
+	notice, toldAll := endpoint.Unknown(c.Model), c.ContextWindow > 0 && c.Price != nil
+	if notice != "" && !toldAll {
+		b.warn(notice)
+	}
+	return nil
 }
 
 func (s Setup) replay(session string) (harness.Model, error) {
@@ -42,13 +69,14 @@ func (s Setup) replay(session string) (harness.Model, error) {
 	return llm.Replay(rec.Timeline("")), nil
 }
 
-// ListModels asks the settings' server which models it has.
+// ListModels returns the models that the settings' server and the catalogue
+// list. If the server fails, it returns the catalogue's with the error.
 func (s Setup) ListModels(ctx context.Context) ([]string, error) {
 	endpoint, _, err := s.Endpoint("any")
 	if err != nil {
 		return nil, err
 	}
-	listings, err := llm.NewClient(endpoint).Models(ctx)
+	listings, err := llm.NewClient(endpoint).Choices(ctx)
 	var names []string
 	for _, listing := range listings {
 		names = append(names, listing.ID)
@@ -75,8 +103,9 @@ func (s Setup) Endpoint(model string) (llm.Endpoint, recordings.Settings, error)
 	}
 	endpoint.Patience = time.Duration(c.StallTimeout) * time.Second
 	if p := c.Price; p != nil {
-		endpoint.Price = &llm.Price{Input: p.Input, Cached: p.Cached, Output: p.Output}
+		endpoint.Price = &catalogue.Price{Input: p.Input, CacheRead: p.Cached, CacheWrite: p.CacheWrite, Output: p.Output}
 	}
+	endpoint.PriceFor, endpoint.Capped = c.Model, c.MaxCost > 0
 	settings.API, settings.ContextWindow = cmp.Or(c.API, settings.API), cmp.Or(c.ContextWindow, settings.ContextWindow)
 	settings.Effort, settings.Temperature, settings.TopP = c.Effort, c.Temperature, c.TopP
 	settings.MaxTokens = cmp.Or(c.MaxTokens, settings.MaxTokens)

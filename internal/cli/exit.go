@@ -14,6 +14,7 @@ import (
 	"retake/internal/exchange/formats"
 	"retake/internal/lab/experiment"
 	"retake/internal/lab/tune"
+	"retake/internal/llm"
 	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
@@ -28,7 +29,7 @@ const (
 
 // usageErrors are the fault of the command line, the settings or an input, wherever they arise.
 var usageErrors = []error{
-	agent.ErrSettings, harness.ErrNoModel, errNoCheck, socket.ErrVersion, socket.ErrAmbiguous,
+	agent.ErrSettings, harness.ErrNoModel, llm.ErrNoPrice, errNoCheck, socket.ErrVersion, socket.ErrAmbiguous,
 	recordings.ErrNotFound, recordings.ErrLocked, recordings.ErrNotALog, formats.ErrBadInput, skill.ErrNoSteps, tune.ErrTooFew,
 	checkpoint.ErrDamaged, checkpoint.ErrOccupied, checkpoint.ErrTooLarge, experiment.ErrNoCheckpoint,
 }

@@ -27,7 +27,7 @@ var groups = []struct {
 	{"Look at recordings:", []constructor{newBrowse, newContext, newDiff, newGrep, newLs, newReplay, newShow, newStats}},
 	{"Go back and try again:", []constructor{newBlame, newFork, newMark, newRewind, newTry, newVerify}},
 	{"Share and learn:", []constructor{newCompress, newExport, newImport, newLearn, newTune}},
-	{upkeep, []constructor{newDoctor, newGC, newMan, newRm, newScrub, newTrust}},
+	{upkeep, []constructor{newDoctor, newGC, newMan, newModels, newRm, newScrub, newTrust}},
 }
 
 const upkeep = "Upkeep:"

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"retake/harness/agent"
+	"retake/internal/llm"
 	"retake/recordings"
 )
 
@@ -102,7 +103,9 @@ func (c *runCmd) work(ctx context.Context, setup agent.Setup) (err error) {
 		}
 	}
 	outcome, err := s.Await(ctx)
-	if err = cmp.Or(p.close(), err); err != nil {
+	if err = cmp.Or(p.close(), err); errors.Is(err, llm.ErrNoPrice) {
+		return usage(withWayBack(s, err))
+	} else if err != nil {
 		return exitError{exitMachine, withWayBack(s, err)}
 	}
 	if !arrived {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -29,6 +30,9 @@ func (chosen *setupChoice) offer(setup agent.Setup) *tui.Setup {
 			there := atServer(setup, server)
 			if _, _, err := there.Endpoint(model); err != nil {
 				return err
+			}
+			if len(there.Settings.Headers) < len(setup.Settings.Headers) {
+				return fmt.Errorf("the [headers] in your settings would go to this server too; take them out of %s first", setup.Home.File())
 			}
 			err := setup.Home.Save(map[string]string{"provider": there.Settings.Provider, "base-url": there.Settings.BaseURL, "model": model})
 			if err == nil {
@@ -63,9 +67,10 @@ func servers(baseURL string) [][2]string {
 
 // atServer returns a setup that uses a preset, or an address.
 func atServer(setup agent.Setup, server string) agent.Setup {
-	setup.Settings.Provider, setup.Settings.BaseURL = server, ""
 	if strings.ContainsAny(server, ":/") {
-		setup.Settings.Provider, setup.Settings.BaseURL = "", server
+		setup.Settings.Use("", server)
+	} else {
+		setup.Settings.Use(server, "")
 	}
 	return setup
 }

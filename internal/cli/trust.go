@@ -6,10 +6,11 @@ func newTrust(e *env) *cobra.Command {
 	var yes bool
 	command := &cobra.Command{
 		Use:   "trust",
-		Short: "Let this project's .retake.toml set anything",
+		Short: "Let this project's .retake.toml and .mcp.json set anything",
 		Long: `Until you trust it, a project's .retake.toml cannot set a model or an address,
-loosen approval or start a command. Trust covers a file's exact text in its
-folder: after any change, you are asked again.`,
+loosen approval or start a command, and the servers in its .mcp.json do not start.
+Trust covers a file's exact text in its folder: after any change,
+you are asked again.`,
 		Example: "  retake trust",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {

@@ -12,7 +12,7 @@ type Config struct {
 	API      string `toml:"api" oneof:"chat responses" help:"the wire |FORMAT|: chat or responses"`
 
 	TextCalls     bool              `toml:"text-calls" help:"have the model write its calls as text, if it has no tool calling"`
-	ContextWindow int               `toml:"context-window" safe:"" help:"the model's window in |TOKENS| (default: what the server says, or 128000)"`
+	ContextWindow int               `toml:"context-window" safe:"" help:"the model's window in |TOKENS| (default: what the catalogue or the server says, or 128000)"`
 	Effort        string            `toml:"effort" safe:"" help:"the reasoning |LEVEL|, such as low or high"`
 	Temperature   *float64          `toml:"temperature" safe:"" help:"the sampling temperature, a |NUMBER|"`
 	TopP          *float64          `toml:"top-p" safe:""`
@@ -66,9 +66,10 @@ func (c *Config) InheritsBaseURL() bool { return c.BaseURL != "" && c.BaseURL ==
 
 // Price is US dollars for a million tokens.
 type Price struct {
-	Input  float64 `toml:"input"`
-	Cached float64 `toml:"cached"`
-	Output float64 `toml:"output"`
+	Input      float64 `toml:"input"`
+	Cached     float64 `toml:"cached"`
+	CacheWrite float64 `toml:"cache-write"`
+	Output     float64 `toml:"output"`
 }
 
 // Guards switches the guards on and off.

@@ -40,6 +40,8 @@ type Client struct {
 	backoff  time.Duration // before the second try; it doubles
 	linger   time.Duration // how long a response may stay open after its last event
 	reached  atomic.Bool   // the server has answered before
+	// unpriced stops every later request, since the failure of a side request goes unheeded.
+	unpriced atomic.Pointer[error]
 
 	mu      sync.Mutex
 	encoder Encoder
@@ -63,10 +65,13 @@ func NewClient(endpoint Endpoint) *Client {
 
 // Complete implements [Model]. It tries again after a failure that may pass.
 // If ctx ends first, it returns the thought and text so far with ctx's error.
-// Any other error is an [*Error], an [*AdaptError] or a [*TooLongError].
+// Any other error is an [ErrNoPrice], an [*Error], an [*AdaptError] or a [*TooLongError].
 func (c *Client) Complete(ctx context.Context, req Request, watch func(Delta)) (*recordings.Reply, error) {
 	if watch == nil {
 		watch = func(Delta) {}
+	}
+	if err := c.unpriced.Load(); err != nil {
+		return nil, *err
 	}
 	sent := c.encode(req)
 	tries, stalls := maxTries, 0
@@ -80,7 +85,12 @@ func (c *Client) Complete(ctx context.Context, req Request, watch func(Delta)) (
 			err = ctx.Err()
 			reply := d.reply(err != nil)
 			reply.RequestHash, reply.Millis = sent.hash, time.Since(start).Milliseconds()
-			reply.Usage = account(d.usage, c.endpoint.Price, len(sent.body), d.size)
+			reply.Usage = account(d.usage, len(sent.body), d.size)
+			c.charge(reply.Usage, req.Settings.Model)
+			if err == nil && c.endpoint.Capped && reply.Usage.Cost == nil {
+				c.unpriced.Store(new(noPrice(req.Settings.Model)))
+				return nil, *c.unpriced.Load()
+			}
 			return reply, err
 		}
 

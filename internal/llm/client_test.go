@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"retake/internal/llm"
+	"retake/internal/llm/catalogue"
 	"retake/internal/llm/llmtest"
 	"retake/recordings"
 )
@@ -194,7 +195,7 @@ func TestUsageAndCost(t *testing.T) {
 		`"usage":null`: fmt.Sprint(llm.Tokens(len(encode(request(settings())))), " 0 1 true $0.0002"),
 	} {
 		server := llmtest.New(t, llmtest.Events(hello, "{"+usage+"}", "[DONE]"))
-		client := llm.NewClient(llm.Endpoint{BaseURL: server.URL, Price: &llm.Price{Input: 2, Cached: 0.5, Output: 10}})
+		client := llm.NewClient(llm.Endpoint{BaseURL: server.URL, Price: &catalogue.Price{Input: 2, CacheRead: 0.5, Output: 10}})
 		reply, err := client.Complete(t.Context(), request(settings()), nil)
 		if err != nil {
 			t.Fatal(err)

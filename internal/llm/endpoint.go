@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"retake/internal/llm/catalogue"
 	"retake/recordings"
 )
 
@@ -22,8 +23,12 @@ type Endpoint struct {
 	Key         string
 	KeyVariable string // where the key came from, or would have
 	Headers     map[string]string
-	Price       *Price        // for a provider that reports no cost
 	Patience    time.Duration // how long the server may stay silent; five minutes if zero
+
+	// Price is the user's, for the model PriceFor and for any that the catalogue lacks.
+	Price    *catalogue.Price
+	PriceFor string
+	Capped   bool // there is a cost limit, so every reply must have a cost
 }
 
 // Resolve works out the endpoint and the first settings from the user's
@@ -55,7 +60,12 @@ func Resolve(provider, baseURL, model string, getenv func(string) string) (Endpo
 	if err := endpoint.check(p); err != nil {
 		return Endpoint{}, recordings.Settings{}, err
 	}
-	return endpoint, p.settings(model), nil
+	settings := p.settings(model)
+	if p.name != "" { // at any other address, the server is asked first
+		known, _ := endpoint.Describe(model)
+		settings.ContextWindow = known.Room()
+	}
+	return endpoint, settings, nil
 }
 
 func (p *Endpoint) check(preset *preset) error {
@@ -88,10 +98,10 @@ func (p *Endpoint) Address() string {
 // authorize adds the key, the headers, and what Address left out.
 func (p *Endpoint) authorize(req *http.Request) {
 	if u, err := url.Parse(p.BaseURL); err == nil {
-		req.URL.User, req.URL.RawQuery = u.User, u.RawQuery
+		req.URL.User, req.URL.RawQuery = u.User, strings.Trim(u.RawQuery+"&"+req.URL.RawQuery, "&")
 	}
 	req.Header.Set("User-Agent", "retake")
-	preset := cmp.Or(findPreset(p.Provider), &preset{})
+	preset := p.preset()
 	if p.Key != "" {
 		req.Header.Set("Authorization", "Bearer "+p.Key)
 		if preset.keyHeader != "" {

@@ -5,21 +5,19 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
-)
 
-// A Listing is one model that a server offers.
-type Listing struct {
-	ID     string
-	Window int // in tokens; 0 if the server does not tell
-}
+	"retake/internal/llm/catalogue"
+)
 
 // A modelPage is a server's list of models, or another page that tells their windows.
 type modelPage struct {
 	Data     []modelEntry `json:"data"`
-	Models   []modelEntry `json:"models"` // Ollama
+	Models   []modelEntry `json:"models"`   // Ollama
+	More     bool         `json:"has_more"` // Anthropic, which sends 20 at a time
 	Defaults struct {
 		Window int `json:"n_ctx"`
 	} `json:"default_generation_settings"` // llama.cpp
@@ -48,30 +46,51 @@ func (m modelEntry) window() int {
 	return max(0, cmp.Or(m.Length, m.Window, m.Longest, m.Len, m.Input, m.Meta.Window))
 }
 
-// Models lists the server's models by name.
-func (c *Client) Models(ctx context.Context) ([]Listing, error) {
-	page, err := c.fetch(ctx, c.endpoint.Address()+"/models")
-	var models []Listing
-	for _, m := range page.Data {
-		models = append(models, Listing{ID: c.endpoint.printable(m.ID), Window: m.window()})
+// Models lists the server's models by name, with what it and the catalogue know of each.
+func (c *Client) Models(ctx context.Context) (models []catalogue.Model, _ error) {
+	page, err := c.fetchAll(ctx, c.endpoint.Address()+"/models")
+	provider := cmp.Or(c.endpoint.Provider, c.endpoint.seller().Name, "server")
+	for _, listed := range page.Data {
+		m, _ := c.endpoint.Describe(listed.ID)
+		m.ID, m.Provider, m.Window = c.endpoint.printable(listed.ID), provider, cmp.Or(listed.window(), m.Window)
+		if c.endpoint.Provider == "gemini" {
+			m.ID = strings.TrimPrefix(m.ID, "models/")
+		}
+		models = append(models, m)
 	}
-	slices.SortFunc(models, func(a, b Listing) int { return cmp.Compare(a.ID, b.ID) })
-	return models, err
+	return byName(models), err
 }
 
-// ContextWindow asks the server how many tokens a model takes. It returns 0 if the server does not tell.
+// Choices is [Client.Models] with the rest of the provider's catalogue, which
+// it returns even if the server fails.
+func (c *Client) Choices(ctx context.Context) ([]catalogue.Model, error) {
+	models, err := c.Models(ctx)
+	return byName(append(models, c.endpoint.seller().Models...)), err
+}
+
+// byName sorts models, and keeps the first of each name.
+func byName(models []catalogue.Model) []catalogue.Model {
+	slices.SortStableFunc(models, func(a, b catalogue.Model) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(models, func(a, b catalogue.Model) bool { return a.ID == b.ID })
+}
+
+// ContextWindow asks the server how many tokens a model takes, and then the
+// catalogue. It returns 0 if neither tells.
 func (c *Client) ContextWindow(ctx context.Context, model string) (int, error) {
 	address := c.endpoint.Address()
 	pages := []string{address + "/models"}
-	if p := findPreset(c.endpoint.Provider); p != nil && p.windowPath != "" {
-		pages = slices.Insert(pages, 0, strings.TrimSuffix(address, "/v1")+p.windowPath)
+	if path := c.endpoint.preset().windowPath; path != "" {
+		pages = slices.Insert(pages, 0, strings.TrimSuffix(address, "/v1")+path)
 	}
 	var err error
 	for _, location := range pages {
 		var page modelPage
-		if page, err = c.fetch(ctx, location); page.window(model) > 0 {
+		if page, err = c.fetchAll(ctx, location); page.window(model) > 0 {
 			return page.window(model), nil
 		}
+	}
+	if m, known := c.endpoint.Describe(model); known {
+		return m.Room(), nil
 	}
 	return 0, err
 }
@@ -85,6 +104,20 @@ func (p modelPage) window(model string) int {
 		}
 	}
 	return p.Defaults.Window
+}
+
+// fetchAll joins a list's pages. It makes each address itself, so the key goes nowhere else.
+func (c *Client) fetchAll(ctx context.Context, location string) (modelPage, error) {
+	const mostPages = 100
+	all, err := c.fetch(ctx, location)
+	for pages := 1; err == nil && all.More && len(all.Data) > 0 && pages < mostPages; pages++ {
+		last := all.Data[len(all.Data)-1].ID
+		var page modelPage
+		page, err = c.fetch(ctx, location+"?after_id="+url.QueryEscape(last))
+		all.Data = append(all.Data, page.Data...)
+		all.More = page.More && all.Data[len(all.Data)-1].ID != last // a server may ignore the question
+	}
+	return all, err
 }
 
 func (c *Client) fetch(ctx context.Context, location string) (page modelPage, err error) {

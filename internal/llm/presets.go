@@ -15,6 +15,7 @@ type preset struct {
 	baseURL     string
 	example     string // of a base URL, where each user has their own
 	local       bool   // needs no key, and may listen anywhere
+	reportsCost bool
 	keyVariable string
 	keyHeader   string // takes the key, besides Authorization
 	header      string
@@ -29,18 +30,12 @@ type preset struct {
 // A family is the models whose names start alike. The first that matches counts.
 type family struct {
 	prefix string
-	window int
 	quirks []string
 }
 
 var openAIFamilies = []family{
-	{prefix: "gpt-6", window: 272_000}, // it takes more, at a higher price
 	{prefix: "gpt-5-chat", quirks: []string{noSummary}},
-	{prefix: "gpt-5", window: 272_000},
-	{prefix: "gpt-4.1", window: 1_000_000, quirks: []string{noSummary, noOpaque}},
 	{prefix: "gpt-4", quirks: []string{noSummary, noOpaque}},
-	{prefix: "o3", window: 200_000},
-	{prefix: "o4", window: 200_000},
 }
 
 var presets = []preset{
@@ -55,14 +50,14 @@ var presets = []preset{
 	{
 		name: "anthropic", baseURL: "https://api.anthropic.com/v1", keyVariable: "ANTHROPIC_API_KEY",
 		keyHeader: "x-api-key", header: "anthropic-version: 2023-06-01", // its list of models needs both
-		quirks: []string{noReasoning}, families: []family{{prefix: "claude", window: 200_000}},
+		quirks: []string{noReasoning},
 	},
 	{
 		name: "gemini", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai", keyVariable: "GEMINI_API_KEY",
-		quirks: []string{noReasoning, signedCalls}, families: []family{{prefix: "gemini", window: 1_048_576}},
+		quirks: []string{noReasoning, signedCalls},
 	},
 	{
-		name: "openrouter", baseURL: "https://openrouter.ai/api/v1", keyVariable: "OPENROUTER_API_KEY",
+		name: "openrouter", baseURL: "https://openrouter.ai/api/v1", keyVariable: "OPENROUTER_API_KEY", reportsCost: true,
 		quirks: []string{reasoningField}, families: []family{{prefix: "anthropic/", quirks: []string{cacheMarks}}},
 	},
 	{
@@ -134,7 +129,7 @@ func (p *preset) settings(model string) recordings.Settings {
 	s := recordings.Settings{Encoder: EncoderVersion, API: p.api, Provider: p.name, Model: model, Quirks: slices.Clone(p.quirks)}
 	for _, f := range p.families {
 		if strings.HasPrefix(model, f.prefix) {
-			s.ContextWindow, s.Quirks = f.window, append(s.Quirks, f.quirks...)
+			s.Quirks = append(s.Quirks, f.quirks...)
 			break
 		}
 	}

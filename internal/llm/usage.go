@@ -6,12 +6,6 @@ import (
 	"retake/recordings"
 )
 
-// A Price is what a model costs, in US dollars for a million tokens.
-type Price struct {
-	Input, Output float64
-	Cached        float64 // for input that the provider had cached; Input if zero
-}
-
 // wireUsage has the counts under each name that servers give them.
 type wireUsage struct {
 	Prompt        int         `json:"prompt_tokens"`
@@ -44,8 +38,8 @@ type inputDetail struct {
 }
 
 // account returns what a reply cost: the server's counts or else an estimate,
-// and the server's charge or else one at the user's price.
-func account(u *wireUsage, price *Price, sent, received int) *recordings.Usage {
+// and the server's charge if it names one.
+func account(u *wireUsage, sent, received int) *recordings.Usage {
 	usage := &recordings.Usage{Input: Tokens(sent), Output: Tokens(received), Estimated: true}
 	if input := u.input(); input > 0 {
 		usage = &recordings.Usage{
@@ -57,13 +51,6 @@ func account(u *wireUsage, price *Price, sent, received int) *recordings.Usage {
 		if cost, ok := u.Cost.(float64); ok && cost >= 0 {
 			usage.Cost = &cost
 		}
-	}
-	if usage.Cost == nil && price != nil {
-		cached := price.Cached
-		if cached == 0 {
-			cached = price.Input
-		}
-		usage.Cost = new((float64(usage.Input-usage.Cached)*price.Input + float64(usage.Cached)*cached + float64(usage.Output)*price.Output) / 1e6)
 	}
 	return usage
 }
