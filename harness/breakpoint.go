@@ -94,7 +94,8 @@ func (b *breakpoints) parse(text string) (func(*Moment) bool, error) {
 	case kind == "command":
 		pattern, err := regexp.Compile(arg)
 		return func(m *Moment) bool {
-			return m.Phase == BeforeCall && m.Call.Tool == "shell" && pattern.MatchString(m.Call.Arg("command"))
+			e := m.Call.Effects()
+			return m.Phase == BeforeCall && e.Kind != recordings.Unknown && e.Runs != "" && pattern.MatchString(e.Runs)
 		}, err
 	case kind == "output":
 		pattern, err := regexp.Compile(arg)
@@ -117,8 +118,9 @@ func (b *breakpoints) parse(text string) (func(*Moment) bool, error) {
 // names reports whether a call's path, or a word of its command, is matched by
 // the glob: as a whole, by its last part, or by a folder that it lies in.
 func names(m *Moment, glob string) bool {
-	words := strings.FieldsFunc(m.Call.Arg("command"), func(r rune) bool { return strings.ContainsRune(" \t\n<>|;&()'\"=", r) })
-	for _, word := range append(words, m.Call.Arg("path")) {
+	e := m.Call.Effects()
+	words := strings.FieldsFunc(e.Runs, func(r rune) bool { return strings.ContainsRune(" \t\n<>|;&()'\"=", r) })
+	for _, word := range append(words, e.Paths()...) {
 		if word == "" {
 			continue
 		}

@@ -10,10 +10,19 @@ import (
 // cover logs what a file tool is about to change, if the last checkpoint left
 // that out as ignored. A rewind to any earlier step then finds it there.
 func (c *snapshots) cover(ctx context.Context, call recordings.Call) error {
-	if c.workspace == nil || !changesFile(call) {
+	for _, path := range call.Effects().Writes {
+		if err := c.coverFile(ctx, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *snapshots) coverFile(ctx context.Context, path string) error {
+	if c.workspace == nil {
 		return nil
 	}
-	file, err := textfile.Workspace(c.toolbox.files).Open(call.Arg("path"), true)
+	file, err := textfile.Workspace(c.toolbox.files).Open(path, true)
 	if err != nil {
 		return nil //nolint:nilerr // the tool tells the model
 	}
@@ -28,14 +37,12 @@ func (c *snapshots) cover(ctx context.Context, call recordings.Call) error {
 	return c.journal.record(recordings.Event{Author: recordings.Harness, Change: wider})
 }
 
-func changesFile(call recordings.Call) bool { return call.Tool == "write" || call.Tool == "edit" }
-
 // covered returns the files that go with an event of a branch, with the ignored ones
 // that were covered only later. It has the next checkpoint hold their present state.
 func (c *snapshots) covered(t *recordings.Timeline, at recordings.ID, state *recordings.Checkpoint) (_ *recordings.Checkpoint, err error) {
 	for _, step := range t.Steps {
 		for _, a := range step.Actions {
-			if changesFile(a.Call) && a.Result != nil {
+			if a.Result != nil && a.Call.Effects().Kind.ChangesFile() {
 				c.workspace.Touch(a.Result.Path)
 			}
 		}

@@ -37,6 +37,7 @@ func newGatekeeper(o *Options, rec *recordings.Recording, b *toolbox, c *snapsho
 }
 
 func (g *gatekeeper) moment(phase Phase, call recordings.Call) *Moment {
+	call = g.toolbox.declare(call)
 	m := &Moment{Phase: phase, Timeline: g.journal.timeline, Call: call, Workspace: g.toolbox.files.Root, Dir: g.toolbox.files.Dir()}
 	if phase == BeforeCall {
 		m.ReadOnly, m.risk = approve.ReadOnly(call, g.toolbox.approveContext())
@@ -69,7 +70,7 @@ func (r ruling) event(m *Moment) *recordings.Gate {
 	gate := &recordings.Gate{Name: r.gate, Call: m.Call.ID, Decision: r.Decision, Reason: r.Reason, Rule: r.rule, Usage: r.Usage}
 	if r.Decision == recordings.Change && m.Phase == BeforeCall {
 		gate.Changed = &r.Call
-		gate.Changed.ID = m.Call.ID
+		gate.Changed.ID, gate.Changed.Declared = m.Call.ID, nil
 	}
 	return gate
 }

@@ -104,7 +104,7 @@ func (l *loop) perform(ctx context.Context, step *recordings.Step, n int) error 
 
 // execute logs call n of a step, runs it, and logs its result.
 func (l *loop) execute(ctx context.Context, step *recordings.Step, n int) error {
-	call := step.Actions[n-1].Call
+	call := l.toolbox.declare(step.Actions[n-1].Call)
 	if err := l.snapshots.cover(ctx, call); err != nil {
 		return err
 	}

@@ -21,6 +21,10 @@ type Question struct {
 	Rule   string // what Always would allow; empty if it is not on offer
 	Dir    string // where the call's relative paths start
 
+	File    string // where the call's path leads; absolute if that is outside the workspace
+	Diff    string // what the call would change, if its tool can tell
+	Problem string // why it would fail
+
 	Resumable bool // Continue answers it
 
 	answers chan Answer
@@ -102,6 +106,7 @@ func (g *gatekeeper) ask(ctx context.Context, m *Moment, asks []ruling) (Verdict
 }
 
 func (g *gatekeeper) await(ctx context.Context, m *Moment, q *Question) (Verdict, error) {
+	g.toolbox.preview(q)
 	q.answers = make(chan Answer, 1)
 	g.journal.status.set(func(status *Status) {
 		status.Question, status.Activity = q, Asking

@@ -24,9 +24,10 @@ func (g allRefused) Judge(_ context.Context, m *Moment) Verdict {
 	var refusedEdit, refusedOther, ranOther bool
 	for _, step := range lastTurn(g.journal.timeline) {
 		for _, action := range step.Actions {
-			edit := action.Call.Tool == "edit" || action.Call.Tool == "write"
+			call := g.toolbox.declare(action.Call)
+			edit := call.Effects().Kind.ChangesFile()
 			switch {
-			case g.reads(action.Call):
+			case g.reads(call):
 			case action.Started == nil:
 				refusedEdit, refusedOther = refusedEdit || edit, refusedOther || !edit
 			case edit, step.Checkpoint != nil && len(step.Checkpoint.Files) > 0:
@@ -45,7 +46,7 @@ func (g allRefused) Judge(_ context.Context, m *Moment) Verdict {
 
 func (g allRefused) reads(call recordings.Call) bool {
 	only, _ := approve.ReadOnly(call, g.toolbox.approveContext())
-	return only || call.Tool == "read" || g.toolbox.tools[call.Tool] == nil
+	return only || !mayChange(call) || g.toolbox.tools[call.Tool] == nil
 }
 
 // lastTurn returns the steps since the last outcome.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"retake/internal/callargs"
 	"retake/internal/secrets/redact"
 	"retake/internal/workspace/textfile"
 	"retake/pty"
@@ -57,7 +56,8 @@ func (s *secrets) learn(call recordings.Call, t *recordings.Timeline) {
 		})
 	}
 	dir := cmp.Or(s.files.Dir(), s.files.Root)
-	for content, sample := range s.found.Changed(dir, callargs.Command(call), callargs.Path(call)) {
+	e := call.Effects()
+	for content, sample := range s.found.Changed(dir, e.Runs, e.Paths()...) {
 		s.AddFile(content, func(secret string) bool { return strings.Contains(sample, secret) || written(secret) })
 	}
 }
@@ -66,7 +66,7 @@ func (s *secrets) learn(call recordings.Call, t *recordings.Timeline) {
 // One that the call's file really holds is just text.
 func (s *secrets) maskIn(call recordings.Call) string {
 	for _, mask := range redact.Masks(string(call.Args)) {
-		file, err := textfile.Workspace(s.files).Open(callargs.Path(call), false)
+		file, err := textfile.Workspace(s.files).Open(call.Effects().Path(), false)
 		if err != nil || !strings.Contains(file.Text(), mask) {
 			return mask
 		}

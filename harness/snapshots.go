@@ -142,12 +142,15 @@ func mayHaveChanged(step *recordings.Step) bool {
 	})
 }
 
-func mayChange(call recordings.Call) bool { return call.Tool != "read" && call.Tool != "recall" }
+func mayChange(call recordings.Call) bool {
+	kind := call.Effects().Kind
+	return kind != recordings.ReadsFile && kind != recordings.Searches && !kind.Internal()
+}
 
 // mayLeaveJobs spares most steps a look through every process.
 func mayLeaveJobs(step *recordings.Step) bool {
 	return slices.ContainsFunc(step.Actions, func(a *recordings.Action) bool {
-		command := strings.ReplaceAll(a.Call.Arg("command"), "&&", "")
+		command := strings.ReplaceAll(a.Call.Effects().Runs, "&&", "")
 		return strings.Contains(command, "&") || a.Result != nil && a.Result.State != recordings.Finished
 	})
 }

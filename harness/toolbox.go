@@ -24,11 +24,13 @@ type toolbox struct {
 	terminals *pty.Terminals // any goroutine may use them
 	files     tools.Files
 	tools     map[string]tools.Tool
+	unwrapped map[string]tools.Tool // a wrapper would hide what they declare
 	described []recordings.Tool
 }
 
 func newToolbox(o *Options, j *journal) (*toolbox, error) {
-	b := &toolbox{journal: j, frames: &frames{journal: j}, shell: o.Shell, tools: map[string]tools.Tool{}}
+	b := &toolbox{journal: j, frames: &frames{journal: j}, shell: o.Shell}
+	b.tools, b.unwrapped = map[string]tools.Tool{}, map[string]tools.Tool{}
 	b.shell.Dir, b.shell.Env, b.shell.Tap = o.Workspace, j.secrets.environment(o.Shell.Env, o.Secrets), b.frames.tap
 	b.files = tools.Files{Root: o.Workspace, Dir: func() string { return b.terminals.Dir() }}
 	if o.Confine != nil {
@@ -36,11 +38,9 @@ func newToolbox(o *Options, j *journal) (*toolbox, error) {
 	}
 	j.secrets.watch(&b.shell, b.files)
 	b.terminals = pty.NewTerminals(b.shell)
-	builtIn := []tools.Tool{
-		tools.Shell(b.terminals), tools.Keys(b.terminals),
-		tools.Read(b.files), tools.Write(b.files), tools.Edit(b.files), tools.Recall(b.stepNumbered, j.log.Open),
-	}
+	builtIn := tools.BuiltIn(tools.Env{Terminals: b.terminals, Files: b.files, Step: b.stepNumbered, Open: j.log.Open})
 	for _, tool := range slices.Concat(builtIn, o.Tools, o.Unlisted) {
+		b.unwrapped[tool.Describe().Name] = tool
 		if o.WrapTool != nil {
 			tool = o.WrapTool(tool)
 		}
@@ -58,6 +58,26 @@ func newToolbox(o *Options, j *journal) (*toolbox, error) {
 func (b *toolbox) stepNumbered(n int) *recordings.Step {
 	step, _ := stepAt(b.journal.timeline, n, 1)
 	return step
+}
+
+// declare gives a call the effects that its tool says it has.
+func (b *toolbox) declare(call recordings.Call) recordings.Call {
+	return tools.Declare(b.unwrapped[call.Tool], call)
+}
+
+// preview adds to a question what its call would change, as the tool itself sees the files.
+func (b *toolbox) preview(q *Question) {
+	tool, ok := b.unwrapped[q.Call.Tool].(tools.Previewer)
+	if !ok || q.Phase != BeforeCall {
+		return
+	}
+	secrets := b.journal.secrets
+	secrets.learn(q.Call, b.journal.timeline)
+	result, err := tool.Preview(q.Call.Args)
+	q.File, q.Diff = result.Path, secrets.Output(result.Diff)
+	if err != nil {
+		q.Problem = secrets.Output(err.Error())
+	}
 }
 
 func (b *toolbox) run(ctx context.Context, call recordings.Call, out io.Writer) tools.Result {
@@ -79,8 +99,9 @@ func (b *toolbox) approveContext() approve.Context {
 // offerPassword reports whether a call's command asks for a password, and offers the person to type it.
 func (b *toolbox) offerPassword(call recordings.Call, done tools.Result) bool {
 	offered := b.journal.status.get().Person.Password
-	if done.Password || offered && (call.Tool == "shell" || call.Tool == "keys") {
-		terminal := call.Arg("terminal")
+	e := call.Effects()
+	if done.Password || offered && e.Kind.OnTerminal() {
+		terminal := e.Terminal
 		if terminal == "main" {
 			terminal = ""
 		}

@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"testing"
 
-	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
 
@@ -152,11 +151,11 @@ func TestAPreviewIsTheDiffToCome(t *testing.T) {
 	d := newDesk(t)
 	d.put("f", "a\n")
 	const args = `{"path":"f","old":"a","new":"b"}`
-	preview, err := textfile.Workspace(d.Files).Preview(recordings.Call{Tool: "edit", Args: json.RawMessage(args)})
+	preview, err := Edit(d.Files).(Previewer).Preview(json.RawMessage(args))
 	d.must(err)
 	result := d.use(Edit, args, "edited")
-	if preview == "" || result.Diff != preview {
-		t.Errorf("%q, then %q", preview, result.Diff)
+	if preview.Diff == "" || result.Diff != preview.Diff {
+		t.Errorf("%q, then %q", preview.Diff, result.Diff)
 	}
 }
 

@@ -10,17 +10,13 @@ import (
 	"retake/harness"
 	"retake/internal/view/paint"
 	"retake/internal/view/termtext"
-	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
 
 // A question is the session's open one, and what the interface has found out about it.
 type question struct {
 	harness.Question
-	seen    bool   // the draft was begun with the question in sight
-	file    string // where the call's path leads; absolute if that is outside the workspace
-	diff    string // what the call would change
-	problem string // why it would fail
+	seen bool // the draft was begun with the question in sight
 }
 
 // A verdict is what a line says to a question.
@@ -49,13 +45,13 @@ func (q *question) enterDoes(draft string) string {
 
 // view draws the question, with at most diffLines of what its call would change.
 func (q *question) view(p painter, workspace string, diffLines, width int) []string {
-	lines := append(p.drawChanges(q.diff, diffLines, width), p.clip(p.Bad.Lines(paint.Wrap(q.problem, width)), outputLines)...)
+	lines := append(p.drawChanges(q.Diff, diffLines, width), p.clip(p.Bad.Lines(paint.Wrap(q.Problem, width)), outputLines)...)
 	e := q.Call.Effects()
 	inMainShell := q.Phase == harness.BeforeCall && e.Kind == recordings.RunsCommand && cmp.Or(e.Terminal, "main") == "main"
 	if inMainShell && q.Dir != workspace {
 		lines = append(lines, p.Muted.Lines(paint.Wrap("in "+q.Dir, width))...)
 	}
-	if q.Gate != recordings.ApprovalGate || q.diff == "" || filepath.IsAbs(q.file) {
+	if q.Gate != recordings.ApprovalGate || q.Diff == "" || filepath.IsAbs(q.File) {
 		lines = append(lines, p.Warn.Lines(paint.Wrap(q.Reason, width))...)
 	}
 	key := (paint.Bold + p.Warn).Render
@@ -79,30 +75,14 @@ func (a approval) take() {
 	case asked == nil:
 		s.question = nil
 	case s.question == nil || s.question.ID != asked.ID:
-		s.question = &question{Question: *asked}
+		q := &question{Question: *asked}
+		q.File, q.Diff = paint.OneLine(termtext.Reveal(q.File)), termtext.Reveal(strings.ReplaceAll(q.Diff, "\r\n", "\n"))
+		if q.Problem != "" {
+			q.Problem = "this would fail: " + q.Problem
+		}
+		s.question = q
 		a.ring("A call is waiting for you.")
-		if asked.Phase == harness.BeforeCall && asked.Call.Effects().Kind.ChangesFile() {
-			a.preview(s.question)
-		}
 	}
-}
-
-func (a approval) preview(q *question) {
-	workspace := textfile.Workspace{Root: a.session.status.Workspace, Dir: func() string { return q.Dir }}
-	a.work(func() done {
-		var name string
-		if file, err := workspace.Open(q.Call.Arg("path"), true); err == nil {
-			name = file.Name
-		}
-		diff, err := workspace.Preview(q.Call)
-		return func() {
-			q.file, q.diff = paint.OneLine(termtext.Reveal(name)), termtext.Reveal(strings.ReplaceAll(diff, "\r\n", "\n"))
-			if err != nil {
-				q.problem = "this would fail: " + err.Error()
-			}
-			a.timeline.redraw()
-		}
-	})
 }
 
 // follow keeps the cursor on the waiting call, which need not be its step's last.

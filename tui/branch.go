@@ -173,7 +173,7 @@ func (b *branch) proposedDiff(e entry) string {
 	if !b.session.asksAbout(b.action(e)) {
 		return ""
 	}
-	return b.session.question.diff
+	return b.session.question.Diff
 }
 
 func (b *branch) entryName(e entry) string {

@@ -225,20 +225,21 @@ func (t *timeline) drawCall(step *recordings.Step, i, width int) []string {
 		tool = t.Accent.Render("you ") + tool
 	}
 	head := t.callMark(action, asked) + " " + paint.Bold.Render(tool) + "  "
-	gist := t.callGist(action.Call)
-	if asked {
-		gist = cmp.Or(t.session.question.file, gist)
+	call, file := action.Call, ""
+	if asked { // its tool's word on it counts, and not a log's
+		call, file = t.session.question.Call, t.session.question.File
 	}
+	gist := cmp.Or(file, t.callGist(call))
 	var body []string
 	// Nobody should approve a call of which they saw only a part.
-	does := action.Call.Effects()
-	builtIn := tools.IsBuiltIn(action.Call.Tool) && !does.Kind.Internal()
+	does := call.Effects()
+	builtIn := tools.IsBuiltIn(call.Tool) && !does.Kind.Internal()
 	cut := paint.Width(head+gist) > width || strings.Contains(strings.TrimSpace(does.Runs), "\n")
 	switch {
 	case asked && cut && builtIn && does.Kind.ChangesFile():
 		gist, body = "", paint.Fold(gist, width-2)
 	case asked && (cut || !builtIn):
-		gist, body = t.terminalTag(action.Call), t.drawSource(action.Call, width-2)
+		gist, body = t.terminalTag(call), t.drawSource(call, width-2)
 	}
 	for _, e := range action.Gates {
 		routine := e.Gate.Decision == recordings.Pass && e.Gate.Reason == "" && (e.Gate.Rule == "" || e.Author != recordings.Human)

@@ -32,7 +32,7 @@ type Files struct {
 // Changed yields the content of each secret file that is new or has changed, with that of
 // its sample, such as .env.example. It looks in the workspace, in the folder
 // that a call runs in, and at what the call's command or path names.
-func (f *Files) Changed(dir, command, path string) iter.Seq2[string, string] {
+func (f *Files) Changed(dir, command string, paths ...string) iter.Seq2[string, string] {
 	words := strings.FieldsFunc(command, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`;|&<>()=", r) })
 	if f.read == nil {
 		f.read = map[string]fs.FileInfo{}
@@ -50,7 +50,7 @@ func (f *Files) Changed(dir, command, path string) iter.Seq2[string, string] {
 		f.search(dir, 1)
 	}
 	const mostWords = 200 // the rest is a script or a file's text
-	for _, word := range append(words[:min(len(words), mostWords)], path) {
+	for _, word := range append(words[:min(len(words), mostWords)], paths...) {
 		f.named(dir, word, searches)
 	}
 	return func(yield func(string, string) bool) {

@@ -9,8 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
-
-	"retake/recordings"
 )
 
 // maxDiff bounds a diff, which is kept in the log.
@@ -24,22 +22,6 @@ type Change struct {
 
 	text string
 	data []byte
-}
-
-// Preview returns the diff that a write or edit call would make, without
-// making it. For any other call it returns nothing.
-func (w Workspace) Preview(call recordings.Call) (diff string, err error) {
-	var change *Change
-	switch call.Tool {
-	case "write":
-		change, err = w.Write(call.Args)
-	case "edit":
-		change, err = w.Edit(call.Args)
-	}
-	if change == nil {
-		return "", err
-	}
-	return change.Diff(), nil
 }
 
 // Write plans a call of the write tool.
