@@ -30,6 +30,7 @@ type draftCall struct {
 	id, name string
 	args     []byte
 	extra    json.RawMessage
+	cut      bool // however whole it looks
 	// echoes is the finished call whose id and name this one came with. Only
 	// its arguments can tell whether it is a second call or a repeat.
 	echoes *draftCall
@@ -43,7 +44,7 @@ func (d *draft) addFragment(f fragment) {
 	case call == nil && name == "" && args == "":
 		return
 	case call == nil:
-		call = d.startCall(f)
+		call = d.startFragment(f)
 	case name == "":
 		if string(call.args) == "{}" && strings.HasPrefix(args, "{") {
 			call.args = nil // it was a placeholder
@@ -51,10 +52,10 @@ func (d *draft) addFragment(f fragment) {
 	case call.name == "" || len(call.args) == 0 && d.namesTool(call.name+name):
 		call.name += name
 	case name != call.name:
-		call = d.startCall(f)
+		call = d.startFragment(f)
 	case call.whole():
 		finished := call
-		call = d.startCall(f)
+		call = d.startFragment(f)
 		call.echoes = finished
 	}
 	call.args = append(call.args, args...)
@@ -81,8 +82,14 @@ func (d *draft) callFor(f fragment) *draftCall {
 	return nil
 }
 
-func (d *draft) startCall(f fragment) *draftCall {
-	call := &draftCall{index: f.Index, id: string(f.ID), name: f.Function.Name}
+func (d *draft) startFragment(f fragment) *draftCall {
+	call := d.startCall(f.Function.Name)
+	call.index, call.id = f.Index, string(f.ID)
+	return call
+}
+
+func (d *draft) startCall(name string) *draftCall {
+	call := &draftCall{name: name}
 	d.calls = append(d.calls, call)
 	d.watch(Delta{Tool: call.name})
 	return call
@@ -110,6 +117,9 @@ func (d *draft) finishedCalls() []recordings.Call {
 		}
 		mayBeCut := i == len(d.calls)-1 && d.finish != finishStop && d.finish != finishCalls
 		call := newCall(c.name, string(c.args), mayBeCut)
+		if c.cut && call.Broken == "" {
+			call.Args, call.Broken, call.Cut = json.RawMessage("{}"), string(call.Args), true
+		}
 		call.Opaque = opaque{Extra: c.extra}.stored()
 		calls = append(calls, call)
 	}

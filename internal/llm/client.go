@@ -79,7 +79,7 @@ func (c *Client) Complete(ctx context.Context, req Request, watch func(Delta)) (
 		tries = sideTries
 	}
 	for try := 1; ; try++ {
-		start, d := time.Now(), &draft{settings: req.Settings, watch: watch}
+		start, d := time.Now(), &draft{settings: req.Settings, prefix: sent.prefix, watch: watch}
 		err := c.exchange(ctx, sent.body, d)
 		if err == nil || ctx.Err() != nil {
 			err = ctx.Err()

@@ -15,6 +15,7 @@ import (
 // A draft is a reply that is still arriving, on any wire.
 type draft struct {
 	settings *recordings.Settings
+	prefix   string // of the request; see messagesWire
 	watch    func(Delta)
 
 	thought, text strings.Builder // as they came; the text may hold a thought or calls
@@ -22,13 +23,14 @@ type draft struct {
 	calls         []*draftCall
 	details       []*detail
 	items         []json.RawMessage
+	blocks        []*draftBlock
 	opaque        opaque
 	usage         *wireUsage
-	finish        string
-	size          int  // bytes kept
-	unshown       int  // bytes of the model's work that are neither thought, text nor a call yet
-	lax           bool // the wire's servers may give no finish reason
-	closed        bool // the last event has come
+	finish, why   string // the reason, and what else the server said of it
+	size          int    // bytes kept
+	unshown       int    // bytes of the model's work that are neither thought, text nor a call yet
+	lax           bool   // the wire's servers may give no finish reason
+	closed        bool   // the last event has come
 }
 
 // receive reads a response's body, and calls grew whenever the model has written more.

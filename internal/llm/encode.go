@@ -33,6 +33,11 @@ type body struct {
 type thread struct {
 	speaker Role    // of the message before
 	images  []Image // of results, still to be written
+
+	// For the Messages API:
+	turn    Role              // the one that is open
+	prefix  string            // a digest of the prompt so far, without its cache marks
+	callIDs map[string]string // the server's for ours, in the last reply
 }
 
 func (b *body) has(quirk string) bool { return has(b.Settings, quirk) }
@@ -48,8 +53,9 @@ type mark struct {
 
 // encoded is a request as it is sent.
 type encoded struct {
-	body []byte
-	hash string
+	body   []byte
+	hash   string
+	prefix string // what the reply's thinking will be signed with
 }
 
 // Encode returns the exact body that a client sends for req, by the rules of its settings' Encoder.
@@ -71,11 +77,12 @@ func (e *Encoder) encode(req Request) encoded {
 		b.add(wire, m, cached)
 		e.marks = append(e.marks, mark{m, cached, b.thread, len(b.buf), e.digest()})
 	}
+	prefix := b.prefix
 	if b.Reminder != "" {
 		b.add(wire, &Message{Role: User, Content: b.Reminder}, false)
 	}
 	wire.tail(b)
-	return encoded{body: slices.Clone(b.buf), hash: hex.EncodeToString(e.digest().Sum(nil))}
+	return encoded{body: slices.Clone(b.buf), hash: hex.EncodeToString(e.digest().Sum(nil)), prefix: prefix}
 }
 
 // resume cuts the body back to the messages that it shares with these, and returns their number.
@@ -99,8 +106,27 @@ func (b *body) add(wire Wire, m *Message, cached bool) {
 	b.speaker = m.Role
 }
 
-// cachePoints returns the numbers of messages after which the server should cache.
-func (r Request) cachePoints() []int { return []int{len(r.Messages)} }
+// cachePoints returns the numbers of messages after which the server should
+// cache. Anthropic allows three beside the system prompt's, and from each looks
+// back only 20 blocks for what an earlier request left.
+func (r Request) cachePoints() []int {
+	const most, manyCalls = 3, 8
+	points := []int{len(r.Messages)}
+	if r.Settings.Encoder < 2 {
+		return points
+	}
+	for i, m := range slices.Backward(r.Messages) {
+		if m.Role != Assistant {
+			continue
+		}
+		if len(m.Calls) >= manyCalls {
+			points = append(points, i) // where the last request ended
+		}
+		break
+	}
+	points = append(points, r.Anchors...)
+	return points[:min(most, len(points))]
+}
 
 func hashOf(data []byte) hash.Hash {
 	digest := sha256.New()
@@ -177,6 +203,8 @@ type opaque struct {
 	Extra   json.RawMessage   `json:"extra_content,omitempty"`
 	Items   []json.RawMessage `json:"reasoning_items,omitempty"` // of the Responses API
 	Phase   string            `json:"phase,omitempty"`           // likewise
+	Blocks  []json.RawMessage `json:"blocks,omitempty"`          // of the Messages API: thinking, and the places of text and calls
+	Prefix  string            `json:"prefix,omitempty"`          // a digest of the prompt that the thinking followed
 }
 
 // opaqueFor reads the opaque fields of m or one of its calls. No other model than their maker gets any.
@@ -196,7 +224,7 @@ func readOpaque(stored json.RawMessage) (o opaque) {
 
 // stored returns the fields for the log, or nil if there are none.
 func (o opaque) stored() json.RawMessage {
-	if o.Details == nil && o.Extra == nil && o.Items == nil && o.Phase == "" {
+	if o.Details == nil && o.Extra == nil && o.Items == nil && o.Phase == "" && o.Blocks == nil {
 		return nil
 	}
 	return marshal(o)

@@ -75,10 +75,14 @@ func TestABodyDependsOnItsRequestAlone(t *testing.T) {
 				call := recordings.Call{ID: odd, Tool: odd, Args: []byte(odd), Opaque: []byte(odd)}
 				req.Messages = append(req.Messages, turn(&recordings.Reply{Model: "m", Thought: odd, Opaque: []byte(odd), Calls: []recordings.Call{call}})...)
 			},
+			"anchor": func(t *rapid.T) { req.Anchors = rapid.SliceOfN(rapid.IntRange(0, 9), 0, 2).Draw(t, "anchors") },
+			"look": func(*rapid.T) {
+				req.Messages = append(req.Messages, &llm.Message{Role: llm.Tool, Images: []llm.Image{picture}})
+			},
 			"rewind": func(t *rapid.T) { req.Messages = req.Messages[:rapid.IntRange(0, len(req.Messages)).Draw(t, "to")] },
 			"set": func(t *rapid.T) {
 				req.Settings.Quirks, req.Settings.Reminder = rapid.SliceOf(quirks).Draw(t, "quirks"), text.Draw(t, "reminder")
-				req.Settings.API, req.Settings.System = rapid.SampledFrom([]string{llm.Chat, llm.Responses}).Draw(t, "api"), text.Draw(t, "system")
+				req.Settings.API, req.Settings.System = rapid.SampledFrom([]string{llm.Chat, llm.Responses, llm.Messages}).Draw(t, "api"), text.Draw(t, "system")
 			},
 			"": func(t *rapid.T) {
 				body, digest := encoder.EncodeAndHash(req)

@@ -25,17 +25,32 @@ func sendable(t *testing.T, s *recordings.Settings, reply *recordings.Reply) {
 }
 
 func FuzzStream(f *testing.F) {
-	f.Add(`data: {"choices":[{"delta":{"content":"<think>","reasoning_details":[{"type":"reasoning.text","text":"a"},{"type":"reasoning.text"}],"tool_calls":[{"index":0,"function":{"name":"s","arguments":"{"}}]}}]}`, false)
-	f.Add(`{"status":"completed","output":[{"type":"reasoning","encrypted_content":"x"},{"type":"function_call","arguments":{}}]}`, true)
-	f.Add("event: error\ndata: {\"error\":[{\"message\":\"context length of 1,024\",\"code\":400}]}\n\n", false)
-	f.Fuzz(func(t *testing.T, body string, responses bool) {
-		d := &draft{settings: &recordings.Settings{Tools: fuzzTools}, watch: func(Delta) {}}
-		if responses {
-			d.settings.API = Responses
-		}
+	f.Add(`data: {"choices":[{"delta":{"content":"<think>","reasoning_details":[{"type":"reasoning.text","text":"a"},{"type":"reasoning.text"}],"tool_calls":[{"index":0,"function":{"name":"s","arguments":"{"}}]}}]}`, Chat)
+	f.Add(`{"status":"completed","output":[{"type":"reasoning","encrypted_content":"x"},{"type":"function_call","arguments":{}}]}`, Responses)
+	f.Add("event: error\ndata: {\"error\":[{\"message\":\"context length of 1,024\",\"code\":400}]}\n\n", Chat)
+	f.Add(`{"type":"message","content":[{"type":"thinking","signature":"s"},{"type":"text"},{"type":"tool_use","input":[]}],"stop_reason":"max_tokens"}`, Messages)
+	f.Fuzz(func(t *testing.T, body, api string) {
+		d := &draft{settings: &recordings.Settings{API: api, Tools: fuzzTools}, watch: func(Delta) {}}
 		_ = tooLong(streamError([]byte(body)))
 		_ = d.receive(strings.NewReader(body), func() {})
 		sendable(t, d.settings, d.reply(false))
+	})
+}
+
+func FuzzRequest(f *testing.F) {
+	f.Add(`{"messages":[{"role":"developer","content":[{"type":"image_url","image_url":{"url":"data:;base64,AA=="}}]},{"role":"assistant","tool_calls":[{}]}],"tools":[{}]}`)
+	f.Add(`{"input":[{"type":"reasoning","summary":[{}]},{"type":"custom_tool_call"},{"type":"function_call_output","output":"a"}]}`)
+	f.Add(`{"system":"a","messages":[{"role":"user","content":[{"type":"image"},{"type":"tool_result","content":[{"type":"text"}]}]}]}`)
+	f.Fuzz(func(t *testing.T, body string) {
+		for api, wire := range wires {
+			req, _, err := wire.ReadRequest([]byte(body))
+			if err != nil {
+				continue
+			}
+			if again := new(Encoder).Encode(req); !json.Valid(again) {
+				t.Fatalf("%s: %s", api, again)
+			}
+		}
 	})
 }
 

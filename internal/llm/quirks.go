@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ const (
 	alternate        = "alternate-roles"  // the user speaks only after the assistant
 	noSystem         = "no-system"        // the prompt goes as a user's message
 	cacheMarks       = "cache-marks"      // the prompt is cached only up to a cache_control mark
+	thinkingBudget   = "thinking-budget"  // Messages: the model thinks within a number of tokens, and takes no effort
+	noThinking       = "no-thinking"      // Messages: say nothing of how to think
+	freshThinking    = "fresh-thinking"   // Messages: thinking from before this quirk is not sent back
 )
 
 func has(s *recordings.Settings, quirk string) bool { return slices.Contains(s.Quirks, quirk) }
@@ -53,20 +57,25 @@ type remedy struct {
 }
 
 const (
-	refused = "unsupported|not support|unrecognized|unknown|not permitted|not allowed|unexpected|extra|deprecated|only the default"
+	refused = "unsupported|not support|unrecognized|unknown|not permitted|not allowed|unexpected|extra|deprecated|only the default|only be set"
 	missing = "missing|required|must be passed|must have|must contain|empty"
+	unsound = "signature|cannot be modified|invalid `data`"
 )
 
 // remedies is in order of preference.
 var remedies = []remedy{
+	{freshThinking, []string{"thinking", unsound}, `"role":"assistant","content":[`, "leaving out the thinking so far"},
+	{noOpaque, []string{"thinking", unsound}, `"signature":`, "no longer sending signed thinking back"},
 	{completionTokens, []string{"max_tokens", refused + "|instead"}, `"max_tokens":`, "sending max_completion_tokens"},
 	{legacyTokens, []string{"max_completion_tokens", refused + "|instead"}, `"max_completion_tokens":`, "sending max_tokens"},
 	{noStreamOptions, []string{"stream_options|include_usage"}, `"stream_options":`, "leaving out stream_options"},
 	{noMaxTokens, []string{"max_tokens|max_output_tokens", refused}, `_tokens":`, "sending no limit on the reply"},
-	{noTopP, []string{"top_p", refused + "|cannot both"}, `"top_p":`, "leaving out top_p"},
+	{noTopP, []string{"top_p", refused + "|cannot both|or unset"}, `"top_p":`, "leaving out top_p"},
 	{noTemperature, []string{"temperature", refused}, `"temperature":`, "leaving out the temperature"},
 	{noSummary, []string{"reasoning.summary|reasoning summar"}, `"summary":"auto"`, "asking for no summary of the reasoning"},
-	{noEffort, []string{"reasoning_effort|reasoning.effort|support thinking", refused}, `effort":`, "leaving out the effort"},
+	{thinkingBudget, []string{"adaptive", refused + "|does not match"}, `"type":"adaptive"`, "giving the thinking a budget"},
+	{noThinking, []string{"thinking", refused + "|expected"}, `"thinking":{"type"`, "leaving the thinking to the model"},
+	{noEffort, []string{"effort|support thinking|output_config", refused}, `effort":`, "leaving out the effort"},
 	{noOpaque, []string{"encrypted content|encrypted_content"}, `encrypted_content"`, "no longer sending encrypted reasoning"},
 	{signedCalls, []string{"thought_signature|thought signature", missing}, `"tool_calls":`, "marking unsigned calls"},
 	{noReasoning, []string{"reasoning", refused}, `"role":"assistant","reasoning`, "no longer sending thoughts back"},
@@ -89,6 +98,10 @@ func adapt(s *recordings.Settings, body []byte, complaint string) *AdaptError {
 		next.API = Responses
 		return adapted("using the Responses API")
 	}
+	if most := outputLimit(said); most > 0 && most != s.MaxTokens {
+		next.MaxTokens = most
+		return adapted(fmt.Sprintf("limiting the reply to %d tokens", most))
+	}
 	for _, r := range remedies {
 		if !has(s, r.quirk) && mentions(said, r.words...) && strings.Contains(sent, r.sent) {
 			next.Quirks = append(slices.Clip(s.Quirks), r.quirk)
@@ -96,6 +109,13 @@ func adapt(s *recordings.Settings, body []byte, complaint string) *AdaptError {
 		}
 	}
 	return nil
+}
+
+// outputLimit returns the longest reply that Anthropic's complaint allows, or 0.
+func outputLimit(said string) (most int) {
+	var asked int
+	_, _ = fmt.Sscanf(said, "max_tokens: %d > %d", &asked, &most)
+	return most
 }
 
 // mentions reports whether text holds one alternative from each entry.

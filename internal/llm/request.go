@@ -12,7 +12,8 @@ import (
 // EncoderVersion numbers the rules that turn a log into a request body. A
 // change to those rules needs a new version, and must leave the old one working.
 //
-// Version 2 sends the assistant's text to the Responses API as a string.
+// Version 2 sends the assistant's text to the Responses API as a string, and
+// marks a request's anchors for the cache.
 const EncoderVersion = 2
 
 // A Role is who speaks a message.
@@ -47,6 +48,9 @@ type Request struct {
 	Settings *recordings.Settings
 	Messages []*Message
 	Step     int // the number that the reply will have; 0 for a side request, such as a summary
+	// Anchors are the lengths of those starts of Messages that a compaction has
+	// just left as they were, or is likely to. A cache should hold them.
+	Anchors []int
 }
 
 // A Delta is a piece of a reply as it arrives.

@@ -13,6 +13,7 @@ import (
 const (
 	Chat      = "chat"
 	Responses = "responses"
+	Messages  = "messages"
 )
 
 // A Wire is one API's format, from both ends. For a format F, F_request.go and
@@ -38,7 +39,7 @@ type Wire interface {
 	read(d *draft, event []byte) error
 }
 
-var wires = map[string]Wire{Chat: chatWire{}, Responses: responsesWire{}}
+var wires = map[string]Wire{Chat: chatWire{}, Responses: responsesWire{}, Messages: messagesWire{}}
 
 // wireOf returns the wire that the settings name. Chat Completions is the default.
 func wireOf(s *recordings.Settings) Wire {

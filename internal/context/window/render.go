@@ -89,6 +89,7 @@ func (w *Window) addReply(step *recordings.Step) {
 	for i, action := range step.Actions {
 		entry := Entry{Kind: KindResult, Step: step.N, Call: i + 1}
 		entry.Message = &llm.Message{Role: llm.Tool, CallID: action.Call.ID, Content: w.result(step.N, i+1, action, &entry.Masked)}
+		entry.Message.Failed = action.Result != nil && !action.Result.OK()
 		w.add(entry)
 	}
 }

@@ -48,6 +48,8 @@ type Window struct {
 	compactions int
 	masks       map[slot]string
 	summary     *recordings.Summary
+	// The first step that the last compaction changed, and the last that any did.
+	firstChanged, lastChanged int
 	// All before step number next is rendered for good, and ends at settled.
 	next    int
 	settled mark
@@ -89,6 +91,7 @@ func (w *Window) reset(t *recordings.Timeline) {
 		if undone[e.ID] {
 			continue
 		}
+		w.noteChanges(e.Compaction)
 		for _, m := range e.Compaction.Masks {
 			at := (slot{m.Step, m.Call, m.Part})
 			if m.Restore {
@@ -100,6 +103,19 @@ func (w *Window) reset(t *recordings.Timeline) {
 		if e.Compaction.Summary != nil {
 			w.summary = e.Compaction.Summary
 		}
+	}
+}
+
+func (w *Window) noteChanges(c *recordings.Compaction) {
+	var steps []int
+	for _, m := range c.Masks {
+		steps = append(steps, m.Step)
+	}
+	if c.Summary != nil {
+		steps = append(steps, 1, c.Summary.Through)
+	}
+	if len(steps) > 0 {
+		w.firstChanged, w.lastChanged = slices.Min(steps), max(w.lastChanged, slices.Max(steps))
 	}
 }
 
@@ -130,7 +146,26 @@ func (w *Window) Request() llm.Request {
 	if settings == nil {
 		settings = &recordings.Settings{Encoder: llm.EncoderVersion}
 	}
-	return llm.Request{Settings: settings, Messages: slices.Clone(w.messages), Step: len(w.timeline.Steps)}
+	return llm.Request{Settings: settings, Messages: slices.Clone(w.messages), Step: len(w.timeline.Steps), Anchors: w.anchors()}
+}
+
+// anchors returns where the last compaction's changes begin, and where all
+// changes end. The next batch of digests mostly begins there.
+func (w *Window) anchors() []int {
+	if w.firstChanged == 0 {
+		return nil
+	}
+	return []int{w.before(w.firstChanged), w.before(w.lastChanged + 1)}
+}
+
+// before returns how many messages a step's reply follows.
+func (w *Window) before(step int) int {
+	for i, e := range w.Entries {
+		if e.Step >= step && e.Kind != KindUser && e.Kind != KindHarness {
+			return i
+		}
+	}
+	return len(w.Entries)
 }
 
 // Walk goes through the path to tip, and yields each step's event with the

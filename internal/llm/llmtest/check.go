@@ -2,6 +2,7 @@ package llmtest
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 
@@ -9,6 +10,11 @@ import (
 )
 
 var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+
+// refusal answers a request that has a fault, in a shape that OpenAI's and Anthropic's errors share.
+func refusal(fault error) Reply {
+	return Raw(http.StatusBadRequest, toJSON(object{"type": "error", "error": object{"type": "invalid_request_error", "message": fault.Error()}}))
+}
 
 // check returns what hosted servers hold against a request, in any format.
 func check(req llm.Request) error {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"retake/internal/llm"
 	"retake/recordings"
@@ -14,7 +15,9 @@ import (
 // A Reply is the server's answer to one request. Its methods return changed copies.
 type Reply struct {
 	thought, text string
+	redacted      bool
 	calls         []call
+	after         time.Duration
 	finish        string
 	usage         *recordings.Usage
 	cost          *float64
@@ -76,6 +79,12 @@ func Events(data ...string) Reply {
 
 // Thinking gives the reply a thought.
 func (r Reply) Thinking(thought string) Reply { r.thought = thought; return r }
+
+// Redacted adds thinking that only the server can read, on the Messages API.
+func (r Reply) Redacted() Reply { r.redacted = true; return r }
+
+// After has the server's cache take it that this long has passed since the request before.
+func (r Reply) After(elapsed time.Duration) Reply { r.after = elapsed; return r }
 
 // Saying gives the reply text, before any calls.
 func (r Reply) Saying(text string) Reply { r.text = text; return r }

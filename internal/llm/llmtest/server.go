@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"retake/internal/llm"
 	"retake/recordings"
@@ -30,6 +31,7 @@ type Server struct {
 	closing     chan struct{}
 	close       sync.Once
 	connections atomic.Int64
+	cache       claudeCache
 
 	mu       sync.Mutex
 	script   []Reply
@@ -46,6 +48,7 @@ func New(t testing.TB, replies ...Reply) *Server {
 // Start starts a server that the caller must close.
 func Start(replies ...Reply) *Server {
 	s := &Server{script: slices.Clone(replies), closing: make(chan struct{})}
+	s.cache.expires = map[string]time.Duration{}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/", s.complete)
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
@@ -117,7 +120,7 @@ func (s *Server) next(req *Request, fault error) Reply {
 	req.N = len(s.requests) + 1
 	s.requests = append(s.requests, *req)
 	if fault != nil {
-		return Error(http.StatusBadRequest, fault.Error())
+		return refusal(fault)
 	}
 	if len(s.script) == 0 {
 		return Error(http.StatusBadRequest, fmt.Sprintf("the script has no reply for request %d", req.N))
@@ -145,9 +148,21 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		err = check(read)
 	}
+	var claude *claudeRequest
+	if err == nil && read.Settings.API == llm.Messages {
+		claude, err = readClaude(req)
+	}
 	reply := s.next(&req, err)
 	for reply.choose != nil {
 		reply = reply.choose(req.with(read))
+	}
+	var answer llm.Answer
+	if reply.status == 0 {
+		answer = reply.answer(req, read)
+	}
+	if claude != nil && reply.status == 0 {
+		answer.Opaque = claude.signed(reply)
+		s.cache.bill(claude, reply, answer.Usage)
 	}
 	maps.Copy(w.Header(), reply.header)
 	switch {
@@ -155,10 +170,10 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(reply.status)
 		fmt.Fprint(w, reply.body)
 	case streamed:
-		s.stream(w, r, reply, wire.StreamedReply(reply.answer(req, read)))
+		s.stream(w, r, reply, wire.StreamedReply(answer))
 	default:
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write(wire.WholeReply(reply.answer(req, read))) // the client may have gone
+		_, _ = w.Write(wire.WholeReply(answer)) // the client may have gone
 	}
 	if reply.ending == stalled {
 		s.wait(w, r, nil)
