@@ -184,6 +184,16 @@ func (s *Step) note(n *Note) {
 	}
 }
 
+// Gated reports whether any gate's event on any of the step's calls matches.
+func (s *Step) Gated(match func(*Event) bool) bool {
+	return slices.ContainsFunc(s.Actions, func(a *Action) bool { return slices.ContainsFunc(a.Gates, match) })
+}
+
+// PersonDid reports whether a person decided so on any of the step's calls.
+func (s *Step) PersonDid(decision Decision) bool {
+	return s.Gated(func(e *Event) bool { return e.Author == Human && e.Gate.Decision == decision })
+}
+
 // Messages returns the user's messages that go with the step.
 func (s *Step) Messages() []string {
 	messages := []string{}

@@ -10,6 +10,7 @@ import (
 	"retake/internal/context/window"
 	"retake/internal/llm"
 	"retake/internal/policy/guard"
+	"retake/internal/view/words"
 	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
@@ -130,12 +131,8 @@ func (b *branch) worthShowing(e *recordings.Event, n int) bool {
 		return before != nil && before.Model != e.Settings.Model
 	case e.Outcome != nil:
 		return e.Outcome.Status != recordings.Done || e.Outcome.Reason != ""
-	case e.Notice != nil:
-		return e.Notice.Text != ""
-	case e.Change != nil:
-		return len(e.Change.Files) > 0
 	}
-	return e.Message != nil || e.Compaction != nil || e.Gate != nil
+	return words.Event(e, words.You).Mark != ""
 }
 
 // step returns the step that an entry is, or nil if it is an event.

@@ -14,6 +14,7 @@ import (
 	"retake/internal/llm"
 	"retake/internal/view/paint"
 	"retake/internal/view/termtext"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
 
@@ -140,35 +141,12 @@ func usageFigures(reply *recordings.Reply) (figures []string) {
 // sent shows an observation as the model got it, and what stands in for it now.
 func (p *page) sent(r *recordings.Result, mask string) {
 	p.source = r.Sent
-	p.heading = p.Join(p.heading, "sent "+paint.Count(llm.Tokens(len(r.Sent)))+" tokens", p.Muted.Render(reducerNames(r)))
+	p.heading = p.Join(p.heading, "sent "+paint.Count(llm.Tokens(len(r.Sent)))+" tokens", p.Muted.Render(words.Reducers(r)))
 	p.add(paint.Lines(r.Sent)...)
 	if mask != "" {
 		p.section(p.Warn.Render("later requests send only this"))
 		p.add(paint.Lines(mask)...)
 	}
-}
-
-func reducerNames(r *recordings.Result) string { return paint.OneLine(strings.Join(r.Reducers, ", ")) }
-
-// tokenFigures says what compression made of an observation.
-func (p painter) tokenFigures(r *recordings.Result) string {
-	figures := paint.Count(r.RawTokens) + " → " + paint.Count(llm.Tokens(len(r.Sent))) + " tokens"
-	return p.Join(p.Accent.Render(figures), p.Muted.Render(folded(r)))
-}
-
-// folded says how much the reducers left out, and of what kind.
-func folded(r *recordings.Result) string {
-	lines := 0
-	for _, span := range r.Omitted {
-		lines += span[1] - span[0] + 1
-	}
-	switch {
-	case lines == 0:
-		return reducerNames(r)
-	case slices.Equal(r.Reducers, []string{"tests"}):
-		return paint.Plural(lines, "passing line") + " folded"
-	}
-	return paint.Plural(lines, "line") + " folded: " + reducerNames(r)
 }
 
 // rawEnds is how many bytes the raw page holds of each end of a long output.

@@ -12,6 +12,7 @@ import (
 
 	"retake/internal/view/paint"
 	"retake/internal/view/termtext"
+	"retake/internal/view/words"
 	"retake/recordings"
 	"retake/tools"
 )
@@ -50,117 +51,42 @@ func (p painter) drawWords(thought, text string, width int) []string {
 
 // drawEvent returns the mark and the lines of an event between steps.
 func (p painter) drawEvent(e *recordings.Event, width int) (mark string, lines []string) {
-	say := func(ink paint.Ink, mark, text string) (string, []string) {
-		return ink.Render(mark), p.clip(ink.Lines(paint.Wrap(cmp.Or(text, "nothing"), width)), messageLines)
+	phrase := eventPhrase(e)
+	ink := p.ink(phrase.Tone)
+	mark = ink.Render(phrase.Mark)
+	if e.Message != nil && e.Author == recordings.Human {
+		mark, ink = (paint.Bold + ink).Render(phrase.Mark), paint.Bold
 	}
-	switch {
-	case e.Message != nil && e.Author == recordings.Human:
-		_, lines = say(paint.Bold, "", e.Message.Text)
-		return (paint.Bold + p.Accent).Render("❯"), lines
-	case e.Message != nil:
-		return say(p.Warn, "◆", cmp.Or(e.Message.Source, "retake")+": "+e.Message.Text)
-	case e.Gate != nil:
-		return say(p.Warn, "◆", gateText(e))
-	case e.Compaction != nil:
-		return say(p.Muted, "≡", compactionText(e.Compaction))
-	case e.Change != nil:
-		return say(p.Muted, "±", "changed outside retake: "+fileNames(e.Change))
-	case e.Settings != nil:
-		return say(p.Muted, "·", "the model is now "+e.Settings.Model)
-	case e.Outcome != nil:
-		ink, glyph := p.outcomeStyle(e.Outcome.Status)
-		mark, lines = say(ink, glyph, outcomeText(e.Outcome))
-		if e.Outcome.Status == recordings.Failed {
-			lines = append(lines, p.Muted.Lines(telling(e.Outcome.Output, true, width))...)
-		}
-		return mark, lines
-	case e.Notice.Level == recordings.LevelError:
-		return say(p.Bad, "✗", e.Notice.Text)
-	case e.Notice.Level == recordings.LevelWarning:
-		return say(p.Warn, "!", e.Notice.Text)
+	lines = p.clip(ink.Lines(paint.Wrap(cmp.Or(phrase.String(), "nothing"), width)), messageLines)
+	if e.Outcome != nil && e.Outcome.Status == recordings.Failed {
+		lines = append(lines, p.Muted.Lines(telling(phrase.Detail, true, width))...)
 	}
-	return say(p.Accent, "i", e.Notice.Text)
+	return mark, lines
 }
 
-func (p painter) outcomeStyle(status recordings.Status) (paint.Ink, string) {
-	switch status {
-	case recordings.Passed, recordings.Done:
-		return p.Good, "✓"
-	case recordings.Failed, recordings.Errored:
-		return p.Bad, "✗"
+// eventPhrase leaves out a label for which the mark stands.
+func eventPhrase(e *recordings.Event) words.Phrase {
+	phrase := words.Event(e, words.You)
+	if e.Notice != nil || e.Message != nil && e.Author == recordings.Human {
+		phrase.Label = ""
 	}
-	return p.Warn, "■"
+	return phrase
 }
 
-func outcomeText(o *recordings.Outcome) string {
-	text := string(o.Status)
-	if o.Check != "" {
-		text = fmt.Sprintf("check %s: %s", o.Status, o.Check)
-	}
-	if o.Reason != "" {
-		text += ": " + o.Reason
-	}
-	return text
-}
-
-func gateText(e *recordings.Event) string {
-	who := e.Gate.Name
-	if e.Author == recordings.Human {
-		who = "you"
-	}
-	did := map[recordings.Decision]string{recordings.Change: " changed it", recordings.Refuse: " refused"}[e.Gate.Decision]
-	switch {
-	case e.Gate.Decision == recordings.Pass && e.Gate.Rule != "":
-		return who + " allowed " + e.Gate.Rule
-	case did == "" && strings.HasPrefix(e.Gate.Reason, who+" "):
-		return e.Gate.Reason
-	case e.Gate.Reason != "":
-		return who + did + ": " + e.Gate.Reason
-	}
-	return who + cmp.Or(did, " let it go on")
-}
-
-func compactionText(c *recordings.Compaction) string {
-	text := paint.Plural(len(c.Masks), "old part") + " shortened"
-	switch {
-	case c.Summary != nil:
-		text = fmt.Sprintf("steps 1–%d summarised", c.Summary.Through)
-	case c.Undo != 0:
-		text = "a compaction was undone"
-	case c.Reason == recordings.ForDrop && len(c.Masks) > 0:
-		text = fmt.Sprintf("step %d dropped from the context", c.Masks[0].Step)
-	case c.Reason == recordings.ForPin && len(c.Masks) > 0:
-		text = fmt.Sprintf("step %d is sent whole again", c.Masks[0].Step)
-	}
-	if c.Before > 0 {
-		text += fmt.Sprintf(" · %s → %s tokens", paint.Count(c.Before), paint.Count(c.After))
-	}
-	return text
+func (p painter) ink(tone words.Tone) paint.Ink {
+	return [...]paint.Ink{words.Plain: p.Accent, words.Quiet: p.Muted, words.Good: p.Good, words.Warn: p.Warn, words.Bad: p.Bad}[tone]
 }
 
 // eventText is all the words of an event.
 func eventText(e *recordings.Event) string {
-	switch {
-	case e.Message != nil:
-		return e.Message.Text
-	case e.Notice != nil:
-		return e.Notice.Text
-	case e.Gate != nil:
-		return gateText(e)
-	case e.Outcome != nil:
-		return strings.TrimSpace(outcomeText(e.Outcome) + "\n\n" + e.Outcome.Output)
-	case e.Settings != nil:
-		return e.Settings.Model
-	case e.Change != nil:
-		return fileNames(e.Change)
-	case e.Compaction.Summary != nil:
-		return e.Compaction.Summary.Text
+	phrase := eventPhrase(e)
+	text := phrase.String() + "\n\n" + phrase.Detail
+	if e.Compaction != nil && e.Compaction.Summary == nil {
+		for _, mask := range e.Compaction.Masks {
+			text += fmt.Sprintf("Step %d, %s:\n%s\n\n", mask.Step, mask.Part, mask.Text)
+		}
 	}
-	parts := []string{compactionText(e.Compaction)}
-	for _, mask := range e.Compaction.Masks {
-		parts = append(parts, fmt.Sprintf("Step %d, %s:\n%s", mask.Step, mask.Part, mask.Text))
-	}
-	return strings.Join(parts, "\n\n")
+	return strings.TrimSpace(text)
 }
 
 // callFigures is what stands at the right of a call: its diff, status and time.
@@ -270,7 +196,7 @@ func (p painter) drawResult(action *recordings.Action, width int) (lines []strin
 		remarks = append(remarks, p.Muted.Render("the text was not recorded"))
 	}
 	if len(r.Reducers) > 0 {
-		remarks = append(remarks, p.tokenFigures(r))
+		remarks = append(remarks, p.Accent.Render(words.Saving(r)), p.Muted.Render(words.Folded(r)))
 	}
 	if action.Ended.Replaces != 0 {
 		remarks = append(remarks, p.Accent.Render("edited"))

@@ -9,6 +9,7 @@ import (
 
 	"retake/harness"
 	"retake/internal/view/paint"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
 
@@ -262,8 +263,8 @@ func (b *treeRow) describe(p painter) string {
 		origin = p.Muted.Render(fmt.Sprintf("%s after step %d", paint.OneLine(b.reason), b.from))
 	}
 	if b.outcome != nil {
-		ink, glyph := p.outcomeStyle(b.outcome.Status)
-		outcome = ink.Render(glyph + " " + paint.OneLine(string(b.outcome.Status)))
+		phrase := words.Outcome(b.outcome)
+		outcome = p.ink(phrase.Tone).Render(phrase.Mark + " " + paint.OneLine(string(b.outcome.Status)))
 	}
 	return p.Join(paint.Bold.Render(paint.OneLine(b.name)), origin, paint.Plural(b.steps, "step"), outcome)
 }

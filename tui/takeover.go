@@ -7,6 +7,7 @@ import (
 
 	"retake/harness"
 	"retake/internal/view/paint"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
 
@@ -139,7 +140,7 @@ func (t *takeover) draftThoughts() {
 func (t *takeover) finish() {
 	help, checked := "What would you tell the person who set this task?", t.session.status.Person.Checked
 	if checked != nil {
-		lines := []string{outcomeText(checked)}
+		lines := []string{words.Outcome(checked).String()}
 		if checked.Status == recordings.Failed {
 			lines = append(lines, telling(checked.Output, true, t.width-4)...)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"retake/harness"
 	"retake/internal/view/paint"
+	"retake/internal/view/words"
 	"retake/recordings"
 	"retake/tools"
 )
@@ -245,7 +246,7 @@ func (t *timeline) drawCall(step *recordings.Step, i, width int) []string {
 		routine := e.Gate.Decision == recordings.Pass && e.Gate.Reason == "" && (e.Gate.Rule == "" || e.Author != recordings.Human)
 		// Approval asks so routinely that the timeline keeps no trace of it.
 		if !routine && (e.Gate.Decision != recordings.Ask || e.Gate.Name != recordings.ApprovalGate && !asked) {
-			body = append(body, t.Warn.Lines(t.clip(paint.Wrap("◆ "+gateText(e), width-2), outputLines))...)
+			body = append(body, t.Warn.Lines(t.clip(paint.Wrap("◆ "+words.Event(e, words.You).String(), width-2), outputLines))...)
 		}
 	}
 	switch {

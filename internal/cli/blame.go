@@ -10,9 +10,9 @@ import (
 
 	"retake/internal/connect/socket"
 	"retake/internal/context/window"
-	"retake/internal/lab/analysis"
 	"retake/internal/lab/experiment"
 	"retake/internal/view/paint"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
 
@@ -156,7 +156,7 @@ func (r blameReport) text() string {
 		}
 		if !r.Bad.Outside {
 			for _, action := range r.timeline.Steps[r.Bad.Step].Actions {
-				fmt.Fprintf(&b, "  %s\n", briefCall(action.Call))
+				fmt.Fprintf(&b, "  %s\n", words.Call(action.Call, 100))
 			}
 		}
 		if files := window.FileList(r.Bad.Checkpoint); files != "" {
@@ -187,7 +187,7 @@ func (r blameReport) writeRepairs(b *strings.Builder) {
 			best, repair = cmp.Or(best, s.Branch), "branch "+s.Branch+": drop it"
 		}
 		if len(s.Instead) > 0 {
-			repair = "branch " + s.Branch + ": " + briefCall(s.Instead[0])
+			repair = "branch " + s.Branch + ": " + words.Call(s.Instead[0], 100)
 		}
 		fmt.Fprintf(b, "%4d  %6s  %s\n", s.Step, fmt.Sprintf("%d of %d", s.Flips, s.Trials), repair)
 	}
@@ -200,8 +200,4 @@ func (r blameReport) writeRepairs(b *strings.Builder) {
 	if best != "" {
 		fmt.Fprintf(b, "\ntake the repair with: retake rewind %s --branch %s\n", r.session, best)
 	}
-}
-
-func briefCall(call recordings.Call) string {
-	return call.Tool + " " + oneLine(analysis.Subject(call), 100)
 }

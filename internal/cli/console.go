@@ -122,15 +122,6 @@ func (c console) askHidden(ctx context.Context, question string) (answer []byte,
 	}
 }
 
-// oneLine makes any text safe and short enough for a cell of a table.
-func oneLine(text string, most int) string {
-	runes := []rune(strings.Join(strings.Fields(termtext.Clean(text[:min(len(text), 64*most)])), " "))
-	if len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return string(runes)
-}
-
 func writeIndented(b *strings.Builder, text string) {
 	if text = strings.TrimSpace(text); text != "" {
 		b.WriteString("\n  " + strings.ReplaceAll(text, "\n", "\n  ") + "\n")

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"retake/internal/exchange/formats"
+	"retake/internal/view/words"
 	"retake/internal/workspace/tempdir"
 	"retake/recordings"
 )
@@ -170,7 +171,7 @@ func (l *library) complete(*cobra.Command, []string, string) ([]string, cobra.Sh
 	infos, _ := l.store.List()
 	names := []string{"last\tthe newest session"}
 	for _, info := range infos[:min(len(infos), 50)] {
-		names = append(names, info.ID+"\t"+oneLine(info.Task, 50))
+		names = append(names, info.ID+"\t"+words.Line(info.Task, 50))
 	}
 	return names, cobra.ShellCompDirectiveKeepOrder
 }

@@ -12,6 +12,7 @@ import (
 
 	"retake/internal/connect/socket"
 	"retake/internal/lab/experiment"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
 
@@ -60,9 +61,9 @@ func (c *lsCmd) run(*cobra.Command, []string) error {
 	const row = "%-8s  %-12s  %5v  %-11s  %s\n"
 	fmt.Fprintf(&table, row, "ID", "WHEN", "STEPS", "OUTCOME", "TASK")
 	for _, info := range infos {
-		task := oneLine(info.Task, 60)
+		task := words.Line(info.Task, 60)
 		for _, tag := range info.Tags {
-			task += " #" + oneLine(tag, 20)
+			task += " #" + words.Line(tag, 20)
 		}
 		steps, outcome := standing(info)
 		if running[info.ID] {

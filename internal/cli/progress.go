@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"retake/harness"
-	"retake/internal/lab/analysis"
-	"retake/internal/llm"
-	"retake/internal/view/paint"
 	"retake/internal/view/termtext"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
+
+// callWidth is how much of a call a line of run or show holds.
+const callWidth = 160
 
 // progress reports a headless session: in words on stderr, or as events on stdout.
 type progress struct {
@@ -115,35 +116,30 @@ func (p *progress) note(status harness.Status) {
 }
 
 func (p *progress) describe(e *recordings.Event) {
+	phrase := words.Event(e, words.Someone)
 	switch {
 	case e.Step != nil:
 		p.steps++
 		p.lead, p.calls = strconv.Itoa(p.steps), e.Step.Calls
-		words := e.Step.Thought
+		said := e.Step.Thought
 		if len(e.Step.Calls) > 0 && e.Step.Text != "" {
-			words = e.Step.Text
+			said = e.Step.Text
 		}
-		if words = oneLine(words, 200); words != "" {
-			p.line("%s", words)
+		if line := words.Line(said, 200); line != "" {
+			p.line("%s", line)
 		}
 	case e.Call != nil:
-		p.line("%s", callLine(*e.Call))
+		p.line("%s", words.Call(*e.Call, callWidth))
 	case e.Result != nil:
-		p.line("%s", gist(e.Result))
+		p.line("%s", words.Result(e.Result))
 	case e.Gate != nil && e.Gate.Decision == recordings.Refuse && e.Gate.Call != "":
 		p.refusal(e.Gate)
-	case e.Gate != nil && (e.Gate.Decision == recordings.Change || e.Gate.Call == "" && e.Gate.Reason != ""):
-		p.line("%s: %s", e.Gate.Name, oneLine(e.Gate.Reason, 200))
-	case e.Compaction != nil:
-		p.printf("     compacted the context from %s to %s tokens", paint.Count(e.Compaction.Before), paint.Count(e.Compaction.After))
-	case e.Notice != nil:
-		p.printf("%s: %s", e.Notice.Level, e.Notice.Text)
-	case e.Outcome != nil && e.Outcome.PassedAtStart:
-		p.printf("the check passed: %s\nwarning: %s", e.Outcome.Check, e.Outcome.Reason)
-	case e.Outcome != nil && e.Outcome.Status == recordings.Passed:
-		p.printf("the check passed: %s", e.Outcome.Check)
+	case e.Gate != nil && (e.Gate.Decision == recordings.Change || e.Gate.Call == "" && e.Gate.Reason != ""), e.Compaction != nil:
+		p.line("%s", words.Line(phrase.String(), 200))
+	case e.Notice != nil, e.Outcome != nil && e.Outcome.Status == recordings.Passed:
+		p.printf("%s", phrase)
 	case e.Outcome != nil && e.Outcome.Status == recordings.Failed:
-		p.printf("the check failed: %s\n%s", e.Outcome.Check, strings.TrimRight(e.Outcome.Output, "\n"))
+		p.printf("%s\n%s", phrase, strings.TrimRight(phrase.Detail, "\n"))
 	}
 }
 
@@ -151,37 +147,14 @@ func (p *progress) describe(e *recordings.Event) {
 func (p *progress) refusal(gate *recordings.Gate) {
 	for _, call := range p.calls {
 		if call.ID == gate.Call {
-			p.line("%s", callLine(call))
+			p.line("%s", words.Call(call, callWidth))
 		}
 	}
 	switch {
-	case gate.Name != "approval":
+	case gate.Name != recordings.ApprovalGate:
 	case gate.Rule == "":
 		p.line("to let this run, pass --mode auto")
 	default:
 		p.line("to let this run, pass --allow '%s' or --mode auto", strings.ReplaceAll(gate.Rule, "'", `'\''`))
 	}
-}
-
-func callLine(call recordings.Call) string {
-	return call.Tool + " " + oneLine(analysis.Subject(call), 160)
-}
-
-// gist says in a line how a call went, and what compression did.
-func gist(r *recordings.Result) string {
-	text := "✓"
-	if !r.OK() {
-		text = "✗"
-	}
-	if r.Remark != "" {
-		text += " " + oneLine(r.Remark, 200)
-	} else if body := strings.TrimSpace(r.Body()); !strings.Contains(body, "\n") {
-		text += " " + oneLine(body, 100)
-	} else {
-		text += fmt.Sprintf(" %d lines", strings.Count(body, "\n")+1)
-	}
-	if len(r.Reducers) > 0 {
-		text += fmt.Sprintf(" · %s → %s tokens (%s)", paint.Count(r.RawTokens), paint.Count(llm.Tokens(len(r.Sent))), strings.Join(r.Reducers, ", "))
-	}
-	return text
 }

@@ -12,6 +12,7 @@ import (
 	"retake/internal/context/window"
 	"retake/internal/view/paint"
 	"retake/internal/view/termtext"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
 
@@ -104,25 +105,34 @@ func narrate(rec *recordings.Recording, t *recordings.Timeline, steps []*recordi
 	}
 	between := func(events []*recordings.Event) {
 		for _, e := range events {
-			say(aside(e))
+			p := words.Aside(e)
+			switch {
+			case p.Mark == "":
+			case e.Message != nil && e.Author == recordings.Human:
+				say("\n   "+p.Mark+" ", p.Text)
+			case e.Outcome != nil:
+				say("\n   "+p.Mark+" ", p.String())
+			default:
+				say("   "+p.Mark+" ", p.String())
+			}
 		}
 	}
 	fmt.Fprintf(&b, "session %s · branch %s of %d · %s\n", rec.ID, t.Branch, len(rec.Branches()), paint.Plural(t.Last().N, "step"))
 	for _, step := range steps {
 		between(step.Before)
-		fmt.Fprintf(&b, "\n%4d %s\n", step.N, writer(step))
+		fmt.Fprintf(&b, "\n%4d %s\n", step.N, words.Byline(step))
 		say("   ~ ", step.Thought)
 		say("     ", step.Reply.Text)
 		for _, action := range step.Actions {
 			if whole {
 				say("   > ", action.Call.Tool+" "+string(action.Call.Args))
 			} else {
-				say("   > ", callLine(action.Call))
+				say("   > ", words.Call(action.Call, callWidth))
 			}
 			if r := action.Result; r != nil {
 				lines := strings.SplitAfterN(r.Sent, "\n", 9)
 				if len(lines) == 9 && !whole {
-					lines[8] = "… " + gist(r)
+					lines[8] = "… " + words.Result(r)
 				}
 				say("     │ ", strings.Join(lines, ""))
 			}
@@ -135,32 +145,6 @@ func narrate(rec *recordings.Recording, t *recordings.Timeline, steps []*recordi
 		between(t.Pending)
 	}
 	return b.String()
-}
-
-func writer(step *recordings.Step) string {
-	if step.Event.Author == recordings.Human {
-		return "human"
-	}
-	return cmp.Or(step.Reply.Model, "model")
-}
-
-// aside tells of an event between steps, if it is worth a line.
-func aside(e *recordings.Event) (lead, text string) {
-	switch {
-	case e.Message != nil && e.Author == recordings.Human:
-		return "\n   ❯ ", e.Message.Text
-	case e.Message != nil:
-		return "   ! ", e.Message.Text
-	case e.Notice != nil:
-		return "   ! ", e.Notice.Text
-	case e.Change != nil && len(e.Change.Files) > 0:
-		return "   ± ", "outside any step: " + window.FileList(e.Change)
-	case e.Compaction != nil:
-		return "   · ", "context compacted (" + string(e.Compaction.Reason) + ")"
-	case e.Outcome != nil:
-		return "\n   = ", strings.TrimSuffix(string(e.Outcome.Status)+": "+e.Outcome.Reason, ": ")
-	}
-	return "", ""
 }
 
 // These are the shapes of show --json. Lists are never null.

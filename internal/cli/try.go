@@ -116,7 +116,7 @@ func (c *tryCmd) try(ctx context.Context, task string) (err error) {
 	report := newTrialReport(log.ID(), attempts)
 	if c.from == "" { // or the current branch would read as an empty session
 		_, noticeErr := log.Append(recordings.Event{Author: recordings.Harness, Notice: &recordings.Notice{
-			Level: "info", Text: fmt.Sprintf("the attempts are the other branches, which retake stats %s lists; %v", log.ID(), report.Tally),
+			Level: recordings.LevelInfo, Text: fmt.Sprintf("the attempts are the other branches, which retake stats %s lists; %v", log.ID(), report.Tally),
 		}})
 		err = cmp.Or(err, noticeErr)
 	}

@@ -11,6 +11,7 @@ import (
 	"retake/internal/lab/experiment"
 	"retake/internal/view/paint"
 	"retake/internal/view/report"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
 
@@ -81,7 +82,7 @@ func attemptRows(page report.Page, attempts []experiment.Attempt, unstarted stri
 		case a.Outcome == "":
 			outcome = page.Badge("") + " running"
 			if a.Doing != nil {
-				detail = briefCall(*a.Doing)
+				detail = words.Call(*a.Doing, 100)
 			}
 		}
 		if detail != "" {

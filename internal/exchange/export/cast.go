@@ -10,8 +10,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"retake/internal/lab/analysis"
 	"retake/internal/view/termtext"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
 
@@ -97,10 +97,10 @@ func (c *cast) frames(timed *recordings.Timeline) iter.Seq[recordings.Frame] {
 
 func actOut(step *recordings.Step) []byte {
 	var text strings.Builder
-	put := func(style, words string) {
-		words = strings.TrimRight(termtext.Clean(words), "\n")
-		if words != "" {
-			fmt.Fprintf(&text, "\x1b[%sm%s\x1b[m\r\n", style, strings.ReplaceAll(words, "\n", "\r\n"))
+	put := func(style, lines string) {
+		lines = strings.TrimRight(termtext.Clean(lines), "\n")
+		if lines != "" {
+			fmt.Fprintf(&text, "\x1b[%sm%s\x1b[m\r\n", style, strings.ReplaceAll(lines, "\n", "\r\n"))
 		}
 	}
 	put("2", step.Reply.Text)
@@ -109,7 +109,7 @@ func actOut(step *recordings.Step) []byte {
 		if a.Call.Effects().Kind == recordings.RunsCommand {
 			lead = "$"
 		}
-		put("1", lead+" "+analysis.Subject(a.Call))
+		put("1", lead+" "+words.Subject(a.Call))
 		if a.Result != nil {
 			put("0", a.Result.Sent)
 		}
@@ -120,7 +120,7 @@ func actOut(step *recordings.Step) []byte {
 func marker(step *recordings.Step) string {
 	what := step.Reply.Text
 	if len(step.Actions) > 0 {
-		what = analysis.Subject(step.Actions[0].Call)
+		what = words.Subject(step.Actions[0].Call)
 	}
 	return fmt.Sprintf("step %d: %s", step.N, firstLine(what))
 }

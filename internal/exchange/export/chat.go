@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
-	"slices"
 
 	"retake/internal/context/window"
 	"retake/internal/exchange/atif"
@@ -44,20 +43,12 @@ type writer struct {
 
 func writerOf(step *recordings.Step) writer {
 	by := writer{recordings.Model, step.Reply.Model, step.ThoughtBy}
-	if step.Event.Author == recordings.Human || personDid(step, recordings.Change) {
+	if step.Event.Author == recordings.Human || step.PersonDid(recordings.Change) {
 		by.Author = recordings.Human
 	} else if by.Model == "" && step.Settings != nil {
 		by.Model = step.Settings.Model
 	}
 	return by
-}
-
-func personDid(step *recordings.Step, decision recordings.Decision) bool {
-	return gated(step, func(e *recordings.Event) bool { return e.Author == recordings.Human && e.Gate.Decision == decision })
-}
-
-func gated(step *recordings.Step, match func(*recordings.Event) bool) bool {
-	return slices.ContainsFunc(step.Actions, func(a *recordings.Action) bool { return slices.ContainsFunc(a.Gates, match) })
 }
 
 // pasts returns what each step from 1 on did, with all that led to it. Duplicates have the same.

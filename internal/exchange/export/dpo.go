@@ -76,9 +76,9 @@ func (s *session) corrections(step *recordings.Step, wrong map[recordings.ID]boo
 	add := func(source recordings.Reason, e *recordings.Event, reply *recordings.Reply) {
 		pairs = append(pairs, pair{string(source), step, proposed(reply), writer{Author: e.Author, Model: reply.Model}})
 	}
-	if personDid(step, recordings.Change) {
+	if step.PersonDid(recordings.Change) {
 		add(recordings.ForEdit, step.Event, step.Reply)
-	} else if gated(step, func(e *recordings.Event) bool { return e.Gate.Name == recordings.RepairGate && e.Gate.Changed != nil }) {
+	} else if step.Gated(func(e *recordings.Event) bool { return e.Gate.Name == recordings.RepairGate && e.Gate.Changed != nil }) {
 		add(recordings.ForRepair, step.Event, step.Reply)
 	}
 	old := s.rec.Event(step.Event.Replaces)
@@ -110,11 +110,11 @@ func branchReason(rec *recordings.Recording, branch string) recordings.Reason {
 
 // refusal pairs a step that a person refused with the next one that they let be.
 func refusal(t *recordings.Timeline, step *recordings.Step) []pair {
-	if !personDid(step, recordings.Refuse) {
+	if !step.PersonDid(recordings.Refuse) {
 		return nil
 	}
 	for _, next := range t.Steps[step.N+1:] {
-		if personDid(next, recordings.Refuse) {
+		if next.PersonDid(recordings.Refuse) {
 			continue
 		}
 		if rejected := proposed(step.Reply); action(rejected) != action(turn(next)) {

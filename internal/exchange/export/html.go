@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"retake/internal/context/window"
-	"retake/internal/lab/analysis"
 	"retake/internal/llm"
 	"retake/internal/view/termtext"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
 
@@ -120,7 +120,7 @@ func (p *page) addBranch(t *recordings.Timeline) {
 	}
 	addEvents := func(events []*recordings.Event) {
 		for _, e := range events {
-			if label, text := describe(e); label != "" {
+			if label, text := aside(e); label != "" {
 				item := pageItem{Kind: e.Type, Author: e.Author, Label: label, Text: termtext.Clean(text)}
 				if e.Outcome != nil {
 					item.Status = e.Outcome.Status
@@ -146,7 +146,7 @@ func (p *page) addBranch(t *recordings.Timeline) {
 
 func (p *page) step(step *recordings.Step, context int, before *recordings.Checkpoint) pageItem {
 	item := pageItem{
-		Kind: step.Event.Type, Author: writerOf(step).Author, Label: byline(step), N: step.N,
+		Kind: step.Event.Type, Author: writerOf(step).Author, Label: words.Byline(step), N: step.N,
 		Text: termtext.Clean(step.Reply.Text), Thought: termtext.Clean(step.Thought), Mistake: step.Mistake,
 		Context: context, Usage: step.Reply.Usage, Diff: p.diff(step, before),
 	}
@@ -155,7 +155,7 @@ func (p *page) step(step *recordings.Step, context int, before *recordings.Check
 		item.Context = u.Input
 	}
 	for _, a := range step.Actions {
-		call := pageCall{Tool: a.Call.Tool, Subject: termtext.Reveal(analysis.Subject(a.Call)), Remarks: interventions(a), Sent: "[no result was recorded]"}
+		call := pageCall{Tool: a.Call.Tool, Subject: termtext.Reveal(words.Subject(a.Call)), Remarks: words.Interventions(a), Sent: "[no result was recorded]"}
 		var args map[string]any
 		if json.Unmarshal(a.Call.Args, &args) == nil && len(args) > 1 && call.Subject != string(a.Call.Args) {
 			call.Args = string(a.Call.Args)

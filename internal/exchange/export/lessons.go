@@ -25,7 +25,7 @@ func exemplary(step *recordings.Step) bool {
 	broken := slices.ContainsFunc(step.Actions, func(a *recordings.Action) bool { return a.Call.Broken != "" })
 	cut := step.Event.Author != recordings.Human && (step.Reply.Finish == recordings.FinishInterrupted || step.Reply.Finish == recordings.FinishLength)
 	empty := step.Reply.Text == "" && len(step.Actions) == 0
-	return !step.Mistake && !broken && !cut && !empty && !personDid(step, recordings.Refuse) &&
+	return !step.Mistake && !broken && !cut && !empty && !step.PersonDid(recordings.Refuse) &&
 		!slices.ContainsFunc(step.Actions, withheld) && !redacted(turn(step))
 }
 
@@ -101,7 +101,7 @@ func (s *session) lesson(step *recordings.Step) message {
 	old := s.rec.Event(step.Event.Replaces)
 	if old != nil && old.Step != nil && action(proposed(old.Step)) != action(m) {
 		original = old.Step
-	} else if !gated(step, func(e *recordings.Event) bool { return e.Gate.Changed != nil && e.Gate.Name != recordings.RepairGate }) {
+	} else if !step.Gated(func(e *recordings.Event) bool { return e.Gate.Changed != nil && e.Gate.Name != recordings.RepairGate }) {
 		return m
 	}
 	if m.Reasoning == original.Thought {

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"retake/internal/context/window"
-	"retake/internal/lab/analysis"
 	"retake/internal/view/termtext"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
 
@@ -54,7 +54,7 @@ func overview(s *session, t *recordings.Timeline) []string {
 
 func (r *report) events(events []*recordings.Event) {
 	for _, e := range events {
-		if label, text := describe(e); label != "" {
+		if label, text := aside(e); label != "" {
 			r.say("**%s**", inline(label))
 			r.prose(text)
 		}
@@ -62,7 +62,7 @@ func (r *report) events(events []*recordings.Event) {
 }
 
 func (r *report) step(step *recordings.Step) {
-	heading := fmt.Sprintf("## Step %d · %s", step.N, inline(byline(step)))
+	heading := fmt.Sprintf("## Step %d · %s", step.N, inline(words.Byline(step)))
 	if step.Mistake {
 		heading += " · marked as a mistake"
 	}
@@ -74,11 +74,11 @@ func (r *report) step(step *recordings.Step) {
 	r.prose(step.Reply.Text)
 	for _, a := range step.Actions {
 		if a.Call.Effects().Kind == recordings.RunsCommand {
-			r.fence("sh", analysis.Subject(a.Call))
+			r.fence("sh", words.Subject(a.Call))
 		} else {
-			r.fence("text", a.Call.Tool+" "+analysis.Subject(a.Call))
+			r.fence("text", a.Call.Tool+" "+words.Subject(a.Call))
 		}
-		for _, remark := range interventions(a) {
+		for _, remark := range words.Interventions(a) {
 			r.prose(remark)
 		}
 		if a.Result != nil {

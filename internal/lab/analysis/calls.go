@@ -9,24 +9,6 @@ import (
 	"retake/recordings"
 )
 
-// Subject returns what a call acts on, such as its command or its file, under
-// whichever name an agent gives that. Failing that, it returns the arguments.
-func Subject(call recordings.Call) string {
-	if call.Broken != "" {
-		return call.Broken
-	}
-	e := call.Effects()
-	named := append([]string{e.Runs}, e.Paths()...)
-	if e.Runs == "" && e.Patch == "" {
-		named[0] = e.Text
-	}
-	named = slices.DeleteFunc(named, func(s string) bool { return s == "" })
-	if len(named) == 0 {
-		return Arguments(call)
-	}
-	return strings.Join(named, " ")
-}
-
 // Arguments returns a call's arguments as text, each from a new line, with
 // strings as they read and not as JSON escapes them.
 func Arguments(call recordings.Call) string {

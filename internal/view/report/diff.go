@@ -9,6 +9,7 @@ import (
 
 	"retake/internal/lab/analysis"
 	"retake/internal/view/paint"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
 
@@ -33,7 +34,7 @@ func (p Page) Headline(step *recordings.Step) string {
 		return p.Muted.Render("  says  ") + paint.OneLine(step.Reply.Text)
 	}
 	call := step.Actions[0].Call
-	line := p.Muted.Render(paint.OneLine(call.Tool)+"  ") + paint.OneLine(analysis.Subject(call))
+	line := p.Muted.Render(paint.OneLine(call.Tool)+"  ") + paint.OneLine(words.Subject(call))
 	if more := len(step.Actions) - 1; more > 0 {
 		line = p.Muted.Render(fmt.Sprintf("(%d) ", more+1)) + line
 	}

@@ -1,0 +1,153 @@
+// Package words puts events into words for a person. The interface, run, show
+// and the exports add only layout and colour.
+//
+// A session's text comes through as it is, unless a function returns one line.
+package words
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"retake/internal/context/window"
+	"retake/internal/view/paint"
+	"retake/recordings"
+)
+
+// A Tone says how a phrase should strike the reader.
+type Tone int
+
+// The tones.
+const (
+	Plain Tone = iota
+	Quiet
+	Good
+	Warn
+	Bad
+)
+
+// A Phrase tells of one event. The zero value has nothing to tell.
+type Phrase struct {
+	Mark   string // one cell, which needs no colour
+	Tone   Tone
+	Label  string // who spoke, or what happened
+	Text   string
+	Detail string // a long text, such as a check's output
+}
+
+// String joins the label and the text.
+func (p Phrase) String() string { return join(p.Label, p.Text) }
+
+func join(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+}
+
+// A Person is what to call the one who steered a session.
+type Person string
+
+// You is for the one who is steering now, and Someone for any later reader.
+const (
+	You     Person = "you"
+	Someone Person = "a person"
+)
+
+// Event tells of an event between steps, or of a gate's decision.
+func Event(e *recordings.Event, person Person) Phrase {
+	switch {
+	case e.Message != nil && e.Author == recordings.Human:
+		return Phrase{Mark: "❯", Label: "user", Text: e.Message.Text}
+	case e.Message != nil:
+		return Phrase{Mark: "◆", Tone: Warn, Label: cmp.Or(e.Message.Source, "retake"), Text: e.Message.Text}
+	case e.Gate != nil && e.Author == recordings.Human:
+		return gate(e.Gate, string(person))
+	case e.Gate != nil:
+		return gate(e.Gate, e.Gate.Name)
+	case e.Compaction != nil:
+		return compaction(e.Compaction)
+	case e.Change != nil && len(e.Change.Files) > 0:
+		return Phrase{Mark: "±", Tone: Quiet, Label: "changed outside any step", Text: window.FileList(e.Change)}
+	case e.Settings != nil:
+		return Phrase{Mark: "·", Tone: Quiet, Label: "the model is now " + e.Settings.Model}
+	case e.Outcome != nil && e.Author == recordings.Human: // it may overrule the check
+		return Outcome(&recordings.Outcome{Status: e.Outcome.Status, Reason: e.Outcome.Reason, Output: e.Outcome.Output})
+	case e.Outcome != nil:
+		return Outcome(e.Outcome)
+	case e.Notice != nil && e.Notice.Text != "":
+		return notice(e.Notice)
+	}
+	return Phrase{}
+}
+
+// Aside is [Event] for a transcript, which leaves out what it says elsewhere:
+// each step names its model, and a gate that holds up the finish sends a message.
+func Aside(e *recordings.Event) Phrase {
+	if e.Settings != nil || e.Gate != nil {
+		return Phrase{}
+	}
+	return Event(e, Someone)
+}
+
+func gate(g *recordings.Gate, who string) Phrase {
+	p := Phrase{Mark: "◆", Tone: Warn, Label: who, Text: g.Reason}
+	switch {
+	case g.Decision == recordings.Change:
+		p.Label += " changed it"
+	case g.Decision == recordings.Refuse:
+		p.Label += " refused"
+	case g.Decision == recordings.Pass && g.Rule != "":
+		p.Label, p.Text = who+" allowed "+g.Rule, ""
+	case g.Reason == "":
+		p.Label += " let it go on"
+	case strings.HasPrefix(g.Reason, who+" "): // say the name once
+		p.Label, p.Text = g.Reason, ""
+	}
+	return p
+}
+
+func compaction(c *recordings.Compaction) Phrase {
+	p := Phrase{Mark: "≡", Tone: Quiet, Label: paint.Plural(len(c.Masks), "old part") + " shortened"}
+	switch {
+	case c.Summary != nil:
+		p.Label, p.Detail = fmt.Sprintf("steps 1–%d summarised", c.Summary.Through), c.Summary.Text
+	case c.Undo != 0:
+		p.Label = "a compaction was undone"
+	case c.Reason == recordings.ForDrop && len(c.Masks) > 0:
+		p.Label = fmt.Sprintf("step %d dropped from the context", c.Masks[0].Step)
+	case c.Reason == recordings.ForPin && len(c.Masks) > 0:
+		p.Label = fmt.Sprintf("step %d is sent whole again", c.Masks[0].Step)
+	}
+	if c.Before > 0 {
+		p.Label += " · " + tokens(c.Before, c.After)
+	}
+	return p
+}
+
+// Outcome tells how a turn ended.
+func Outcome(o *recordings.Outcome) Phrase {
+	p := Phrase{Mark: "■", Tone: Warn, Label: string(o.Status), Text: join(o.Check, o.Reason), Detail: o.Output}
+	switch o.Status {
+	case recordings.Passed, recordings.Done:
+		p.Mark, p.Tone = "✓", Good
+	case recordings.Failed, recordings.Errored:
+		p.Mark, p.Tone = "✗", Bad
+	}
+	if o.Check != "" && (o.Status == recordings.Passed || o.Status == recordings.Failed) {
+		p.Label = "the check " + p.Label
+	}
+	if o.PassedAtStart && o.Status == recordings.Passed {
+		p.Text = o.Check + "\nwarning: " + o.Reason
+	}
+	return p
+}
+
+func notice(n *recordings.Notice) Phrase {
+	p := Phrase{Mark: "i", Label: cmp.Or(string(n.Level), "notice"), Text: n.Text}
+	switch n.Level {
+	case recordings.LevelError:
+		p.Mark, p.Tone = "✗", Bad
+	case recordings.LevelWarning:
+		p.Mark, p.Tone = "!", Warn
+	}
+	return p
+}
