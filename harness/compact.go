@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -56,8 +55,7 @@ func (p *proposer) prices() compress.Prices {
 	if !can {
 		return compress.Prices{}
 	}
-	price := cmp.Or(seller.Price(p.settings.wanted.Model), &catalogue.Price{})
-	return compress.Prices{Input: price.Input, CacheWrite: price.CacheWrite, CacheRead: price.CacheRead}
+	return compress.PricesOf(seller.Price(p.settings.wanted.Model))
 }
 
 // announced shows that a model is at work on a summary, and when that fails.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"retake/internal/llm"
 	"retake/recordings"
 )
 
@@ -21,9 +22,8 @@ type loop struct {
 	gates     *gatekeeper
 	proposer  *proposer
 
-	replaces   recordings.ID // the step that the next one is a retry of
-	edited     string        // the id of the call that a person last rewrote
-	warnedCost bool
+	replaces recordings.ID // the step that the next one is a retry of
+	edited   string        // the id of the call that a person last rewrote
 }
 
 // run takes steps until the turn has an outcome, or pauses and has none.
@@ -155,9 +155,8 @@ func (l *loop) withinLimits(steps int) error {
 		return limit(fmt.Sprintf("the session has cost $%.4g, and the limit is $%.4g; --max-cost raises it", cost, o.MaxCost))
 	}
 	usage := l.journal.timeline.Last().Reply.Usage
-	if o.MaxCost > 0 && steps > 0 && usage != nil && usage.Cost == nil && !l.warnedCost {
-		l.warnedCost = true
-		return l.journal.notify(recordings.LevelWarning, "max-cost cannot hold, since the server reports no cost; add [price] to your settings")
+	if o.MaxCost > 0 && steps > 0 && usage != nil && usage.Cost == nil && !usage.Estimated { // a replay is estimated, and free
+		return fmt.Errorf("%w: the model's replies have no cost", llm.ErrNoPrice)
 	}
 	return nil
 }

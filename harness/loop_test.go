@@ -2,15 +2,16 @@ package harness_test
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"retake/harness"
+	"retake/internal/llm"
 	"retake/internal/llm/llmtest"
 	"retake/pty"
 	"retake/recordings"
@@ -256,12 +257,12 @@ func BenchmarkStep(b *testing.B) {
 	b.StopTimer()
 }
 
-func TestACostLimitThatCannotHoldIsPointedOutOnce(t *testing.T) {
+func TestACostLimitThatCannotHoldEndsTheTurn(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, harness.Options{MaxCost: 1}, shell("ls"), shell("pwd"), say("Done."))
-	r.does("go")
-	if notices := slices.DeleteFunc(r.log.Snapshot().Events, func(e *recordings.Event) bool { return e.Notice == nil }); len(notices) != 1 {
-		t.Errorf("there are %d notices", len(notices))
+	r := newRig(t, harness.Options{MaxCost: 1}, shell("ls"))
+	r.ok(r.Send("go"))
+	if _, err := r.Wait(t.Context()); !errors.Is(err, llm.ErrNoPrice) {
+		t.Errorf("got %v", err)
 	}
 }
 

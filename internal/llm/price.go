@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
+	"net/url"
 
 	"retake/internal/llm/catalogue"
 	"retake/recordings"
@@ -75,13 +77,16 @@ func (c *Client) charge(usage *recordings.Usage, model string) {
 	}
 }
 
-// Unknown returns a notice if a hosted provider's model is not in the catalogue, or "".
+// Unknown returns a notice if a hosted model is not in the catalogue, or "".
 func (p *Endpoint) Unknown(model string) string {
-	if len(p.seller().Models) == 0 {
-		return "" // nothing was expected of it
-	}
-	if _, known := p.Describe(model); known {
+	_, known := p.Describe(model)
+	if known || p.preset().local || p.Provider == "" && p.onThisMachine() {
 		return ""
 	}
 	return model + " is not in the catalogue, so only the server, --context-window and [price] can give its window and cost; see: retake models"
+}
+
+func (p *Endpoint) onThisMachine() bool {
+	u, err := url.Parse(p.BaseURL)
+	return err == nil && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
 }

@@ -66,3 +66,12 @@ func TestEveryPageOfModelsIsRead(t *testing.T) {
 	models, _ = llm.NewClient(llm.Endpoint{BaseURL: server.URL + "?team=stuck"}).Models(t.Context())
 	equal(t, "models of a server that repeats its page", len(models), 2)
 }
+
+func TestOnlyAHostedModelIsExpectedInTheCatalogue(t *testing.T) {
+	t.Parallel()
+	for address, want := range map[string]bool{"https://gateway.example/v1": true, "http://localhost:1/v1": false, "http://[::1]/v1": false} {
+		endpoint := llm.Endpoint{BaseURL: address}
+		equal(t, address, endpoint.Unknown("mine") != "", want)
+		equal(t, address, endpoint.Unknown("gpt-5"), "")
+	}
+}

@@ -1,6 +1,10 @@
 package compress
 
-import "cmp"
+import (
+	"cmp"
+
+	"retake/internal/llm/catalogue"
+)
 
 // Prices are what a provider charges for a token of a request, in any one unit.
 // The zero value takes a cached token to cost a tenth of a new one.
@@ -17,4 +21,12 @@ func (p Prices) cached() float64 {
 		return 0.1
 	}
 	return min(1, p.CacheRead/fresh)
+}
+
+// PricesOf returns a model's prices, or the zero value for one that has none.
+func PricesOf(p *catalogue.Price) Prices {
+	if p == nil {
+		return Prices{}
+	}
+	return Prices{Input: p.Input, CacheWrite: p.CacheWrite, CacheRead: p.CacheRead}
 }

@@ -70,6 +70,9 @@ func (r *replay) apply(e *recordings.Event) error {
 	switch {
 	case e.Compaction != nil && (e.Compaction.Reason == recordings.ForAge || e.Compaction.Reason == recordings.ForWindow) && r.rec.Session().Imported == "":
 		return nil // the recorded policy's work
+	case e.Settings != nil && r.rec.Session().Imported == "":
+		known, _ := (&llm.Endpoint{Provider: e.Settings.Provider}).Describe(e.Settings.Model)
+		r.compactor.Prices = PricesOf(known.Price)
 	case e.Result != nil:
 		reduced := *e
 		result := *e.Result
