@@ -21,6 +21,7 @@ func TestRulesGoByEffects(t *testing.T) {
 		{tool: "apply_patch", args: `{"input":"*** Update File: src/b\n*** Move to: b"}`, rule: "edit(src/**)", denies: true},
 		{tool: "apply_patch", args: `{"input":"what it names cannot be told"}`, rule: "edit(**)"},
 		{tool: "exec", args: `{"input":"tools.exec_command({cmd: 'make'})"}`, rule: "shell(make)", denies: true},
+		{tool: "read_many_files", args: `{"paths":["/etc"]}`, rule: "read(src)"},
 		{tool: "db_query", args: `{"command":"make"}`, rule: "shell"},
 		{tool: "grep", args: `{}`, declared: &recordings.Effects{}, rule: "read"},
 		{tool: "copy", args: `{}`, declared: copies, rule: "edit(src/**)", denies: true},

@@ -40,7 +40,7 @@ func (j *judge) call(call recordings.Call) error {
 	switch {
 	case e.Kind == recordings.Unknown, e.Kind == recordings.RunsScript:
 		return fmt.Errorf("%s may change something", call.Tool)
-	case call.Broken != "", e.Kind.ChangesFile() && len(e.Writes) == 0, e.Kind == recordings.RunsCommand && e.Runs == "":
+	case call.Broken != "", lacksSubject(e):
 		return errors.New("its arguments are malformed")
 	case e.Kind == recordings.Types && (e.Text != "" || len(e.Keys) > 0) && !j.allowsAll(typing):
 		return errors.New("it types into a running program")
@@ -62,6 +62,12 @@ func (j *judge) call(call recordings.Call) error {
 		return nil
 	}
 	return j.script(e.Runs)
+}
+
+// lacksSubject reports whether what a call acts on could not be found among its arguments.
+func lacksSubject(e recordings.Effects) bool {
+	needsOne := e.Kind == recordings.RunsCommand || e.Kind == recordings.ReadsFile || e.Kind.ChangesFile()
+	return needsOne && e.Runs == "" && e.Path() == ""
 }
 
 func (j *judge) allowsAll(effect string) bool {
