@@ -149,7 +149,8 @@ func (e Edit) changeWords(ctx context.Context, s *Session) error {
 	if err != nil {
 		return err
 	}
-	if err := s.journal.copyActions(step.Actions); err != nil || step.Checkpoint == nil {
+	err = s.journal.copyActions(step.Actions)
+	if err != nil || step.Checkpoint == nil {
 		return err
 	}
 	s.snapshots.latest = step.Checkpoint

@@ -50,7 +50,8 @@ func TestACustomToolIsJudgedByWhatItDeclares(t *testing.T) {
 			t.Errorf("step %d came back with %q, want %q", i+1, got, want)
 		}
 	}
-	if got := steps[2].Actions[0].Call.Effects(); got.Path() != "out/a" || !got.Kind.ChangesFile() {
+	got := steps[2].Actions[0].Call.Effects()
+	if got.Path() != "out/a" || !got.Kind.ChangesFile() {
 		t.Errorf("the log has the effects %+v", got)
 	}
 }
@@ -69,11 +70,13 @@ func TestAPreviewSeesFilesAsTheToolDoes(t *testing.T) {
 	r.write("open", "old\n")
 	r.write("hidden", "old\n")
 	r.do(harness.Send{Text: "write"})
-	if q := r.question(); q.File != "open" || !strings.Contains(q.Diff, "-old\n+new") || q.Problem != "" {
+	q := r.question()
+	if q.File != "open" || !strings.Contains(q.Diff, "-old\n+new") || q.Problem != "" {
 		t.Errorf("the first question is %+v", q)
 	}
 	r.answer(harness.Answer{Decision: recordings.Refuse})
-	if q := r.question(); q.Diff != "" || !strings.Contains(q.Problem, "out of bounds") {
+	q = r.question()
+	if q.Diff != "" || !strings.Contains(q.Problem, "out of bounds") {
 		t.Errorf("the second question is %+v", q)
 	}
 	r.answer(harness.Answer{Decision: recordings.Refuse})

@@ -111,7 +111,8 @@ func (f *feed) end() {
 
 func costOf(events ...*recordings.Event) (dollars float64) {
 	for _, e := range events {
-		if usage := e.Usage(); usage != nil && usage.Cost != nil {
+		usage := e.Usage()
+		if usage != nil && usage.Cost != nil {
 			dollars += *usage.Cost
 		}
 	}

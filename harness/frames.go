@@ -40,7 +40,8 @@ type stream struct {
 type tail []byte
 
 func (t *tail) Write(p []byte) (int, error) {
-	if *t = append(*t, p...); len(*t) > 2*frameBurst {
+	*t = append(*t, p...)
+	if len(*t) > 2*frameBurst {
 		*t = append((*t)[:0], (*t)[len(*t)-frameBurst-1:]...)
 	}
 	return len(p), nil
@@ -99,7 +100,8 @@ func (f *frames) flush() {
 	f.budget = min(frameBurst, f.budget+int(min(now.Sub(f.flushed).Seconds(), 60)*frameRate))
 	f.flushed = now
 	for terminal, s := range f.streams {
-		if s.Release(harmlessPrefix); len(s.waiting) > 0 {
+		s.Release(harmlessPrefix)
+		if len(s.waiting) > 0 {
 			output := s.waiting.last(max(f.budget, 4<<10))
 			f.budget, s.waiting = max(0, f.budget-len(output)), s.waiting[:0]
 			f.emit(recordings.Frame{Terminal: terminal, Output: output})

@@ -34,7 +34,8 @@ func TestAPersonRunsRefusesEditsAndAllows(t *testing.T) {
 	r.has("proposed", "")
 	r.has("edited", "2\n")
 	r.modelHeard("the user refused it: keep it")
-	if body := string(r.lastRequest().Body); strings.Contains(body, "proposed") || !strings.Contains(body, "edited") {
+	body := string(r.lastRequest().Body)
+	if strings.Contains(body, "proposed") || !strings.Contains(body, "edited") {
 		t.Errorf("the history does not show what ran: %s", body)
 	}
 	for _, e := range r.log.Snapshot().Events {
@@ -132,7 +133,8 @@ func TestBreakpoints(t *testing.T) {
 		r := newRig(t, harness.Options{Mode: harness.ModeAuto, Break: []string{point}},
 			call("write", map[string]string{"path": "src/a.txt", "content": "a"}), shell("seq 5000"), shell("false"), say("Done."))
 		r.ok(r.Send("go"))
-		if q := r.question(); q.Step != want.step || q.Phase != want.phase {
+		q := r.question()
+		if q.Step != want.step || q.Phase != want.phase {
 			t.Errorf("%s stopped at %+v", point, q)
 		}
 		r.do(harness.Continue{})
@@ -175,7 +177,8 @@ func TestAGateSpeaksAfterACompaction(t *testing.T) {
 		return harness.Verdict{Decision: recordings.Change, Reason: "mind the list"}
 	})
 	r := newRig(t, harness.Options{Mode: harness.ModeAuto, Gates: []harness.Gate{remind}}, shell("seq 100"), say("Done.").Forever())
-	if r.does("go"); r.lastRequest().Has("mind the list") {
+	r.does("go")
+	if r.lastRequest().Has("mind the list") {
 		t.Error("the gate spoke with no compaction")
 	}
 	r.do(harness.Break{Point: "step:2"})

@@ -56,7 +56,8 @@ func TestAFileSavedWhileTheModelThinksIsKept(t *testing.T) {
 	r.does("more")
 	preview, err := r.preview(harness.Target{Step: 2})
 	r.ok(err)
-	if notes := strings.Join(preview.Notes(), " "); preview.Kept != 1 || !strings.Contains(notes, `"mine"`) {
+	notes := strings.Join(preview.Notes(), " ")
+	if preview.Kept != 1 || !strings.Contains(notes, `"mine"`) {
 		t.Errorf("the preview is %+v", preview)
 	}
 	r.do(harness.Rewind{Target: harness.Target{Step: 2}})

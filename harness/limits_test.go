@@ -30,7 +30,8 @@ func TestTooManySamplesAreRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	proposals, err := r.resample(1, 32)
-	if r.ok(err); proposals[0].Count != 32 {
+	r.ok(err)
+	if proposals[0].Count != 32 {
 		t.Errorf("got %+v", proposals)
 	}
 }
@@ -61,7 +62,8 @@ func TestAWorkspacePastTheLimitGoesOnWithoutCheckpoints(t *testing.T) {
 	r := auto(t, shell("for i in {1..42}; do dd if=/dev/null of=$i bs=1048576 seek=49; done"), shell("touch more"), say("Done."))
 	r.does("grow")
 	r.warnedOnce(t, "no checkpoint was taken")
-	if tl := r.timeline(); tl.State() != nil || tl.Outcome.Status != recordings.Done {
+	tl := r.timeline()
+	if tl.State() != nil || tl.Outcome.Status != recordings.Done {
 		t.Errorf("the state is %+v, and the outcome %+v", tl.State(), tl.Outcome)
 	}
 }

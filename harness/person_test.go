@@ -215,13 +215,15 @@ func TestAPasswordIsOfferedToThePersonAndNeverStored(t *testing.T) {
 	d := newDesk(t, nil, Options{}, llmtest.Shell("read -sp 'Password: ' p; echo ${#p} letters"), llmtest.Say("In."))
 	d.must(d.Send("log in"))
 	d.rests()
-	if status := d.Status(); !status.Person.Password || status.Activity != Paused {
+	status := d.Status()
+	if !status.Person.Password || status.Activity != Paused {
 		t.Fatalf("the status is %+v", status)
 	}
 	d.do(Takeover{Terminal: ""})
 	d.types("opensesame\r", "10 letters")
 	d.do(Continue{})
-	if d.rests(); !strings.Contains(d.lastRequest(), "not recorded") || d.Status().Person.Password {
+	d.rests()
+	if !strings.Contains(d.lastRequest(), "not recorded") || d.Status().Person.Password {
 		t.Errorf("the model was sent %s", d.lastRequest())
 	}
 	d.neverStored("opensesame")
@@ -254,7 +256,8 @@ func TestADemonstration(t *testing.T) {
 	d.types("\x1b[A", "echo $n >name") // the history has nothing from the pause
 	d.do(Type{Keys: []byte("\x15false\r# All done.\rexit\r")})
 	d.rests()
-	if person := d.Status().Person; !person.Exited || person.InShell || person.Checked.Status != recordings.Passed {
+	person := d.Status().Person
+	if !person.Exited || person.InShell || person.Checked.Status != recordings.Passed {
 		t.Fatalf("the person is %+v", person)
 	}
 	d.do(Finish{Answer: "Saved.", Status: ""})
@@ -285,7 +288,8 @@ func TestThePersonsVerdictIsKeptBesideTheChecks(t *testing.T) {
 		t.Error("an unknown outcome was taken")
 	}
 	d.do(Finish{Answer: "", Status: recordings.Passed})
-	if outcome := d.rests(); outcome.Status != recordings.Passed || *outcome.ExitCode != 1 || !strings.Contains(outcome.Reason, "check failed") {
+	outcome := d.rests()
+	if outcome.Status != recordings.Passed || *outcome.ExitCode != 1 || !strings.Contains(outcome.Reason, "check failed") {
 		t.Errorf("the outcome is %+v", outcome)
 	}
 }
@@ -297,7 +301,8 @@ func TestQuittingAfterTheCheckKeepsItsResult(t *testing.T) {
 	d.do(Type{Keys: []byte("touch made\rexit\r")})
 	d.rests()
 	d.must(d.Close())
-	if outcome := d.branch().Outcome; outcome == nil || outcome.Status != recordings.Passed {
+	outcome := d.branch().Outcome
+	if outcome == nil || outcome.Status != recordings.Passed {
 		t.Errorf("the outcome is %+v", outcome)
 	}
 }
@@ -378,10 +383,12 @@ func TestHandingToAModelAndBackAndDraftingThoughts(t *testing.T) {
 		`model shell {"command":"echo $x"} [exit 0]`, `model Yours.`,
 		`human (Mine.) shell {"command":"echo later $x"} [exit 0]`,
 	)
-	if steps := d.branch().Steps; steps[1].ThoughtBy != llmtest.Name || steps[4].ThoughtBy != "" {
+	steps := d.branch().Steps
+	if steps[1].ThoughtBy != llmtest.Name || steps[4].ThoughtBy != "" {
 		t.Errorf("the thoughts are by %q and %q", steps[1].ThoughtBy, steps[4].ThoughtBy)
 	}
-	if asked := d.lastRequest(); !strings.Contains(asked, "Count.") || strings.Contains(asked, "first 42") || strings.Contains(asked, "later") {
+	asked := d.lastRequest()
+	if !strings.Contains(asked, "Count.") || strings.Contains(asked, "first 42") || strings.Contains(asked, "later") {
 		t.Errorf("the model was asked %s", asked)
 	}
 }

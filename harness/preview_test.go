@@ -16,7 +16,8 @@ func TestAnEditsPreviewListsWhatTheEditChanges(t *testing.T) {
 			r.does("next")
 			edit := harness.Edit{Step: 4, Call: 1, Part: part, Text: `{"command": "true"}`}
 			preview, err := r.preview(edit.Target())
-			if r.ok(err); len(preview.Changes) != 1 || preview.Changes[0].Path != "f" {
+			r.ok(err)
+			if len(preview.Changes) != 1 || preview.Changes[0].Path != "f" {
 				t.Errorf("the preview is %+v", preview)
 			}
 			r.do(edit)

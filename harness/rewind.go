@@ -86,7 +86,8 @@ func (v Rewind) do(ctx context.Context, s *Session, _ *Result) error {
 		if err != nil {
 			return err
 		}
-		if err := r.travel(ctx, recordings.ForRewind); err != nil || r.state == nil {
+		err = r.travel(ctx, recordings.ForRewind)
+		if err != nil || r.state == nil {
 			return err
 		}
 		return s.snapshots.scan(ctx) // the conversation must hear where the files differ from its own

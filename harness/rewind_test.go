@@ -24,14 +24,16 @@ func TestRewindBringsBackFilesAndShellAndCanBeUndone(t *testing.T) {
 	r := counted(t, shell("echo n is $n"), say("Done."))
 	r.write("mine", "unsaved")
 	preview, err := r.preview(harness.Target{Step: 1})
-	if r.ok(err); len(preview.Changes) != 1 {
+	r.ok(err)
+	if len(preview.Changes) != 1 {
 		t.Errorf("the preview is %+v", preview)
 	}
 	r.do(harness.Rewind{Target: harness.Target{Step: 1}})
 	r.has("f", "1\n")
 	r.has("mine", "unsaved")
 	r.does("")
-	if r.modelHeard("n is 1"); r.lastRequest().Has("wrote two") {
+	r.modelHeard("n is 1")
+	if r.lastRequest().Has("wrote two") {
 		t.Error("the model heard of the other branch")
 	}
 	r.do(harness.Rewind{Target: harness.Target{Branch: "b1", Step: harness.Tip}})
@@ -49,7 +51,8 @@ func TestRewindOfOnlyOneHalfTellsTheModel(t *testing.T) {
 	r.do(harness.Rewind{Target: harness.Target{Step: 0, Scope: harness.ConversationOnly}})
 	r.has("f", "1\n")
 	r.does("afresh")
-	if r.modelHeard("f (added)"); r.lastRequest().Has("wrote two") {
+	r.modelHeard("f (added)")
+	if r.lastRequest().Has("wrote two") {
 		t.Error("the conversation did not go back")
 	}
 }
@@ -90,7 +93,8 @@ func TestEditingACallRunsItFromTheStateBefore(t *testing.T) {
 	if got := r.timeline().Last().Event.Replaces; got != original {
 		t.Errorf("the edit replaces %d, want %d", got, original)
 	}
-	if r.does(""); strings.Contains(string(r.lastRequest().Body), "wrote two") {
+	r.does("")
+	if strings.Contains(string(r.lastRequest().Body), "wrote two") {
 		t.Error("the original is still in the history")
 	}
 }
@@ -104,13 +108,15 @@ func TestEditingWordsRunsNothing(t *testing.T) {
 
 	r.do(harness.Edit{Step: 1, Part: recordings.PartThought, Text: "a better thought"})
 	r.has("f", "1\n")
-	if last := r.timeline().Last(); last.N != 1 || last.Thought != "a better thought" || last.Actions[0].Result == nil || last.Checkpoint == nil {
+	last := r.timeline().Last()
+	if last.N != 1 || last.Thought != "a better thought" || last.Actions[0].Result == nil || last.Checkpoint == nil {
 		t.Errorf("got %+v", last)
 	}
 
 	r.do(harness.Edit{Step: 1, Part: harness.PartMessage, Text: "do nothing"})
 	r.has("f", "")
-	if r.does(""); len(r.lastRequest().Messages) != 2 || r.lastRequest().Last() != "do nothing" {
+	r.does("")
+	if len(r.lastRequest().Messages) != 2 || r.lastRequest().Last() != "do nothing" {
 		t.Errorf("got %+v", r.lastRequest().Messages)
 	}
 }
@@ -125,7 +131,8 @@ func TestRetryAsksForOneStepAgain(t *testing.T) {
 func TestResampleGroupsAndPickRuns(t *testing.T) {
 	r := counted(t, shell("echo rare > f"), shell("echo usual >> f").Times(3))
 	proposals, err := r.resample(2, 4)
-	if r.ok(err); len(proposals) != 2 || proposals[0].Count != 3 {
+	r.ok(err)
+	if len(proposals) != 2 || proposals[0].Count != 3 {
 		t.Fatalf("got %+v", proposals)
 	}
 	r.has("f", "2\n")
@@ -140,7 +147,8 @@ func TestDropPinAndUndo(t *testing.T) {
 	const line = "plainly gamma"
 	hears := func(want bool) {
 		t.Helper()
-		if r.does("again"); r.lastRequest().Has(line) != want {
+		r.does("again")
+		if r.lastRequest().Has(line) != want {
 			t.Errorf("the model heard it: %t", !want)
 		}
 	}
@@ -191,7 +199,8 @@ func TestWithoutAStoreNoStepGetsAnOldCheckpoint(t *testing.T) {
 	r := counted(t, shell("echo 3 > f"), say("Done."))
 	r.options.Store = ""
 	r.reopen()
-	if r.does("again"); r.timeline().State() != nil {
+	r.does("again")
+	if r.timeline().State() != nil {
 		t.Error("the last step claims the files of step 2")
 	}
 }

@@ -107,7 +107,8 @@ func (r *rig) checkRequests() {
 		for e, w := range new(window.Window).Walk(rec, rec.Tip(branch)) {
 			body := new(llm.Encoder).Encode(w.Request())
 			received := slices.ContainsFunc(r.server.Bodies(), func(b []byte) bool { return string(b) == string(body) })
-			if hash := e.Step.RequestHash; hash != "" && (hash != llm.Hash(body) || !received) {
+			hash := e.Step.RequestHash
+			if hash != "" && (hash != llm.Hash(body) || !received) {
 				r.t.Errorf("the log does not rebuild the request of event %d:\n%s", e.ID, body)
 			}
 		}

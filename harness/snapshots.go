@@ -82,7 +82,8 @@ func (c *snapshots) beforeStep(ctx context.Context, step *recordings.Step) error
 	if looking || !slices.ContainsFunc(step.Actions, func(a *recordings.Action) bool { return mayChange(a.Call) }) {
 		return nil
 	}
-	if err := c.settle(); err != nil || c.latest == nil || c.latest.Jobs || c.complaint != "" {
+	err := c.settle()
+	if err != nil || c.latest == nil || c.latest.Jobs || c.complaint != "" {
 		return err
 	}
 	if c.workspace == nil || c.workspace.Fresh() {
@@ -223,7 +224,8 @@ func (c *snapshots) scan(ctx context.Context) error {
 }
 
 func (c *snapshots) rescan(ctx context.Context) error {
-	if err := c.settle(); err != nil || c.workspace == nil {
+	err := c.settle()
+	if err != nil || c.workspace == nil {
 		return err
 	}
 	now, err := c.workspace.Take(ctx, c.latest)

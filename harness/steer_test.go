@@ -58,7 +58,8 @@ func TestAMessageThatTheLogCannotTakeStaysQueued(t *testing.T) {
 	r := counted(t)
 	r.ok(r.log.Close())
 	r.ok(r.Send("keep this"))
-	if r.ends(recordings.Errored); !slices.Equal(r.Status().Queued, []string{"keep this"}) {
+	r.ends(recordings.Errored)
+	if !slices.Equal(r.Status().Queued, []string{"keep this"}) {
 		t.Errorf("the queue is %q", r.Status().Queued)
 	}
 	if r.Close() == nil || r.Send("late") == nil {
@@ -137,7 +138,8 @@ func (c *crowd) allows(err error) {
 
 func (c *crowd) act(random *rand.Rand) {
 	step, scope := random.IntN(c.timeline().Last().N+1), harness.Scope(random.IntN(3))
-	if q := c.Status().Question; q != nil && random.IntN(3) > 0 {
+	q := c.Status().Question
+	if q != nil && random.IntN(3) > 0 {
 		c.allows(c.try(harness.Answer{Question: q.ID, Decision: recordings.Pass}))
 		return
 	}

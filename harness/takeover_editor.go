@@ -80,7 +80,8 @@ func (t *takeover) leaveEditor(ctx context.Context) error {
 // logEdits logs the changes since the last checkpoint as a step of edit and
 // write calls. Changes that those cannot make are logged as made outside any step.
 func (t *takeover) logEdits(ctx context.Context) error {
-	if err := t.snapshots.settle(); err != nil || t.snapshots.workspace == nil {
+	err := t.snapshots.settle()
+	if err != nil || t.snapshots.workspace == nil {
 		return err
 	}
 	before := t.snapshots.latest

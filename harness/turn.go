@@ -81,7 +81,8 @@ func (l *loop) finish(ctx context.Context) (*recordings.Outcome, error) {
 	}
 	m := l.gates.moment(AtFinish, recordings.Call{})
 	m.Outcome = outcome
-	if err := l.gates.review(ctx, m); err != nil || !l.answered() {
+	err = l.gates.review(ctx, m)
+	if err != nil || !l.answered() {
 		return nil, err
 	}
 	if l.options.Audit != nil && outcome.Status == recordings.Passed {

@@ -86,7 +86,8 @@ func (e *Effects) script(source string) {
 	unescape := strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\"`, `"`, `\'`, `'`, "\\`", "`", `\$`, `$`, `\\`, `\`)
 	var commands, listed, patches []string
 	for _, match := range literalPattern().FindAllStringSubmatch(source, -1) {
-		switch text := unescape.Replace(match[2][1 : len(match[2])-1]); {
+		text := unescape.Replace(match[2][1 : len(match[2])-1])
+		switch {
 		case match[1] != "":
 			commands = append(commands, text)
 		case strings.HasPrefix(strings.TrimSpace(text), "*** Begin Patch"):

@@ -76,7 +76,8 @@ func (l *Log) Branch(from ID, by Author, reason Reason) (*Event, error) {
 	if l.IsGuest() {
 		return l.adopt(l.owner.Branch(from, by, reason))
 	}
-	if e := l.rec.byID[from]; e == nil || e.On == "" {
+	e := l.rec.byID[from]
+	if e == nil || e.On == "" {
 		return nil, fmt.Errorf("session %s has no event %d to branch from", l.rec.ID, from)
 	}
 	return l.write(Event{Parent: from, On: l.rec.nextBranch(), Author: by, Branch: &Branch{Reason: reason}})

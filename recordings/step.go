@@ -111,7 +111,8 @@ const maxDepth = 100
 func depth(text string) (deepest int) {
 	level, quoted := 0, false
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '\\':
 			i++
 		case c == '"':

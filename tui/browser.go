@@ -337,7 +337,8 @@ func tagList(s recordings.Info) string {
 }
 
 func age(then time.Time) string {
-	switch age := time.Since(then); {
+	age := time.Since(then)
+	switch {
 	case age < time.Minute:
 		return "now"
 	case age < time.Hour:

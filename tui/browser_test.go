@@ -41,19 +41,22 @@ func browserStory(t *testing.T, sessions ...[]string) (*story, *browser, []strin
 
 func TestBrowserFiltersPreviewsAndResumes(t *testing.T) {
 	ui, b, ids := browserStory(t, []string{"fix the parser", "go vet"}, []string{"write docs \x1b]0;owned\a", "ls docs"})
-	if ui.Sees("2 sessions", "shell  ls docs"); strings.Contains(ui.View().Content, "\x1b]") {
+	ui.Sees("2 sessions", "shell  ls docs")
+	if strings.Contains(ui.View().Content, "\x1b]") {
 		t.Error("a task's escape sequence reached the screen")
 	}
 	ui.Type("/nothing").Sees("No session matches").Press("ctrl+u")
 	ui.Enter("PARSER fix").Sees("1 of 2 sessions", "shell  go vet").SeesNo("write docs")
-	if ui.Type("r").Quits(); b.resume != ids[0] {
+	ui.Type("r").Quits()
+	if b.resume != ids[0] {
 		t.Errorf("resumes %q, want %q", b.resume, ids[0])
 	}
 }
 
 func TestBrowserReplays(t *testing.T) {
 	ui, b, ids := browserStory(t, []string{"one"}, []string{"two"})
-	if ui.Press("down", "enter").Quits(); b.replay.ID != ids[0] {
+	ui.Press("down", "enter").Quits()
+	if b.replay.ID != ids[0] {
 		t.Errorf("replays %q, want %q", b.replay.ID, ids[0])
 	}
 }
@@ -100,7 +103,8 @@ func TestBrowserShowsHowAttemptsEnded(t *testing.T) {
 	ui.must(err)
 	for _, status := range []recordings.Status{recordings.Failed, recordings.Passed, recordings.Failed} {
 		branch, err := log.Branch(1, recordings.Harness, "attempt")
-		if ui.must(err); log.Snapshot().Info().Outcome != "" {
+		ui.must(err)
+		if log.Snapshot().Info().Outcome != "" {
 			t.Error("the session has an outcome while an attempt runs")
 		}
 		_, err = log.Append(recordings.Event{On: branch.On, Outcome: &recordings.Outcome{Status: status}})

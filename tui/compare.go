@@ -43,7 +43,8 @@ func newCompare(d *display, a, b analysis.Side, leave func()) *compare {
 
 func (c *compare) update(msg tea.Msg) {
 	_, restyle := msg.(restyled)
-	switch key, by := keyName(msg), motion(msg); {
+	key, by := keyName(msg), motion(msg)
+	switch {
 	case by != 0 && c.whole:
 		c.scroll = max(0, c.scroll+by)
 	case by != 0 || restyle:

@@ -105,7 +105,8 @@ func TestASummaryCanBeReadEditedAndUndone(t *testing.T) {
 		if len(r.Tools) == 0 {
 			return say("They counted.")
 		}
-		if steps++; steps > 12 {
+		steps++
+		if steps > 12 {
 			return say("Done.")
 		}
 		return shell("seq -f 'line " + strings.Repeat("x", steps) + " %g' 25")

@@ -119,7 +119,8 @@ func editLine(line string, msg tea.Msg) string {
 	case tea.PasteMsg:
 		return line + paint.OneLine(msg.Content)
 	case tea.KeyPressMsg:
-		switch runes := []rune(line); msg.String() {
+		runes := []rune(line)
+		switch msg.String() {
 		case "backspace":
 			return string(runes[:max(0, len(runes)-1)])
 		case "ctrl+u", "ctrl+w":

@@ -163,7 +163,8 @@ func (in *input) suggestions() (found []choice) {
 		return nil
 	}
 	for _, a := range in.commands() {
-		switch c := (choice{label: "/" + a.name, detail: a.help}); {
+		c := (choice{label: "/" + a.name, detail: a.help})
+		switch {
 		case a.name == "":
 		case a.name == prefix:
 			found = slices.Insert(found, 0, c)
@@ -178,7 +179,8 @@ func (in *input) suggestions() (found []choice) {
 func fileSuggestions(files []string, part string) []choice {
 	var byName, byFolder []choice
 	for _, file := range files {
-		switch lower := strings.ToLower(file); {
+		lower := strings.ToLower(file)
+		switch {
 		case len(byName) == 4*suggestionRows:
 			return byName
 		case strings.Contains(path.Base(lower), part):

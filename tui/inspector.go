@@ -104,7 +104,8 @@ func (in *inspector) showTab(t tab) {
 func (in *inspector) inspect() {
 	in.timeline.playing, in.focus = false, onInspector
 	e := in.timeline.subject()
-	switch action := in.timeline.action(e); {
+	action := in.timeline.action(e)
+	switch {
 	case in.tab != tabTerminal:
 	case e.event != nil && e.event.Change != nil, action != nil && len(action.Call.Effects().Writes) > 0:
 		in.tab = tabDiff

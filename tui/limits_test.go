@@ -17,7 +17,8 @@ func TestScrollbackKeepsItsNewestLines(t *testing.T) {
 	defer e.close()
 	frames := []recordings.Frame{{Cols: 10, Rows: 1, Output: []byte(numbered("%d\r\n", 1100))}}
 	e.feed(frames)
-	if history := e.feed(frames).history; len(history) != 2000 || history[0] != "201" {
+	history := e.feed(frames).history
+	if len(history) != 2000 || history[0] != "201" {
 		t.Errorf("the history has %d lines, from %q", len(history), history[0])
 	}
 }

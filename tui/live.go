@@ -15,7 +15,8 @@ func (m *model) goLive() {
 	m.showEarlierOutput()
 	m.status.restartClock()
 	approval{m.panes}.take()
-	switch o := m.options; {
+	o := m.options
+	switch {
 	case o.Attached:
 		m.options.Notices = append(o.Notices, "This session runs elsewhere, and goes on when you leave.")
 	case o.Record:

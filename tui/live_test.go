@@ -149,7 +149,8 @@ func TestWideCharactersKeepLinesStraight(t *testing.T) {
 				t.Errorf("at width %d, a line takes %d: %q", width, paint.Width(line), line)
 			}
 		}
-		if want := 3 + paint.Width(text); len(borders) > 1 || view.Cursor.X != want || view.Cursor.Y != 18 {
+		want := 3 + paint.Width(text)
+		if len(borders) > 1 || view.Cursor.X != want || view.Cursor.Y != 18 {
 			t.Errorf("at width %d, the border is at %v and the cursor at %v, not column %d", width, borders, view.Cursor.Position, want)
 		}
 	}
@@ -257,7 +258,8 @@ func TestEverySizeDraws(t *testing.T) {
 	for _, keys := range [][]string{{}, {"?"}, {"esc", "a"}, {"ctrl+u", "e", "enter"}, {"esc", "tab", "up", "enter"}, {"4"}, {"5"}, {"6"}, {"1"}} {
 		ui.Press(keys...)
 		for _, size := range [][2]int{{1, 1}, {2, 30}, {120, 2}, {7, 5}, {120, 32}} {
-			if lines := strings.Split(ui.Resize(size[0], size[1]).Screen(), "\n"); len(lines) != size[1] || paint.Width(lines[0]) != size[0] {
+			lines := strings.Split(ui.Resize(size[0], size[1]).Screen(), "\n")
+			if len(lines) != size[1] || paint.Width(lines[0]) != size[0] {
 				t.Fatalf("after %v, at %v:\n%s", keys, size, ui.Screen())
 			}
 		}

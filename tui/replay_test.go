@@ -184,7 +184,8 @@ func TestAFloodKeepsItsEndAndItsModes(t *testing.T) {
 	e := &emulator{}
 	defer e.close()
 	shot := e.feed(b.take())
-	if got := strings.Join(shot.screen, ","); got != "line 4997,line 4998,line 4999,line 5000,the end" || !shot.fullScreen || shot.hidden {
+	got := strings.Join(shot.screen, ",")
+	if got != "line 4997,line 4998,line 4999,line 5000,the end" || !shot.fullScreen || shot.hidden {
 		t.Errorf("the screen is %q, full: %v, cursor hidden: %v", got, shot.fullScreen, shot.hidden)
 	}
 }

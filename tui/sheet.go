@@ -67,7 +67,8 @@ func (d *display) asking(title string, run func(string)) func(string) {
 }
 
 func (p *prompt) update(msg tea.Msg) {
-	switch name := keyName(msg); {
+	name := keyName(msg)
+	switch {
 	case name == "enter" || name == "ctrl+d" && p.field.empty():
 		p.closeSheet()
 		p.accept(p.field.text())

@@ -175,7 +175,8 @@ type watched struct{ *story }
 func (w watched) Init() tea.Cmd { return w.display.Init() }
 
 func (w watched) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	if _, sized := msg.(tea.WindowSizeMsg); sized && w.early != "" {
+	_, sized := msg.(tea.WindowSizeMsg)
+	if sized && w.early != "" {
 		var cmds []tea.Cmd
 		for _, c := range strings.Split(w.early, "") {
 			_, cmd := w.display.Update(keyPress(strings.ReplaceAll(c, "\n", "enter")))
@@ -270,7 +271,8 @@ func keyPress(name string) tea.KeyPressMsg {
 		"enter": tea.KeyEnter, "esc": tea.KeyEscape, "tab": tea.KeyTab, "up": tea.KeyUp, "down": tea.KeyDown, "left": tea.KeyLeft,
 		"right": tea.KeyRight, "pgup": tea.KeyPgUp, "end": tea.KeyEnd, "space": tea.KeySpace, "f9": tea.KeyF9, "backspace": tea.KeyBackspace,
 	}
-	if key.Code = codes[name]; key.Code == 0 {
+	key.Code = codes[name]
+	if key.Code == 0 {
 		key.Code, key.Text = rune(name[0]), name
 	}
 	if ctrl {

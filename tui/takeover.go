@@ -163,7 +163,8 @@ func (t *takeover) finish() {
 
 func (t *takeover) viewHint() string {
 	hint := "Each command becomes a step, and the model is told of it."
-	switch person := t.session.status.Person; {
+	person := t.session.status.Person
+	switch {
 	case person.Paused:
 		hint = "f9 resumes the recording"
 	case person.Password:

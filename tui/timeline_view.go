@@ -259,7 +259,8 @@ func (t *timeline) drawCall(step *recordings.Step, i, width int) []string {
 }
 
 func (t *timeline) callMark(action *recordings.Action, asked bool) string {
-	switch r := action.Result; {
+	r := action.Result
+	switch {
 	case asked:
 		return (paint.Bold + t.Warn).Render("?")
 	case r == nil && action.Started != nil && t.session.live && !t.session.busy() && action.Started.Time.Before(t.session.opened):

@@ -80,7 +80,8 @@ func (b *builder) settleIn(ctx context.Context, rec *recordings.Recording) error
 func (b *builder) open(ctx context.Context, log *recordings.Log) (_ *Agent, err error) {
 	a := &Agent{Setup: b.Setup, Log: log}
 	defer func() {
-		if a.parts = b.parts; err != nil {
+		a.parts = b.parts
+		if err != nil {
 			_ = a.Close()
 		}
 	}()

@@ -27,7 +27,8 @@ func (s Setup) Lab(unconfined bool, say func(string)) (*experiment.Lab, error) {
 		return attempt.parts, err
 	}
 	lab.Warn(b.Warnings...)
-	switch unavailable := sandbox.Available(); {
+	unavailable := sandbox.Available()
+	switch {
 	case unconfined:
 	case unavailable == nil:
 		lab.Sandbox = s.sandboxOptions()

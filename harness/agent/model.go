@@ -39,7 +39,8 @@ func (s Setup) OpenModel(name string) (harness.Model, recordings.Settings, error
 // once if the session's own model is unknown.
 func (b *builder) checkModels() error {
 	c := b.Settings
-	if _, remote := b.options.Model.(*llm.Client); !remote || b.Model != nil {
+	_, remote := b.options.Model.(*llm.Client)
+	if !remote || b.Model != nil {
 		return nil
 	}
 	endpoint, _, err := b.Endpoint(c.Model)

@@ -123,7 +123,8 @@ func (c console) askHidden(ctx context.Context, question string) (answer []byte,
 }
 
 func writeIndented(b *strings.Builder, text string) {
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		b.WriteString("\n  " + strings.ReplaceAll(text, "\n", "\n  ") + "\n")
 	}
 }

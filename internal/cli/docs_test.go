@@ -109,7 +109,8 @@ func commandsIn(page string) (commands [][]string) {
 				continue
 			}
 			syntax.Walk(file, func(node syntax.Node) bool {
-				if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 && call.Args[0].Lit() == "retake" {
+				call, ok := node.(*syntax.CallExpr)
+				if ok && len(call.Args) > 0 && call.Args[0].Lit() == "retake" {
 					args, _ := expand.Fields(nil, call.Args[1:]...)
 					commands = append(commands, args)
 				}

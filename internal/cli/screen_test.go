@@ -36,7 +36,8 @@ func TestANewSessionLeavesTheDemo(t *testing.T) {
 		var seen []byte
 		for buffer := make([]byte, 4096); !bytes.Contains(seen, []byte(turn[0])); {
 			n, err := terminal.Read(buffer)
-			if seen = append(seen, buffer[:n]...); err != nil {
+			seen = append(seen, buffer[:n]...)
+			if err != nil {
 				t.Fatalf("no %q came: %v\n%q", turn[0], err, seen)
 			}
 		}

@@ -56,10 +56,12 @@ func newSoak(t *testing.T, seed uint64) *soak {
 	reach := sync.OnceFunc(func() { close(s.reached) })
 	s.server = llmtest.New(t, llmtest.Func(func(r llmtest.Request) llmtest.Reply {
 		done := len(slices.DeleteFunc(slices.Clone(r.Messages), func(m llmtest.Message) bool { return m.Role != "assistant" }))
-		if s.finished.Store(int64(done)); done == s.killAt {
+		s.finished.Store(int64(done))
+		if done == s.killAt {
 			reach()
 		}
-		switch n := done + 1; {
+		n := done + 1
+		switch {
 		case done >= soakSteps:
 			return llmtest.Say("Done.")
 		case n%3 == 0:
@@ -123,7 +125,8 @@ func (s *soak) run() {
 	}
 	s.retake("run", "--resume", "last", "--mode", "auto")
 	ledger, _ := os.ReadFile(s.ledger)
-	if ran := strings.Fields(string(ledger)); len(slices.Compact(slices.Clone(ran))) != len(ran) || len(s.show().Steps) != soakSteps+1 {
+	ran := strings.Fields(string(ledger))
+	if len(slices.Compact(slices.Clone(ran))) != len(ran) || len(s.show().Steps) != soakSteps+1 {
 		s.t.Errorf("the calls that ran are %v, in %d steps", ran, len(s.show().Steps))
 	}
 

@@ -130,7 +130,8 @@ command = "true"
 	if err := home.Trust(workspace, func(_, _ string) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
-	if c, warning := load(t, home, workspace); c.Mode != "auto" || len(c.Hooks) != 1 || warning != "" {
+	c, warning = load(t, home, workspace)
+	if c.Mode != "auto" || len(c.Hooks) != 1 || warning != "" {
 		t.Errorf("once trusted: %+v, %q", c, warning)
 	}
 	write(t, filepath.Join(workspace, ProjectFile), project+"timeout = 1\n")
@@ -180,7 +181,8 @@ func TestSaveKeepsOtherLines(t *testing.T) {
 		t.Fatal(err)
 	}
 	text, _ := os.ReadFile(home.File())
-	if c, _ := load(t, home, workspace); c.Model != "new" || c.Provider != "" || c.Headers["model"] != "header" || !strings.Contains(string(text), "# mine") {
+	c, _ := load(t, home, workspace)
+	if c.Model != "new" || c.Provider != "" || c.Headers["model"] != "header" || !strings.Contains(string(text), "# mine") {
 		t.Errorf("the file is now %q", text)
 	}
 }
@@ -194,7 +196,8 @@ func FuzzParse(f *testing.F) {
 		}
 		c := Default()
 		keys, _ := file.harmless(c)
-		if _ = file.apply(&c, keys); c.Mode == "auto" || c.BaseURL != "" || len(c.Hooks)+len(c.MCP)+len(c.Allow) > 0 {
+		_ = file.apply(&c, keys)
+		if c.Mode == "auto" || c.BaseURL != "" || len(c.Hooks)+len(c.MCP)+len(c.Allow) > 0 {
 			t.Errorf("an untrusted file set %+v", c)
 		}
 	})

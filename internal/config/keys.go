@@ -110,7 +110,8 @@ func (c *Config) Use(provider, address string) {
 }
 
 func (k Key) validate(c *Config) error {
-	switch field := reflect.Indirect(k.in(c)); {
+	field := reflect.Indirect(k.in(c))
+	switch {
 	case len(k.Choices) > 0 && !slices.Contains(k.Choices, field.String()):
 		return fmt.Errorf("must be one of %s", strings.Join(k.Choices, ", "))
 	case field.CanInt() && field.Int() < 0, field.CanFloat() && (!(field.Float() >= 0) || math.IsInf(field.Float(), 0)):

@@ -168,7 +168,8 @@ func (f *file) apply(c *Config, keys []Key) error {
 		c.moveTo(over.BaseURL)
 	}
 	for _, key := range keys {
-		switch to, from := key.in(c), key.in(&over); {
+		to, from := key.in(c), key.in(&over)
+		switch {
 		case to.Kind() == reflect.Slice:
 			to.Set(reflect.AppendSlice(to, from))
 		case to.Kind() == reflect.Map && !to.IsNil():

@@ -48,7 +48,8 @@ func parseServers(path, text string) (*file, error) {
 		f.warnings = append(f.warnings, path+` has no "mcpServers"; put the servers under that key`)
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		switch e := entries[name]; {
+		e := entries[name]
+		switch {
 		case e.Disabled:
 		case e.Type == "sse" || e.Type == "ws":
 			f.warnings = append(f.warnings, fmt.Sprintf(`leaving out %q in %s: retake speaks stdio and "http", not %q`, name, path, e.Type))

@@ -69,7 +69,8 @@ func FuzzParseServers(f *testing.F) {
 			return
 		}
 		for _, server := range file.servers {
-			if server, _ = server.Expand(nil); !server.Shared || server.Up != "" || len(file.keys) > 0 {
+			server, _ = server.Expand(nil)
+			if !server.Shared || server.Up != "" || len(file.keys) > 0 {
 				t.Errorf("the file set more than servers: %+v", file)
 			}
 		}

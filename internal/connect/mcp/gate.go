@@ -24,7 +24,8 @@ func (c *Client) Judge(ctx context.Context, m *harness.Moment) harness.Verdict {
 	if err := t.server.refresh(ctx); err != nil {
 		return harness.Verdict{Decision: recordings.Refuse, Reason: err.Error()}
 	}
-	switch now, offered := t.server.offers[t.remote]; {
+	now, offered := t.server.offers[t.remote]
+	switch {
 	case !offered:
 		return harness.Verdict{Decision: recordings.Refuse, Reason: fmt.Sprintf("the MCP server %s no longer has this tool", t.server.name)}
 	case !t.server.pins.holds(now):

@@ -37,7 +37,8 @@ func (l *link) transport(settings config.Server, o Options) sdk.Transport {
 		return &sdk.StreamableClientTransport{Endpoint: settings.URL, MaxRetries: 2, HTTPClient: &http.Client{
 			Transport: withHeaders(settings.Headers),
 			CheckRedirect: func(next *http.Request, via []*http.Request) error {
-				if first := via[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(via) > 5 {
+				first := via[0].URL
+				if next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(via) > 5 {
 					return fmt.Errorf("it redirects to %s; if that is right, put that address in the settings", next.URL.Host)
 				}
 				return nil

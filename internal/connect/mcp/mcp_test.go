@@ -199,7 +199,8 @@ func TestAServersOwnErrorKeepsItsSessionAndALostOneIsRenewed(t *testing.T) {
 	t.Cleanup(web.Close)
 	r := start(t, options(t, config.Server{URL: web.URL}))
 	first := r.servers[0].link
-	if r.call("s_find", "{}", "no such row"); r.servers[0].link != first {
+	r.call("s_find", "{}", "no such row")
+	if r.servers[0].link != first {
 		t.Error("the server's state was thrown away")
 	}
 	lost.Store(true)

@@ -28,7 +28,8 @@ func fingerprint(t recordings.Tool) string { return digest(t.Description, string
 
 func (p pins) load() (map[string]string, error) {
 	known := map[string]string{}
-	switch data, err := os.ReadFile(string(p)); {
+	data, err := os.ReadFile(string(p))
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return nil, err
@@ -63,7 +64,8 @@ func (p pins) update(change func(known map[string]string)) error {
 		return err
 	}
 	before := maps.Clone(known)
-	if change(known); maps.Equal(known, before) {
+	change(known)
+	if maps.Equal(known, before) {
 		return nil
 	}
 	dir := filepath.Dir(string(p))

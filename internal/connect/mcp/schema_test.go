@@ -62,7 +62,8 @@ func refused(root object) (why string) {
 			return key + " at the top level"
 		}
 	}
-	if _, ok := root["properties"].(object); !ok || root["type"] != "object" {
+	_, ok := root["properties"].(object)
+	if !ok || root["type"] != "object" {
 		return "no object"
 	}
 	walk(root, func(schema object) {

@@ -46,7 +46,8 @@ func newServer(name string, o Options) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if address, err := url.Parse(settings.URL); settings.URL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
+	address, err := url.Parse(settings.URL)
+	if settings.URL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
 		return nil, errors.New("the url must start with http:// or https://")
 	}
 	return &server{
@@ -104,13 +105,16 @@ func (s *server) disconnect() {
 
 func (s *server) list(ctx context.Context) error {
 	offers, listed := map[string]recordings.Tool{}, 0
-	if init := s.link.session.InitializeResult(); init != nil && init.Capabilities != nil && init.Capabilities.Tools == nil {
+	init := s.link.session.InitializeResult()
+	if init != nil && init.Capabilities != nil && init.Capabilities.Tools == nil {
 		return errors.New("it offers none")
 	}
 	for offered, err := range s.link.session.Tools(ctx, nil) {
 		if err != nil {
 			return err
-		} else if listed++; listed > maxTools {
+		}
+		listed++
+		if listed > maxTools {
 			return fmt.Errorf("there are over %d", maxTools)
 		}
 		description := strings.TrimSpace(offered.Description)
@@ -141,7 +145,8 @@ func parameters(schema any) json.RawMessage {
 func (s *server) fault(ctx context.Context, what string, err error) error {
 	l, cause := s.link, ctx.Err()
 	s.disconnect()
-	switch failed, isURL := errors.AsType[*url.Error](err); {
+	failed, isURL := errors.AsType[*url.Error](err)
+	switch {
 	case errors.Is(cause, context.DeadlineExceeded):
 		err = s.late()
 	case cause != nil:

@@ -83,7 +83,8 @@ func render(answer *sdk.CallToolResult) string {
 		case *sdk.ResourceLink:
 			parts = append(parts, fmt.Sprintf("[link: %s %s]", c.Name, c.URI))
 		case *sdk.EmbeddedResource:
-			if r := c.Resource; r != nil && r.Blob != nil {
+			r := c.Resource
+			if r != nil && r.Blob != nil {
 				unshown(r.URI, r.MIMEType, r.Blob)
 			} else if r != nil {
 				parts = append(parts, r.Text)

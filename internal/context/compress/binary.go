@@ -27,7 +27,8 @@ func dropBinary(p *page) {
 	within := false
 	for _, l := range p.left() {
 		scrappy := len(l.text) < scrap || strings.ContainsAny(l.text, "\uFFFD␀")
-		if within = isBinary([]byte(l.text)) || within && scrappy && l.severity == routine; within {
+		within = isBinary([]byte(l.text)) || within && scrappy && l.severity == routine
+		if within {
 			l.rank = filler
 			p.drop(l)
 		}

@@ -37,7 +37,8 @@ func newSession(t rapid.TB, policy Policy, tokens int) *session {
 }
 
 func (s *session) log(e *recordings.Event) {
-	if e.ID = recordings.ID(len(s.rec.Events) + 1); e.Note == nil {
+	e.ID = recordings.ID(len(s.rec.Events) + 1)
+	if e.Note == nil {
 		e.On = "b1"
 	}
 	s.rec.Add(e)
@@ -88,7 +89,8 @@ func (s *session) checkRequest() {
 			open = open[1:]
 		}
 		for _, call := range m.Calls {
-			if open = append(open, call); !json.Valid(call.Args) || call.Args[0] != '{' {
+			open = append(open, call)
+			if !json.Valid(call.Args) || call.Args[0] != '{' {
 				s.t.Fatalf("the arguments %s are no object", call.Args)
 			}
 		}
@@ -175,7 +177,8 @@ func TestWhatAgesAndWhatStays(t *testing.T) {
 			t.Errorf("%q has not aged", text)
 		}
 	}
-	if mask, _ := s.window.Mask(4, 1, recordings.PartArgs); !HasMark(mask) || HasMark(source("[3 lines omitted]")) {
+	mask, _ := s.window.Mask(4, 1, recordings.PartArgs)
+	if !HasMark(mask) || HasMark(source("[3 lines omitted]")) {
 		t.Errorf("HasMark misjudges %q, or plain text", mask)
 	}
 }
@@ -198,7 +201,8 @@ func TestALaterReadMakesAnEarlierOneStale(t *testing.T) {
 		s.step("", numbered(300, "line %d of the same file")+word(i), shell("cat a.go"))
 	}
 	_, first := s.window.Mask(1, 1, recordings.PartResult)
-	if _, last := s.window.Mask(12, 1, recordings.PartResult); !first || last {
+	_, last := s.window.Mask(12, 1, recordings.PartResult)
+	if !first || last {
 		t.Errorf("the first read is masked: %v; the last: %v", first, last)
 	}
 }
@@ -221,10 +225,12 @@ func TestTheUsersWordsAndPinsOutliveSummaries(t *testing.T) {
 			t.Errorf("%q is gone", text)
 		}
 	}
-	if second := server.Requests()[1]; !second.Has("Be brief.") || !second.Has("Done: the parser.") || len(second.Body) > bytesIn(8192) {
+	second := server.Requests()[1]
+	if !second.Has("Be brief.") || !second.Has("Done: the parser.") || len(second.Body) > bytesIn(8192) {
 		t.Errorf("the second summary was asked for with %s", second.Body)
 	}
-	if s.pin(2); !s.sees(word(1001)[:5] + " is now") {
+	s.pin(2)
+	if !s.sees(word(1001)[:5] + " is now") {
 		t.Error("a pin did not bring a summarised step back")
 	}
 }
@@ -249,7 +255,8 @@ func TestLongWordsFromTheUserDoNotCompactEveryStep(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, Auto, 8192)
 	s.say(strings.Repeat("Mind this. ", 1650))
-	if s.work(60, 200); len(s.timeline.Compactions) > 15 {
+	s.work(60, 200)
+	if len(s.timeline.Compactions) > 15 {
 		t.Errorf("%d compactions in 60 steps", len(s.timeline.Compactions))
 	}
 }
@@ -263,7 +270,8 @@ func TestAMillionTokensInASmallWindow(t *testing.T) {
 		s.step("", file, shell(fmt.Sprintf("cat %d.go", n)))
 		tokens += llm.Tokens(len(file))
 	}
-	if n := len(s.summaries()); n == 0 || n > len(s.requests)/5 {
+	n := len(s.summaries())
+	if n == 0 || n > len(s.requests)/5 {
 		t.Errorf("%d summaries in %d steps", n, len(s.requests))
 	}
 }
@@ -280,7 +288,8 @@ func TestForceAndDrop(t *testing.T) {
 		t.Error("a dropped step is still seen, or left no mark")
 	}
 	before := s.window.Tokens
-	if s.compact(s.Next(t.Context(), &s.timeline, &s.window, Budget{Force: true})); s.window.Tokens >= before || s.window.Summary() == nil {
+	s.compact(s.Next(t.Context(), &s.timeline, &s.window, Budget{Force: true}))
+	if s.window.Tokens >= before || s.window.Summary() == nil {
 		t.Errorf("forcing took the window from %d to %d tokens", before, s.window.Tokens)
 	}
 }
@@ -341,7 +350,8 @@ func TestEveryRequestIsWellFormedAndReplays(t *testing.T) {
 			for range rapid.IntRange(0, 4).Draw(t, "calls") {
 				calls = append(calls, onFile(rapid.SampledFrom([]string{"shell", "read", "write"}).Draw(t, "tool"), "a.go", text.Draw(t, "content")))
 			}
-			if s.step(text.Draw(t, "thought"), text.Draw(t, "output"), calls...); calls == nil {
+			s.step(text.Draw(t, "thought"), text.Draw(t, "output"), calls...)
+			if calls == nil {
 				said = append(said, word(n))
 				s.say(word(n))
 			}

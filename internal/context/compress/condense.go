@@ -32,7 +32,8 @@ func (c *Compactor) Condense(ctx context.Context, task string, r *Reducer, resul
 	text := r.of.address().mark(r.sieve.newlines, "line", 0) + " A model's report on them:\n" + strings.TrimSpace(reply.Text) + "\n"
 	body = strings.TrimSpace(body)
 	for _, line := range []string{firstError(body), body[strings.LastIndexByte(body, '\n')+1:]} {
-		if line = prefix(line, 300); !strings.Contains(text, line) {
+		line = prefix(line, 300)
+		if !strings.Contains(text, line) {
 			text += line + "\n"
 		}
 	}

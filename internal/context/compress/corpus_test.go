@@ -47,7 +47,8 @@ func TestCorpusTargets(t *testing.T) {
 		for _, policy := range []Policy{Auto, Lean} {
 			s := measure(replayAll(t, rec, policy, 10_000_000), needs)
 			dearest[policy] = max(dearest[policy], s.cost/raw.cost)
-			if sums[policy].add(s); s.cost > 1.05*raw.cost {
+			sums[policy].add(s)
+			if s.cost > 1.05*raw.cost {
 				t.Errorf("%s costs %.2f times as much under %s", filepath.Base(path), s.cost/raw.cost, policy)
 			}
 		}
@@ -55,7 +56,8 @@ func TestCorpusTargets(t *testing.T) {
 	for policy, want := range map[Policy]score{Auto: {0.70, 0.70, 0.99, 0.92}, Lean: {0.46, 0.53, 0.90, 0.60}} {
 		s, raw := sums[policy], sums[Off]
 		got := score{s.peak / raw.peak, s.cost / raw.cost, s.names / raw.names, s.lines / raw.lines}
-		if t.Logf("%s: %+.3v; the dearest session: %.3f", policy, got, dearest[policy]); got.peak > want.peak || got.cost > want.cost || got.names < want.names || got.lines < want.lines {
+		t.Logf("%s: %+.3v; the dearest session: %.3f", policy, got, dearest[policy])
+		if got.peak > want.peak || got.cost > want.cost || got.names < want.names || got.lines < want.lines {
 			t.Errorf("%s misses its targets, %+v", policy, want)
 		}
 	}
@@ -88,7 +90,8 @@ func needsOf(messages []*llm.Message) []need {
 	taken := func(candidates []string, shortest int) (found []string) {
 		seen := map[string]bool{}
 		for _, s := range candidates {
-			if s = strings.TrimSpace(s); len(s) >= shortest && !seen[s] && !strings.Contains(said.String(), s) && strings.Contains(observed.String(), s) {
+			s = strings.TrimSpace(s)
+			if len(s) >= shortest && !seen[s] && !strings.Contains(said.String(), s) && strings.Contains(observed.String(), s) {
 				found = append(found, s)
 			}
 			seen[s] = true
@@ -126,7 +129,8 @@ func measure(requests []llm.Request, needs []need) score {
 				texts[m] = m.Content + "\n" + argumentText(m)
 			}
 			request, size = append(request, texts[m]), size+float64(bytes)
-			if extends = extends && j < len(previous) && previous[j] == texts[m]; extends {
+			extends = extends && j < len(previous) && previous[j] == texts[m]
+			if extends {
 				cached += float64(bytes)
 			}
 		}

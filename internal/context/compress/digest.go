@@ -114,7 +114,8 @@ func (d digester) excerpt(line string) string {
 func unindented(line string) string {
 	line = strings.TrimSpace(line)
 	rest := strings.TrimLeft(line, "0123456789")
-	if number := line[:len(line)-len(rest)]; number != "" && hasAnyPrefix(rest, "→", "\t") {
+	number := line[:len(line)-len(rest)]
+	if number != "" && hasAnyPrefix(rest, "→", "\t") {
 		return number + "\t" + strings.TrimLeft(rest, "→ \t")
 	}
 	return line

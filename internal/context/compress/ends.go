@@ -21,7 +21,8 @@ func (p *page) rankEnd(i, direction, count int) {
 		if n > 0 && p.vast() && l.shape.count > p.count/20 && len(l.text) > wide && !l.wraps && l.severity == routine {
 			return // one more of the usual would cost much and say nothing
 		}
-		if l.rank = endRank; l.text != "" {
+		l.rank = endRank
+		if l.text != "" {
 			count--
 		}
 	}

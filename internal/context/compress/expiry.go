@@ -139,8 +139,10 @@ func (f *future) supersedes(files []string, text string) bool {
 	}
 	all, seen := 0, 0
 	for line := range strings.Lines(text) {
-		if line = unnumbered(line); len(line) > 8 {
-			if all++; f.lines[line] {
+		line = unnumbered(line)
+		if len(line) > 8 {
+			all++
+			if f.lines[line] {
 				seen++
 			}
 		}

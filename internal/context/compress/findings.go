@@ -58,7 +58,8 @@ func (c *Compactor) lasting(t *recordings.Timeline, w *window.Window, through, t
 		}
 	}
 	for _, step := range slices.Concat(replies, slices.Compact(failures)) {
-		if size := sizes[step]; size > 0 && size <= tokens {
+		size := sizes[step]
+		if size > 0 && size <= tokens {
 			kept, tokens = append(kept, step), tokens-size
 		}
 	}

@@ -64,7 +64,8 @@ func (p *page) uniform() bool {
 	all, usual := 0, 0
 	for _, l := range p.left() {
 		if l.rank == filler {
-			if all++; l.shape.count > errorSamples {
+			all++
+			if l.shape.count > errorSamples {
 				usual++
 			}
 		}

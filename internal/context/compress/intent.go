@@ -62,14 +62,16 @@ func parseCommand(command string) (why intent, files []string) {
 				return false
 			}
 			its := programIntent(words)
-			if why, runs = max(why, its), runs || its == running; its == reading && words[0] != "git" {
+			why, runs = max(why, its), runs || its == running
+			if its == reading && words[0] != "git" {
 				files = append(files, slices.DeleteFunc(words[1:], func(word string) bool { return !isFileName(word) })...)
 			}
 			return false
 		}
 		return true
 	}
-	if syntax.Walk(script, visit); why == listing && runs {
+	syntax.Walk(script, visit)
+	if why == listing && runs {
 		return running, nil
 	}
 	return why, files

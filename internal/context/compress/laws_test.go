@@ -37,7 +37,8 @@ func checkMarks(t rapid.TB, raw string, result *recordings.Result) {
 	var starts []int // of each line, as recall numbers them
 	at := 0
 	for line := range termtext.Lines(strings.NewReader(raw)) {
-		if starts, at = append(starts, at), at+len(line); at < len(whole) && whole[at] == '\n' {
+		starts, at = append(starts, at), at+len(line)
+		if at < len(whole) && whole[at] == '\n' {
 			at++
 		}
 	}
@@ -67,7 +68,8 @@ func checkMarks(t rapid.TB, raw string, result *recordings.Result) {
 				at = min(len(whole), at+len(line)+1)
 			}
 		}
-		if sent = sent[m[1]:]; at == len(whole) || whole[at-1] == '\n' {
+		sent = sent[m[1]:]
+		if at == len(whole) || whole[at-1] == '\n' {
 			sent = strings.TrimPrefix(sent, "\n")
 		}
 	}

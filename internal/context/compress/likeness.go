@@ -11,7 +11,8 @@ type likeness struct {
 // opening returns the lines that start with the same three words, or nil if
 // lines of this shape start in too many ways for that to tell anything.
 func (l *likeness) opening() *kind {
-	if n := l.shape.openings; n > maxOpenings || l.shape.count < 50*n {
+	n := l.shape.openings
+	if n > maxOpenings || l.shape.count < 50*n {
 		return nil
 	}
 	return l.template.opening
@@ -22,7 +23,8 @@ func (l *likeness) tally() {
 	l.template.count++
 	l.template.opening.count++
 	l.shape.count++
-	if l.nth = l.template.count; l.status != nil {
+	l.nth = l.template.count
+	if l.status != nil {
 		l.status.count++
 	}
 }
@@ -55,7 +57,8 @@ func (c *census) place(text []byte, into *likeness) {
 		text = nil // as blank lines, data is of one kind, and holds no error by chance
 	}
 	hash, status := templateOf(text)
-	if into.status = nil; status != 0 {
+	into.status = nil
+	if status != 0 {
 		into.status = kindIn(&c.statuses, hash^status)
 	}
 	if c.last == nil || hash != c.lastHash {
@@ -67,7 +70,8 @@ func (c *census) place(text []byte, into *likeness) {
 		shape := shapeOf(text)
 		template.shape, template.opening = kindIn(&c.shapes, shape), &c.varied
 		if template.shape.openings <= maxOpenings {
-			if template.opening = kindIn(&c.openings, mixWords(shape, text, 3)); template.opening.count == 0 {
+			template.opening = kindIn(&c.openings, mixWords(shape, text, 3))
+			if template.opening.count == 0 {
 				template.shape.openings++
 			}
 		}
@@ -78,7 +82,8 @@ func (c *census) place(text []byte, into *likeness) {
 func kindIn(kinds *map[uint64]*kind, hash uint64) *kind {
 	k := (*kinds)[hash]
 	if k == nil {
-		if k = new(kind); *kinds == nil {
+		k = new(kind)
+		if *kinds == nil {
 			*kinds = map[uint64]*kind{}
 		}
 		if len(*kinds) < maxKinds {
@@ -110,7 +115,8 @@ func templateOf(text []byte) (hash, status uint64) {
 			}
 		}
 		if numeric {
-			switch first := text[start]; {
+			first := text[start]
+			switch {
 			case i-start == 1 && first == '0' && isCount(text, start, i):
 				word = mix(hash, '0')
 			case i-start == 3 && (first == '4' || first == '5') && isDigit(text[i-1]) && isCount(text, start, i):
@@ -120,7 +126,8 @@ func templateOf(text []byte) (hash, status uint64) {
 				word = mix(hash, '#')
 			}
 		}
-		if hash = word; i < len(text) && text[i] != ' ' {
+		hash = word
+		if i < len(text) && text[i] != ' ' {
 			hash = mix(hash, text[i])
 		}
 	}

@@ -35,7 +35,8 @@ func thinListing(p *page) {
 
 // groupOf returns the file of a match, or the folder of a path.
 func groupOf(text string) string {
-	if file, _, found := strings.Cut(text, ":"); found && !strings.Contains(file, " ") && strings.ContainsAny(file, "./") {
+	file, _, found := strings.Cut(text, ":")
+	if found && !strings.Contains(file, " ") && strings.ContainsAny(file, "./") {
 		return file
 	}
 	if strings.Contains(text, " ") {

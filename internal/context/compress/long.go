@@ -33,7 +33,8 @@ func rankMatches(p *page) {
 			continue
 		}
 		for i := range pieces {
-			if l := &pieces[i]; i == 0 || l.matched() {
+			l := &pieces[i]
+			if i == 0 || l.matched() {
 				l.rank = max(l.rank, errorRank)
 			}
 		}
@@ -81,7 +82,8 @@ func (p *page) clip(pieces []line, keep, room int) {
 		}
 		head, tail := from+keep*2/3-l.before.size, to-keep/3-l.before.size
 		wanted := []span{{0, head}, {tail, len(l.text)}}
-		if s, at := severityOf(l.text); s == failure && errors < 3 && at > head-40 && at < tail {
+		s, at := severityOf(l.text)
+		if s == failure && errors < 3 && at > head-40 && at < tail {
 			wanted, errors = append(wanted, span{at - keep/8, at + keep/4}), errors+1
 		}
 		for _, m := range l.matches {
@@ -109,7 +111,8 @@ func within(text string, spans []span) []span {
 	var joined []span
 	for _, s := range spans {
 		s = span{boundary(s.from), boundary(s.to)}
-		switch n := len(joined); {
+		n := len(joined)
+		switch {
 		case s.from >= s.to:
 		case n > 0 && s.from <= joined[n-1].to+markSize:
 			joined[n-1].to = max(joined[n-1].to, s.to)

@@ -51,7 +51,8 @@ func (v vocabulary) add(name string) {
 		}
 		piece := name[start:i]
 		v[name[:i]], v[piece], v[strings.TrimSuffix(piece, "s")] = true, true, true
-		if start = i; parts {
+		start = i
+		if parts {
 			start = min(i+1, len(name))
 		}
 		v[name[start:]] = true

@@ -19,7 +19,8 @@ func outline(t *recordings.Timeline, earlier *recordings.Summary, through, size 
 	if earlier != nil {
 		notes, _, _ := strings.Cut(earlier.Text, outlineHeading)
 		notes, _, _ = strings.Cut(notes, filesHeading)
-		if notes = abridgeNotes(notes, size/2); notes != "" {
+		notes = abridgeNotes(notes, size/2)
+		if notes != "" {
 			text = notes + "\n"
 		}
 	}
@@ -31,7 +32,8 @@ func outline(t *recordings.Timeline, earlier *recordings.Summary, through, size 
 	size -= len(text)
 	for _, step := range slices.Backward(t.Steps[1 : through+1]) {
 		line := outlineOf(step)
-		if size -= len(line) + 1; size < 0 {
+		size -= len(line) + 1
+		if size < 0 {
 			break
 		}
 		lines = append(lines, line)
@@ -65,7 +67,8 @@ func outlineOf(step *recordings.Step) string {
 		call := action.Call
 		e := call.Effects()
 		pieces = append(pieces, "`"+call.Tool+" "+brief(cmp.Or(e.Path(), e.Runs, string(call.Args)), 100)+"`")
-		if r := action.Result; r != nil && !r.OK() {
+		r := action.Result
+		if r != nil && !r.OK() {
 			pieces = append(pieces, "→ "+brief(cmp.Or(r.Remark, string(r.State))+" "+firstError(r.Body()), 140))
 		}
 	}

@@ -84,7 +84,8 @@ func (l *line) cost() int {
 func (p *page) left() iter.Seq2[int, *line] {
 	return func(yield func(int, *line) bool) {
 		for i := range p.lines {
-			if l := &p.lines[i]; !l.dropped() && !yield(i, l) {
+			l := &p.lines[i]
+			if !l.dropped() && !yield(i, l) {
 				return
 			}
 		}
@@ -131,7 +132,8 @@ func (p *page) mend() {
 	}
 	start, end := 0, 0 // the index after the last line that is sent, and its end
 	for i, l := range p.left() {
-		if gap := p.lines[start:i]; l.before.size-end <= small {
+		gap := p.lines[start:i]
+		if l.before.size-end <= small {
 			for j := range gap {
 				gap[j].cutBy = ""
 			}
@@ -145,7 +147,8 @@ func (p *page) omitted() [][2]int {
 	var ranges [][2]int
 	next := 1
 	for _, l := range p.lines {
-		if n := l.before.count + 1; l.cutBy == "" {
+		n := l.before.count + 1
+		if l.cutBy == "" {
 			if n > next {
 				ranges = append(ranges, [2]int{next, n - 1})
 			}

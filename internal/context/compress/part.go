@@ -37,7 +37,8 @@ func partsOf(t *recordings.Timeline, w *window.Window) []*part {
 			add(n+1, recordings.PartArgs, string(action.Call.Args), i)
 		}
 		for n, action := range step.Actions {
-			if at := i; action.Result != nil {
+			at := i
+			if action.Result != nil {
 				if entry.Kind == window.KindReply {
 					at += n + 1
 				}

@@ -38,7 +38,8 @@ func Pin(t *recordings.Timeline, step int) *recordings.Compaction {
 	w := &window.Window{}
 	w.Update(t)
 	compaction := &recordings.Compaction{Reason: recordings.ForPin, Before: w.Tokens}
-	if s := w.Summary(); s != nil && step <= s.Through && !slices.Contains(s.Keep, step) {
+	s := w.Summary()
+	if s != nil && step <= s.Through && !slices.Contains(s.Keep, step) {
 		summary := *s
 		summary.Keep = append(slices.Clip(s.Keep), step)
 		compaction.Summary = &summary
@@ -62,7 +63,8 @@ func Pin(t *recordings.Timeline, step int) *recordings.Compaction {
 func broughtBack(t *recordings.Timeline) map[recordings.Mask]bool {
 	undone, masks := map[recordings.ID]bool{}, map[recordings.Mask]bool{}
 	for _, e := range slices.Backward(t.Compactions) {
-		if undone[e.Compaction.Undo] = true; undone[e.ID] {
+		undone[e.Compaction.Undo] = true
+		if undone[e.ID] {
 			for _, mask := range e.Compaction.Masks {
 				mask.Text = ""
 				masks[mask] = true

@@ -16,7 +16,8 @@ func rankRare(p *page) {
 func (p *page) rankIfFew(most int, kindOf func(*line) *kind) {
 	var rare []*line
 	for _, l := range p.left() {
-		if k := kindOf(l); k != nil && k.count <= rareCount && l.text != "" {
+		k := kindOf(l)
+		if k != nil && k.count <= rareCount && l.text != "" {
 			rare = append(rare, l)
 		}
 	}

@@ -67,7 +67,8 @@ func (o Observation) room() int {
 
 // budget returns the bytes that this output may take.
 func (o Observation) budget(why intent, failed bool) int {
-	switch size := o.Policy.tuning().output; {
+	size := o.Policy.tuning().output
+	switch {
 	case o.Policy == Off:
 		return o.room()
 	case why == reading:
@@ -99,7 +100,8 @@ func (r *Reducer) Write(p []byte) (int, error) {
 		return r.renderer.Write(p)
 	}
 	n := min(len(p), shortOutput-len(r.head))
-	if r.head = append(r.head, p[:n]...); n < len(p) {
+	r.head = append(r.head, p[:n]...)
+	if n < len(p) {
 		r.stream()
 		_, _ = r.renderer.Write(p[n:])
 	}
@@ -169,7 +171,8 @@ func (r *Reducer) reduce(why intent, budget int, result *recordings.Result) {
 	asked := why == reading || p.lossless
 	if p.size > budget || p.size > shortOutput && !asked {
 		for _, reducer := range reducers {
-			if p.acting = reducer.name; reducer.always || !p.lossless {
+			p.acting = reducer.name
+			if reducer.always || !p.lossless {
 				reducer.reduce(p)
 			}
 		}

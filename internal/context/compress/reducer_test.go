@@ -148,7 +148,8 @@ func TestEveryAlarmIsHeardAnywhereInALine(t *testing.T) {
 	} {
 		for _, alarm := range alarms {
 			for _, before := range []string{"", "1 ", "the conductor said: "} {
-				if got, at := severityOf(before + alarm); got != want || want != routine && at != len(before) {
+				got, at := severityOf(before + alarm)
+				if got != want || want != routine && at != len(before) {
 					t.Errorf("%q has severity %d at %d, want %d", before+alarm, got, at, want)
 				}
 			}
@@ -182,7 +183,8 @@ func TestWhatIsSentAsItIs(t *testing.T) {
 		"a table":         {Observation{}, numbered(45, "epoch %d loss 0.25 accuracy 0.91 rate 0.0001 took 12s")},
 		"off, a wide one": {Observation{Policy: Off}, strings.Repeat("x", 20_000) + "\n"},
 	} {
-		if result := send(c.Observation, c.output, 0); result.Sent != c.output || result.Omitted != nil || result.Reducers != nil {
+		result := send(c.Observation, c.output, 0)
+		if result.Sent != c.output || result.Omitted != nil || result.Reducers != nil {
 			t.Errorf("%s: %v left out lines %v", name, result.Reducers, result.Omitted)
 		}
 	}
@@ -208,7 +210,8 @@ func TestEachKindOfOutputFillsItsRoom(t *testing.T) {
 		{Observation{Command: "cat a.go", Window: 10_000}, 0, bytesIn(2000)},
 		{Observation{Policy: Off, Window: 10_000}, 0, bytesIn(5000)},
 	} {
-		if size := len(send(c.Observation, output, c.status).Body()); size > c.room || size < c.room*9/10 {
+		size := len(send(c.Observation, output, c.status).Body())
+		if size > c.room || size < c.room*9/10 {
 			t.Errorf("%+v: sent %d bytes", c, size)
 		}
 	}
@@ -274,11 +277,13 @@ func TestVerbatimIsCutOnlyToFit(t *testing.T) {
 	t.Parallel()
 	text := lines(4000, word)
 	var result recordings.Result
-	if NewReducer(Observation{Step: 1}).Verbatim(text, &result); result.Sent != text {
+	NewReducer(Observation{Step: 1}).Verbatim(text, &result)
+	if result.Sent != text {
 		t.Error("a page was cut in a large window")
 	}
 	NewReducer(Observation{Step: 1, Window: 8192}).Verbatim(text, &result)
-	if wantSent(t, &result, bytesIn(8192)/5, lines(400, word), "recall step=1"); result.Raw.Text != text {
+	wantSent(t, &result, bytesIn(8192)/5, lines(400, word), "recall step=1")
+	if result.Raw.Text != text {
 		t.Error("what was cut cannot be recalled")
 	}
 }

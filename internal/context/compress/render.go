@@ -24,7 +24,8 @@ func (p *page) render(at address) string {
 		for _, s := range spans {
 			out.WriteString(at.gap(done, l.position(s.from)))
 			out.WriteString(l.text[s.from:s.to])
-			if done = l.position(s.to); s.to == len(l.text) {
+			done = l.position(s.to)
+			if s.to == len(l.text) {
 				done.count++
 				if l.ending == termtext.Newline {
 					out.WriteByte('\n')
@@ -46,7 +47,8 @@ func (l *line) position(offset int) position {
 // gap returns the mark for what lies between two positions. It counts lines
 // if they are whole, and bytes if not.
 func (a address) gap(from, to position) string {
-	switch bytes := to.size - from.size; {
+	bytes := to.size - from.size
+	switch {
 	case bytes == 0:
 		return ""
 	case to.midLine:

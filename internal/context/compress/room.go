@@ -26,7 +26,8 @@ func (c *Compactor) makeRoom(ctx context.Context, t *recordings.Timeline, w *win
 	}
 	room := max(min(limit, w.Tokens)-fixed, min(limit, w.Tokens)/8)
 	if c.Policy != Off && !b.Force {
-		if aged := masking(recordings.ForWindow, w, c.allExpired(t, w, pressed)); aged != nil && aged.After <= fixed+room/2 {
+		aged := masking(recordings.ForWindow, w, c.allExpired(t, w, pressed))
+		if aged != nil && aged.After <= fixed+room/2 {
 			return aged
 		}
 	}
@@ -37,10 +38,12 @@ func (c *Compactor) makeRoom(ctx context.Context, t *recordings.Timeline, w *win
 		compaction.Summary, compaction.Usage = c.summarise(ctx, t, w, through, min(max(room/5, 100), 4000), b)
 		compaction.Summary.Keep = append(compaction.Summary.Keep, c.lasting(t, w, through, room/5)...)
 	}
-	if after := preview(t, compaction); full && after.Tokens > fixed+room*3/4 {
+	after := preview(t, compaction)
+	if full && after.Tokens > fixed+room*3/4 {
 		compaction.Masks = squeeze(partsOf(t, after), bytesIn(after.Tokens-fixed-room*2/3))
 	}
-	if compaction.After = preview(t, compaction).Tokens; compaction.After >= w.Tokens || ctx.Err() != nil {
+	compaction.After = preview(t, compaction).Tokens
+	if compaction.After >= w.Tokens || ctx.Err() != nil {
 		return nil
 	}
 	return compaction
@@ -69,12 +72,14 @@ func oldestSteps(t *recordings.Timeline, w *window.Window, keep int) int {
 		if !isStep(entry) || t.Steps[entry.Step].Pinned {
 			continue
 		}
-		if keep -= entry.Tokens; keep < 0 && entry.Step < newest {
+		keep -= entry.Tokens
+		if keep < 0 && entry.Step < newest {
 			through = entry.Step
 			break
 		}
 	}
-	if earlier := w.Summary(); earlier != nil && through > 0 {
+	earlier := w.Summary()
+	if earlier != nil && through > 0 {
 		return max(through, earlier.Through)
 	}
 	return through
@@ -96,7 +101,8 @@ func squeeze(parts []*part, excess int) []recordings.Mask {
 	size, total := 0, 0
 	for i, p := range parts {
 		total += len(p.text)
-		if size = (total - excess) / (i + 1); i+1 == len(parts) || size >= len(parts[i+1].text) {
+		size = (total - excess) / (i + 1)
+		if i+1 == len(parts) || size >= len(parts[i+1].text) {
 			break
 		}
 	}

@@ -76,15 +76,18 @@ func worstWord(text string) (worst severity, at int) {
 		for start > 0 && isLetter(text[start-1]) {
 			start--
 		}
-		if s := wordSeverity(text[start:end], text[end:]); s > worst && standsAlone(text[:start], text[end:]) {
-			if worst, at = s, start; worst == failure {
+		s := wordSeverity(text[start:end], text[end:])
+		if s > worst && standsAlone(text[:start], text[end:]) {
+			worst, at = s, start
+			if worst == failure {
 				return worst, at
 			}
 		}
 	}
 	if seen >= utf8.RuneSelf {
 		for _, word := range foreignErrors {
-			if i := strings.Index(text, word); i >= 0 && hasAnyPrefix(text[i+len(word):], ":", "：", " ") {
+			i := strings.Index(text, word)
+			if i >= 0 && hasAnyPrefix(text[i+len(word):], ":", "：", " ") {
 				return failure, i
 			}
 		}

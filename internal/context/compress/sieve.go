@@ -95,7 +95,8 @@ func (s *sieve) search(l *pending) {
 		if to <= 0 {
 			continue
 		}
-		if l.matches = append(l.matches, span{from, to}); from < 0 {
+		l.matches = append(l.matches, span{from, to})
+		if from < 0 {
 			before.matches, before.hold = append(before.matches, span{len(before.bytes) + from, len(before.bytes)}), true
 		}
 	}

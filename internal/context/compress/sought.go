@@ -68,7 +68,8 @@ func searchArguments(words []string) (patterns []string, flags string) {
 	var operands []string
 	for len(words) > 0 {
 		word, value := words[0], ""
-		switch words = words[1:]; {
+		words = words[1:]
+		switch {
 		case word == "--":
 			operands, words = append(operands, words...), nil
 			continue

@@ -37,7 +37,8 @@ func frameAt(lines []line) int {
 		return 0
 	}
 	depth := indent(lines[0].text)
-	switch text := lines[0].text[depth:]; {
+	text := lines[0].text[depth:]
+	switch {
 	case depth > 0 && strings.HasPrefix(text, "at "): // Java, JavaScript
 		return 1
 	case strings.HasPrefix(text, `File "`), // Python

@@ -63,7 +63,8 @@ func (c *Compactor) ask(ctx context.Context, system, user string) (*recordings.R
 
 // abridgeNotes holds a summariser to its size, which not every model keeps to.
 func abridgeNotes(text string, size int) string {
-	if text = strings.TrimSpace(text); len(text) <= size {
+	text = strings.TrimSpace(text)
+	if len(text) <= size {
 		return text
 	}
 	return prefix(text, size*2/3) + " […] " + text[len(prefix(text, len(text)-size/3)):]

@@ -271,7 +271,8 @@ func (b *builder) finish() ([]string, error) {
 	if !b.spoken {
 		return nil, errors.New(strings.Join(append([]string{"it holds no message and no step"}, b.skipped.warnings()...), "; "))
 	}
-	if b.endTurn(); b.branches > 1 {
+	b.endTurn()
+	if b.branches > 1 {
 		b.add(recordings.Event{Author: recordings.Harness, Head: &recordings.Head{Branch: cmp.Or(b.head, b.tip.On)}})
 	}
 	b.release()

@@ -65,7 +65,8 @@ func readCodex(b *builder, records []*record) error {
 	r := &rollout{builder: b}
 	for e := range each[codexEntry](b, records) {
 		b.at(e.Timestamp)
-		switch p := &e.Payload; e.Type {
+		p := &e.Payload
+		switch e.Type {
 		case "session_meta":
 			b.workspace(p.Cwd)
 			if b.settings.System == "" { // a fork repeats its parent's
@@ -104,12 +105,14 @@ func (r *rollout) item(item *responseItem) {
 	var reply recordings.Reply
 	switch item.Type {
 	case "message":
-		if reply.Text = r.text(item.Content); item.Role != "assistant" {
+		reply.Text = r.text(item.Content)
+		if item.Role != "assistant" {
 			r.input(item.Role, reply.Text)
 			return
 		}
 	case "reasoning":
-		if reply.Thought = cmp.Or(r.text(item.Content), r.text(item.Summary)); reply.Thought == "" && item.Encrypted != "" {
+		reply.Thought = cmp.Or(r.text(item.Content), r.text(item.Summary))
+		if reply.Thought == "" && item.Encrypted != "" {
 			r.skipped.add("encrypted thought", "")
 		}
 	case "function_call":

@@ -57,7 +57,8 @@ func diffOf(e recordings.Effects, workspace string) string {
 			before.Reset()
 			after.Reset()
 			verb, file, _ := strings.Cut(strings.TrimSpace(line), ": ")
-			switch file = local(file); verb {
+			file = local(file)
+			switch verb {
 			case "*** Add File", "*** Update File":
 				path = file
 			case "*** Delete File":

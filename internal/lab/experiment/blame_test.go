@@ -33,7 +33,8 @@ func TestBlameBisects(t *testing.T) {
 	for n := 1; n <= 32; n++ {
 		r.calls("write", map[string]any{"path": "n", "content": fmt.Sprintln(n)})
 	}
-	if b := r.blame("[ $(cat n) -lt 11 ]"); b.Bad.Step != 11 || b.Good.Step != 10 || b.Runs > 12 {
+	b := r.blame("[ $(cat n) -lt 11 ]")
+	if b.Bad.Step != 11 || b.Good.Step != 10 || b.Runs > 12 {
 		t.Errorf("blamed %v in %d runs", b.Bad, b.Runs)
 	}
 	if b := r.blame("[ $(cat n) = 28 ]"); b.Bad.Step != 29 { // no stride lands on it
@@ -91,15 +92,18 @@ func TestARepairBecomesABranchThatCanBeTaken(t *testing.T) {
 func TestTheSearchForARepairIsBounded(t *testing.T) {
 	r := newRig(t)
 	r.runs("touch a", "touch b", "touch c")
-	if repairs := r.repair(Search{Check: "false", Samples: 5, MaxRuns: 2}); len(repairs.Suspects) != 2 || repairs.Untried != 1 {
+	repairs := r.repair(Search{Check: "false", Samples: 5, MaxRuns: 2})
+	if len(repairs.Suspects) != 2 || repairs.Untried != 1 {
 		t.Fatalf("%+v", repairs)
 	}
 	model := llmtest.New(t, llmtest.Say("No.").Cost(0.6).Forever())
 	r.lab.Options.Model, r.lab.Options.Settings = model.Model(), *model.Settings()
-	if r.repair(Search{Check: "false", Samples: 5, MaxRuns: 40, MaxCost: 1}); len(model.Bodies()) != 2 {
+	r.repair(Search{Check: "false", Samples: 5, MaxRuns: 40, MaxCost: 1})
+	if len(model.Bodies()) != 2 {
 		t.Fatalf("%d requests", len(model.Bodies()))
 	}
-	if spent := r.log.Snapshot().Timeline("").Tip.Usage(); spent == nil || *spent.Cost != 1.2 {
+	spent := r.log.Snapshot().Timeline("").Tip.Usage()
+	if spent == nil || *spent.Cost != 1.2 {
 		t.Fatalf("the log has the cost as %+v", spent)
 	}
 }
@@ -123,7 +127,8 @@ func TestACheckNeitherTouchesTheOriginalNorShowsASecret(t *testing.T) {
 	r.lab.Options.Secrets = []string{key}
 	r.runs("true")
 	last := r.blame("echo checked | tee " + r.dir + "/litter; cat key; false").Last
-	if r.has(last.Output, "checked"); strings.Contains(last.Output, key) || r.read("litter") != "" {
+	r.has(last.Output, "checked")
+	if strings.Contains(last.Output, key) || r.read("litter") != "" {
 		t.Fatalf("%+v", last)
 	}
 }
@@ -134,7 +139,8 @@ func TestARepairThatGutsTheTestIsNotOffered(t *testing.T) {
 	model := llmtest.New(t, llmtest.Shell("echo true >test.sh"))
 	r.lab.Options.Model, r.lab.Options.Settings = model.Model(), *model.Settings()
 	suspect := r.repair(Search{Check: "bash test.sh", Samples: 1, MaxRuns: 40}).Suspects[0]
-	if outcome := r.log.Snapshot().Timeline("b2").Outcome; suspect.Flips != 0 || suspect.Branch != "" || outcome.Status != recordings.Doubted {
+	outcome := r.log.Snapshot().Timeline("b2").Outcome
+	if suspect.Flips != 0 || suspect.Branch != "" || outcome.Status != recordings.Doubted {
 		t.Fatalf("%+v ended as %+v", suspect, outcome)
 	}
 }

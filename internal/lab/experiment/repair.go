@@ -138,10 +138,12 @@ func (r *repairer) try(ctx context.Context, s *Suspect, ask bool) (err error) {
 	if err != nil {
 		return err
 	}
-	if report(string(outcome.Status)); outcome.Status != recordings.Passed {
+	report(string(outcome.Status))
+	if outcome.Status != recordings.Passed {
 		return nil
 	}
-	if s.Flips++; s.Branch != "" {
+	s.Flips++
+	if s.Branch != "" {
 		return nil
 	}
 	return r.keep(ctx, s, instead)
@@ -174,7 +176,8 @@ func (r *repairer) keep(ctx context.Context, s *Suspect, instead *recordings.Rep
 		r.say("step %d: the same repair failed when run again, as branch %s; the check may be flaky", s.Step, start.On)
 		return nil
 	}
-	if s.Branch = start.On; instead != nil {
+	s.Branch = start.On
+	if instead != nil {
 		s.Instead = instead.Calls
 	}
 	return nil

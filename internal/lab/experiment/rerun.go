@@ -165,7 +165,8 @@ func (r *rerun) repeat(ctx context.Context, step *recordings.Step, later []*reco
 			r.bring(strings.Join(append(e.Paths(), e.Runs), " "), r.began)
 		}
 		// What was interrupted might never end, and is interrupted again.
-		if spent += time.Duration(a.Result.Millis) * time.Millisecond; a.Result.State == recordings.Stopped {
+		spent += time.Duration(a.Result.Millis) * time.Millisecond
+		if a.Result.State == recordings.Stopped {
 			var cancel context.CancelFunc
 			limited, cancel = context.WithTimeout(ctx, spent+time.Second)
 			defer cancel()

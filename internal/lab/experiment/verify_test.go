@@ -25,7 +25,8 @@ func TestABugFixRecordedInVimVerifies(t *testing.T) {
 	r.types("/ - \rlr+:wq\r", "$\x1b[m ")
 	r.types("bash test.sh\r", "PASS")
 	r.do(harness.Finish{Answer: "Fixed.", Status: ""})
-	if steps := r.log.Snapshot().Timeline("").Steps; len(steps) != 5 || steps[2].Actions[0].Call.Tool != "edit" {
+	steps := r.log.Snapshot().Timeline("").Steps
+	if len(steps) != 5 || steps[2].Actions[0].Call.Tool != "edit" {
 		t.Fatalf("%d steps", len(steps)-1)
 	}
 	r.write("sum.sh", "later work\n")
@@ -142,7 +143,8 @@ func TestAConfinedRunIsAtTheOriginalPathAndReachesNothingElse(t *testing.T) {
 	r.must(os.Remove(outside))
 	r.write("f", "mine\n")
 	r.diverges(2, "status")
-	if _, err := os.Stat(outside); err == nil || r.read("f") != "mine\n" {
+	_, err = os.Stat(outside)
+	if err == nil || r.read("f") != "mine\n" {
 		t.Fatal("the run wrote outside its copy")
 	}
 }
@@ -210,7 +212,8 @@ func TestNoVariableLeadsFromACopyToTheOriginal(t *testing.T) {
 	shell := &r.lab.Options.Shell
 	shell.Env = append(slices.Clip(shell.Env), "PROJECT="+r.dir, "GIT_INDEX_FILE="+filepath.Join(r.lab.Store, "index"))
 	r.verifies()
-	if _, err := os.Stat(filepath.Join(r.lab.Store, "index")); err == nil || r.read("f") != "1\nmore\n" {
+	_, err := os.Stat(filepath.Join(r.lab.Store, "index"))
+	if err == nil || r.read("f") != "1\nmore\n" {
 		t.Fatalf("the original has %q; its index: %v", r.read("f"), err)
 	}
 }

@@ -70,7 +70,8 @@ const openAIPrompt = 272_000
 // longContext returns the size past which a model's maker charges twice for
 // input and half as much again for output, or 0. Catwalk has no such tiers.
 func longContext(m catwalk.Model) int {
-	switch name := undated(m.ID[strings.LastIndexByte(m.ID, '/')+1:]); {
+	name := undated(m.ID[strings.LastIndexByte(m.ID, '/')+1:])
+	switch {
 	case m.ContextWindow < 1_000_000:
 		return 0
 	case openAI5(name):

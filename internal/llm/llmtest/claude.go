@@ -149,7 +149,8 @@ func (c *claudeRequest) checkTurns() error {
 			return fmt.Errorf("messages.%d: all messages must have non-empty content", i)
 		}
 	}
-	if role := c.end().role; role != "user" && role != "system" {
+	role := c.end().role
+	if role != "user" && role != "system" {
 		return errors.New("messages: the conversation must end with a user message")
 	}
 	return nil

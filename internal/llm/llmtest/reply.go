@@ -116,7 +116,8 @@ func (r Reply) Cost(dollars float64) Reply { r.cost = &dollars; return r }
 
 // Header adds a header to the response.
 func (r Reply) Header(name, value string) Reply {
-	if r.header = r.header.Clone(); r.header == nil {
+	r.header = r.header.Clone()
+	if r.header == nil {
 		r.header = http.Header{}
 	}
 	r.header.Set(name, value)

@@ -45,7 +45,8 @@ func Parse(script string) ([]Reply, error) {
 }
 
 func (r Reply) apply(verb, rest string) (Reply, error) {
-	if text, err := strconv.Unquote(rest); err == nil && rest[0] == '"' {
+	text, err := strconv.Unquote(rest)
+	if err == nil && rest[0] == '"' {
 		rest = text
 	}
 	first, after, _ := strings.Cut(rest, " ")
