@@ -7,7 +7,7 @@ import (
 	"retake/internal/llm"
 )
 
-// Connect points the options at a model on an OpenAI-compatible server: a
+// Connect points the options at a model on a server: a
 // provider's preset, an address, or both. The key comes from the provider's
 // usual variable, and is kept secret. It contacts nobody yet.
 func (o *Options) Connect(provider, baseURL, model string) error {

@@ -9,7 +9,7 @@ type Config struct {
 	Model    string `toml:"model" env:"RETAKE_MODEL" help:"the model's |NAME|; replay:SESSION plays a recording's replies"`
 	Provider string `toml:"provider" env:"RETAKE_PROVIDER" help:"a preset's |NAME|, for its address, key variable and quirks"`
 	BaseURL  string `toml:"base-url" env:"OPENAI_BASE_URL" help:"the |URL| of an OpenAI-compatible server"`
-	API      string `toml:"api" oneof:"chat responses" help:"the wire |FORMAT|: chat or responses"`
+	API      string `toml:"api" oneof:"chat responses messages" help:"the wire |FORMAT|: chat, responses or messages"`
 
 	TextCalls     bool              `toml:"text-calls" help:"have the model write its calls as text, if it has no tool calling"`
 	ContextWindow int               `toml:"context-window" safe:"" help:"the model's window in |TOKENS| (default: what the catalogue or the server says, or 128000)"`

@@ -64,6 +64,9 @@ func Resolve(provider, baseURL, model string, getenv func(string) string) (Endpo
 	if p.name != "" { // at any other address, the server is asked first
 		known, _ := endpoint.Describe(model)
 		settings.ContextWindow = known.Room()
+		if settings.API == Messages { // which needs a limit; a larger one would take room from the conversation
+			settings.MaxTokens = min(known.Output, known.Room()/5)
+		}
 	}
 	return endpoint, settings, nil
 }
@@ -91,7 +94,9 @@ func (p *Endpoint) Address() string {
 		return ""
 	}
 	path := strings.TrimRight(u.Path, "/")
-	path = strings.TrimSuffix(strings.TrimSuffix(path, "/chat/completions"), "/responses") // often pasted along
+	for _, pasted := range []string{"/chat/completions", "/responses", "/messages"} {
+		path = strings.TrimSuffix(path, pasted)
+	}
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: path}).String()
 }
 

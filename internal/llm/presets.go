@@ -50,7 +50,11 @@ var presets = []preset{
 	{
 		name: "anthropic", baseURL: "https://api.anthropic.com/v1", keyVariable: "ANTHROPIC_API_KEY",
 		keyHeader: "x-api-key", header: "anthropic-version: 2023-06-01", // its list of models needs both
-		quirks: []string{noReasoning},
+		api: Messages, quirks: []string{noReasoning}, families: []family{
+			{prefix: "claude-haiku-4", quirks: []string{thinkingBudget}},
+			{prefix: "claude-sonnet-4-5", quirks: []string{thinkingBudget}},
+			{prefix: "claude-opus-4-5", quirks: []string{thinkingBudget}},
+		},
 	},
 	{
 		name: "gemini", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai", keyVariable: "GEMINI_API_KEY",
