@@ -153,8 +153,9 @@ func (r *rewinder) restore(plan *checkpoint.Rewind, restore recordings.Restore) 
 func (r *rewinder) move(reason recordings.Reason) error {
 	j, apart := r.session.journal, r.session.options.Branch != ""
 	r.session.toolbox.frames.sync()
-	if apart && r.branch != "" {
-		r.branch, r.after = "", j.log.Snapshot().Tip(r.branch).ID
+	rec := j.log.Snapshot()
+	if r.branch != "" && (apart || mayBeAtWork(rec, r.branch)) {
+		r.branch, r.after = "", rec.Tip(r.branch).ID
 	}
 	if r.branch == "" {
 		branch, err := j.branch(cmp.Or(r.after, j.timeline.Tip.ID), reason)
@@ -170,6 +171,22 @@ func (r *rewinder) move(reason recordings.Reason) error {
 	}
 	r.session.follow(j.log.Snapshot().Timeline(r.branch))
 	return nil
+}
+
+// mayBeAtWork reports whether a branch is an unfinished one of a copy, where
+// another session may still be adding to it.
+func mayBeAtWork(rec *recordings.Recording, branch string) bool {
+	inCopy := false
+	for _, e := range rec.Events {
+		switch {
+		case e.Branch != nil && e.On == branch:
+			inCopy = e.MayStartAttempt()
+		case e.Head != nil && e.Head.Branch == branch:
+			inCopy = false
+		}
+	}
+	outcome := rec.Timeline(branch).Outcome
+	return inCopy && (outcome == nil || outcome.Status == recordings.Interrupted)
 }
 
 // branchBefore branches just before an event of the current branch. Of how, it uses the scope and what was previewed.

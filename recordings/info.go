@@ -66,13 +66,21 @@ func (r *Recording) Info() Info {
 	return info
 }
 
+// MayStartAttempt reports whether an event starts an attempt, or is a person's
+// new branch. That is an attempt's too, unless it is made the current one.
+func (e *Event) MayStartAttempt() bool {
+	return e.Branch != nil && (e.Branch.Reason == ForAttempt || e.Author == Human)
+}
+
 // attempts counts those that have ended. Once all have, it names the best outcome.
 func (r *Recording) attempts() (ended map[Status]int, best Status) {
 	running, ending := map[string]bool{}, map[string]Status{}
 	for _, e := range r.Events {
 		switch {
-		case e.Branch != nil && e.Branch.Reason == ForAttempt:
+		case e.MayStartAttempt():
 			running[e.On] = true
+		case e.Head != nil:
+			delete(running, e.Head.Branch)
 		case e.Outcome != nil && running[e.On]:
 			if ended == nil {
 				ended = map[Status]int{}

@@ -25,6 +25,7 @@ import (
 type Options struct {
 	Session   harness.Client        // a live session to steer
 	Recording *recordings.Recording // or one to replay
+	Branch    string                // where a replay starts; default: the current one
 	Store     recordings.Store      // holds the checkpoints, and other sessions
 
 	Attached bool     // the session runs elsewhere, and goes on when the person leaves

@@ -104,6 +104,9 @@ func (p *progress) note(status harness.Status) {
 	p.status = status
 	if status.Branch != was.Branch && !p.json {
 		p.steps = p.rec.Timeline(status.Branch).Last().N
+		if was.Branch != "" {
+			p.printf("     a person went to step %d, on branch %s", p.steps, status.Branch)
+		}
 	}
 	q := status.Question
 	switch {

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,7 +53,7 @@ overwritten unless a checkpoint holds it.`,
 	return command
 }
 
-func (c *rewindCmd) run(command *cobra.Command, args []string) (err error) {
+func (c *rewindCmd) run(command *cobra.Command, args []string) error {
 	stepGiven := command.Flags().Changed("to")
 	switch {
 	case !stepGiven && c.target.Branch == "":
@@ -79,15 +81,30 @@ func (c *rewindCmd) run(command *cobra.Command, args []string) (err error) {
 	if setup, err = c.revisit(setup, s.Recording); err != nil {
 		return err
 	}
-	client, leave, err := socket.Reach(command.Context(), s.store, s.Recording, setup.Workspace)
+	err = c.rewind(command.Context(), s, setup.Workspace)
+	if errors.Is(err, harness.ErrClosed) { // it was running, and has just ended
+		err = c.rewind(command.Context(), s, setup.Workspace)
+	}
+	return err
+}
+
+func (c *rewindCmd) rewind(ctx context.Context, s session, workspace string) (failure error) {
+	client, leave, err := socket.Reach(ctx, s.store, s.Recording, workspace)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, leave()) }()
-	return c.rewind(command.Context(), client, s, setup.Workspace)
-}
-
-func (c *rewindCmd) rewind(ctx context.Context, client harness.Client, s session, workspace string) error {
+	defer func() { failure = errors.Join(failure, leave()) }()
+	if c.dryRun || !c.yes {
+		wasAtWork, err := c.pause(ctx, client)
+		defer func() {
+			if wasAtWork && (c.dryRun || failure != nil) {
+				_, _ = client.Do(context.WithoutCancel(ctx), harness.Continue{}) // it may have ended meanwhile
+			}
+		}()
+		if err != nil {
+			return err
+		}
+	}
 	result, err := client.Do(ctx, harness.PreviewRewind{Target: c.target})
 	if err != nil {
 		return usage(err)
@@ -124,6 +141,29 @@ func (c *rewindCmd) rewind(ctx context.Context, client harness.Client, s session
 		c.printf("undo with: retake rewind %s --branch %s\n", s.ID, s.Head())
 	}
 	return nil
+}
+
+// pause lets a running session finish its call, which a preview would cut short.
+func (c *rewindCmd) pause(ctx context.Context, client harness.Client) (wasAtWork bool, _ error) {
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	sub, err := client.Subscribe(watching)
+	if err != nil || sub.Status.Activity == harness.Idle || sub.Status.Activity == harness.Paused {
+		return false, err
+	}
+	if sub.Status.Activity == harness.Asking {
+		return true, nil
+	}
+	if _, err := client.Do(ctx, harness.Pause{}); err != nil {
+		return false, err
+	}
+	c.say("the session is at work; waiting for it to pause, or pass --yes to interrupt it")
+	for u := range sub.All() {
+		if u.Status != nil && slices.Contains([]harness.Activity{harness.Idle, harness.Paused, harness.Asking}, u.Status.Activity) {
+			return u.Status.Activity != harness.Idle, nil
+		}
+	}
+	return true, cmp.Or(ctx.Err(), harness.ErrClosed)
 }
 
 func describePreview(preview harness.Preview) string {

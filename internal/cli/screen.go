@@ -24,7 +24,7 @@ func (c screen) replay(ctx context.Context, s session) error {
 		return err
 	}
 	o := screenOptions(c.setup)
-	o.Recording, o.Notices = s.Recording, s.Warnings
+	o.Recording, o.Branch, o.Notices = s.Recording, s.branch, s.Warnings
 	return tui.Run(ctx, o)
 }
 

@@ -44,7 +44,11 @@ func Dial(ctx context.Context, store recordings.Store, id, branch string) (*Clie
 		return nil, fmt.Errorf("session %s: %w; pick one with --branch: %s", id, ErrAmbiguous, strings.Join(names, ", "))
 	}
 	if len(names) == 0 || clients[names[0]].attend(ctx) != nil {
-		return nil, fmt.Errorf("session %s is %w", id, ErrNotRunning)
+		what := "session " + id
+		if branch != "" {
+			what = "branch " + branch + " of " + what
+		}
+		return nil, fmt.Errorf("%s is %w", what, ErrNotRunning)
 	}
 	return clients[names[0]], nil
 }

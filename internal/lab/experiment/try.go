@@ -156,6 +156,7 @@ func (r *trialRun) attempt(ctx context.Context) (err error) {
 	own := branch.On // a person who attaches may move the attempt to another
 	session.Watch(func(u harness.Update) {
 		if u.Status != nil && u.Status.Branch != own {
+			r.leave(own, u.Status.Branch)
 			own = u.Status.Branch
 			r.note(i, &recordings.Event{On: own, Branch: &recordings.Branch{}})
 		}
@@ -184,6 +185,12 @@ func (r *trialRun) begin() (i int, branch *recordings.Event, err error) {
 	return r.begun - 1, branch, err
 }
 
+// leave ends the branch that an attempt has moved from, or it would seem to run for ever.
+func (r *trialRun) leave(branch, next string) {
+	left := recordings.Outcome{Status: recordings.Interrupted, Reason: "a person moved the attempt to branch " + next}
+	_, _ = r.log.Append(recordings.Event{On: branch, Author: recordings.Harness, Outcome: &left}) // the attempt's next write reports a failure
+}
+
 // note brings an attempt up to date with an event of its branch.
 func (r *trialRun) note(i int, e *recordings.Event) {
 	r.mu.Lock()
@@ -192,9 +199,9 @@ func (r *trialRun) note(i int, e *recordings.Event) {
 	was := *a
 	switch {
 	case e.Branch != nil:
-		a.Branch = e.On
-	case e.Step != nil:
-		a.Step++
+		a.Branch, a.Step, a.Outcome, a.Reason = e.On, r.log.Snapshot().Timeline(e.On).Last().N, "", ""
+	case e.Step != nil: // a person may have interrupted it, and let it go on
+		a.Step, a.Outcome, a.Reason = a.Step+1, "", ""
 	case e.Call != nil:
 		a.Doing = e.Call
 	case e.Gate != nil && e.Gate.Decision == recordings.Refuse && e.Gate.Call != "":
