@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"bytes"
 	"encoding/json"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 
 	"retake/internal/llm/llmtest"
@@ -86,60 +87,87 @@ func (d *desk) sees(text string, parts ...string) {
 	}
 }
 
-// A sitting is retake on a terminal.
-type sitting struct {
+// A display is retake on an emulated terminal, which shows what a person would see.
+type display struct {
 	*desk
 	process  *exec.Cmd
 	terminal *os.File
 
 	mu     sync.Mutex
-	screen bytes.Buffer
+	screen *vt.Emulator
 }
 
-func (d *desk) sit(args ...string) *sitting {
-	s := &sitting{desk: d, process: d.command(args...)}
+func (d *desk) open(args ...string) *display {
+	s := &display{desk: d, process: d.command(args...), screen: vt.NewEmulator(140, 40)}
 	var err error
-	if s.terminal, err = pty.StartWithSize(s.process, &pty.Winsize{Cols: 120, Rows: 30}); err != nil {
+	if s.terminal, err = pty.StartWithSize(s.process, &pty.Winsize{Cols: 140, Rows: 40}); err != nil {
 		d.Fatal(err)
 	}
-	d.Cleanup(func() { _ = s.terminal.Close() })
+	d.Cleanup(func() {
+		_ = s.process.Process.Kill()
+		_ = s.process.Wait()
+		_ = s.terminal.Close()
+	})
+	go func() { _, _ = io.Copy(s.terminal, s.screen) }()
 	go func() { _, _ = s.terminal.WriteTo(s) }()
 	return s
 }
 
-func (s *sitting) Write(p []byte) (int, error) {
+func (s *display) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.screen.Write(p)
 }
 
-// awaits reads the terminal up to a text.
-func (s *sitting) awaits(text string) *sitting {
-	s.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(2 * time.Millisecond) {
-		s.mu.Lock()
-		shown := s.screen.String()
-		at := strings.Index(shown, text)
-		if at >= 0 {
-			s.screen.Next(at + len(text))
-		}
-		s.mu.Unlock()
-		if at >= 0 {
-			return s
-		} else if time.Now().After(deadline) {
-			s.Fatalf("%q is not in:\n%s", text, shown)
-		}
-	}
+func (s *display) String() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.screen.String()
 }
 
-func (s *sitting) types(keys string) *sitting {
+func (s *display) sees(texts ...string) *display {
+	s.Helper()
+	for _, text := range texts {
+		s.until(func() bool { return strings.Contains(s.String(), text) }, "%q is not on the screen:\n%v", text, s)
+	}
+	return s
+}
+
+func (s *display) types(keys string) *display {
 	_, _ = s.terminal.WriteString(keys)
 	return s
 }
 
-func (s *sitting) ends(status int) {
+func (s *display) enters(line string) *display { return s.types(line + "\r") }
+
+func (s *display) ends(status int) {
 	s.Helper()
-	if err := s.process.Wait(); s.process.ProcessState.ExitCode() != status {
-		s.Fatalf("%v, want status %d", err, status)
+	defer time.AfterFunc(time.Minute, func() { _ = s.process.Process.Kill() }).Stop()
+	err := s.process.Wait()
+	if s.process.ProcessState.ExitCode() != status {
+		s.Fatalf("%v, want status %d:\n%v", err, status, s)
 	}
+}
+
+func (d *desk) until(met func() bool, format string, args ...any) {
+	d.Helper()
+	for deadline := time.Now().Add(time.Minute); !met(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			d.Fatalf(format, args...)
+		}
+	}
+}
+
+// holds waits for the workspace to have just these files.
+func (d *desk) holds(names string) {
+	d.Helper()
+	var found strings.Builder
+	d.until(func() bool {
+		found.Reset()
+		entries, _ := os.ReadDir(d.dir)
+		for _, entry := range entries {
+			found.WriteString(" " + entry.Name())
+		}
+		return strings.TrimSpace(found.String()) == names
+	}, "the workspace should have %q, and has%v", names, &found)
 }

@@ -17,9 +17,9 @@ func TestInterruptedTryKeepsItsFinishedAttempts(t *testing.T) {
 		return []llmtest.Reply{llmtest.Shell("touch done"), llmtest.Say("Done."), llmtest.Shell("sleep 600")}[min(r.N-1, 2)]
 	})
 	d.needsSandbox()
-	s := d.sit("try", "finish", "-n", "3", "-j", "1", "--check", "test -f done")
-	s.awaits("running").awaits("shell sleep 600").awaits("waiting").types("\x03")
-	s.awaits("interrupted").awaits("not run").awaits("1 of 1 passed").awaits("2 unfinished").ends(130)
+	s := d.open("try", "finish", "-n", "3", "-j", "1", "--check", "test -f done")
+	s.sees("running", "shell sleep 600", "waiting").types("\x03")
+	s.sees("interrupted", "not run", "1 of 1 passed", "2 unfinished").ends(130)
 	d.exits(0, "rewind", "last", "--branch", "b2", "--yes")
 	if _, err := os.Stat(filepath.Join(d.dir, "done")); err != nil {
 		t.Error(err)
@@ -104,12 +104,12 @@ func TestALessonHelpsALaterSession(t *testing.T) {
 
 func TestAPersonReviewsALesson(t *testing.T) {
 	d, id, build := correctedBuild(t)
-	d.sit("learn", id, "--user").awaits("Set MODE=quick.").awaits("[y/N").types("\n").ends(1)
+	d.open("learn", id, "--user").sees("Set MODE=quick.", "[y/N").types("\n").ends(1)
 	d.exits(1, build...)
 
 	d.write(filepath.Join(d.home, "editor"), `echo Mind the cache. >>"$1"`)
 	d.env = append(d.env, "EDITOR=bash ~/editor")
-	d.sit("learn", id, "--user").awaits("[y/N").types("e\n").awaits("Mind the cache.").awaits("[y/N").types("y\n").awaits("saved").ends(0)
+	d.open("learn", id, "--user").sees("[y/N").types("e\n").sees("Mind the cache.").types("y\n").sees("saved").ends(0)
 
 	// The sandbox hides the folder that the skill is in.
 	d.needsSandbox()

@@ -156,9 +156,8 @@ func (r *trialRun) attempt(ctx context.Context) (err error) {
 	own := branch.On // a person who attaches may move the attempt to another
 	session.Watch(func(u harness.Update) {
 		if u.Status != nil && u.Status.Branch != own {
-			r.leave(own, u.Status.Branch)
+			r.move(i, own, u.Status.Branch)
 			own = u.Status.Branch
-			r.note(i, &recordings.Event{On: own, Branch: &recordings.Branch{}})
 		}
 		if u.Event != nil && u.Event.On == own {
 			r.note(i, u.Event)
@@ -185,10 +184,13 @@ func (r *trialRun) begin() (i int, branch *recordings.Event, err error) {
 	return r.begun - 1, branch, err
 }
 
-// leave ends the branch that an attempt has moved from, or it would seem to run for ever.
-func (r *trialRun) leave(branch, next string) {
+// move follows an attempt to its next branch. The one that it leaves gets an
+// outcome, or it would seem to run for ever.
+func (r *trialRun) move(i int, branch, next string) {
 	left := recordings.Outcome{Status: recordings.Interrupted, Reason: "a person moved the attempt to branch " + next}
 	_, _ = r.log.Append(recordings.Event{On: branch, Author: recordings.Harness, Outcome: &left}) // the attempt's next write reports a failure
+	events := r.log.Snapshot().Events
+	r.note(i, events[slices.IndexFunc(events, func(e *recordings.Event) bool { return e.On == next })])
 }
 
 // note brings an attempt up to date with an event of its branch.
@@ -199,7 +201,7 @@ func (r *trialRun) note(i int, e *recordings.Event) {
 	was := *a
 	switch {
 	case e.Branch != nil:
-		a.Branch, a.Step, a.Outcome, a.Reason = e.On, r.log.Snapshot().Timeline(e.On).Last().N, "", ""
+		a.Branch, a.Step, a.Outcome, a.Reason = e.On, r.log.Snapshot().TimelineAt(e).Last().N, "", ""
 	case e.Step != nil: // a person may have interrupted it, and let it go on
 		a.Step, a.Outcome, a.Reason = a.Step+1, "", ""
 	case e.Call != nil:
