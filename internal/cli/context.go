@@ -93,6 +93,10 @@ func (c *contextCmd) printRequests(ctx context.Context, requests iter.Seq2[llm.R
 		if request.Step < c.step {
 			continue
 		}
+		if version := request.Settings.Encoder; version > llm.EncoderVersion {
+			return failedf("step %d was sent by a newer retake, whose requests this one cannot rebuild (encoder %d, and this has %d); upgrade retake",
+				request.Step, version, llm.EncoderVersion)
+		}
 		body := encoder.Encode(request)
 		if hashes != nil {
 			hash := hashes.Steps[request.Step].Reply.RequestHash

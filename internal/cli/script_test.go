@@ -48,7 +48,9 @@ func TestScripts(t *testing.T) {
 			env.Setenv("HOME", home)
 			env.Setenv("RETAKE_HOME", filepath.Join(home, "retake"))
 			env.Setenv("TMPDIR", t.TempDir())
-			return nil
+			samples, err := filepath.Abs("../../recordings/testdata/format1")
+			env.Setenv("FORMAT1", samples)
+			return err
 		},
 	})
 }

@@ -51,6 +51,9 @@ func chatting(api, text string) llm.Request {
 func calling(api string, maxTokens int) llm.Request {
 	req := chatting(api, "Run pwd with the shell tool.")
 	req.Settings.MaxTokens, req.Settings.Extra = maxTokens, map[string]json.RawMessage{"tool_choice": []byte(`"required"`)}
+	if api == llm.Messages {
+		req.Settings.Extra["tool_choice"] = []byte(`{"type":"any"}`)
+	}
 	req.Settings.Tools = []recordings.Tool{{
 		Name: "shell", Description: "run",
 		Parameters: []byte(`{"type":"object","required":["command"],"properties":{"command":{"type":"string","enum":["pwd"]}}}`),
@@ -73,6 +76,10 @@ var trials = map[string]func(trial){
 	"responses-text": func(t trial) {
 		holds(t.T, t.ask(chatting(llm.Responses, "What is the capital of France?")).Text, "Paris")
 	},
+	"messages-text": func(t trial) {
+		holds(t.T, t.ask(chatting(llm.Messages, "What is the capital of France?")).Text, "Paris")
+	},
+	"messages-call":  func(t trial) { t.callAndResult(llm.Messages) },
 	"chat-call":      func(t trial) { t.callAndResult(llm.Chat) },
 	"responses-call": func(t trial) { t.callAndResult(llm.Responses) },
 	"cut-call": func(t trial) {
@@ -110,7 +117,7 @@ func run(t *testing.T, handle func(t *testing.T, w http.ResponseWriter, r *http.
 	}
 }
 
-// TestRealServer needs llama-server; docs/providers.md says how to start it.
+// TestRealServer needs llama-server; docs/code.md says how to start it.
 func TestRealServer(t *testing.T) {
 	address, err := url.Parse(os.Getenv("RETAKE_TEST_SERVER"))
 	if err != nil || address.Host == "" {
