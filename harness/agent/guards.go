@@ -109,7 +109,8 @@ func (b *builder) addServers(ctx context.Context, at place) error {
 // outside readies tools that act outside any sandbox for this place.
 func (at place) outside(list []tools.Tool) []tools.Tool {
 	for i, tool := range list {
-		if at.scratch != nil {
+		_, declares := tool.(tools.Declarer) // only the search does, and it stays inside
+		if at.scratch != nil && !declares {
 			list[i] = at.scratch.OutsideTool(tool)
 		}
 	}

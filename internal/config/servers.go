@@ -33,7 +33,7 @@ func parseServers(path, text string) (*file, error) {
 		Server
 		Type     string
 		Disabled bool
-		Millis   int `json:"timeout"`
+		Millis   float64 `json:"timeout"`
 	}
 	var listed struct{ MCPServers, Servers map[string]entry }
 	if err := json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(text), "{}")), &listed); err != nil {
@@ -54,7 +54,7 @@ func parseServers(path, text string) (*file, error) {
 		case e.Type == "sse" || e.Type == "ws":
 			f.warnings = append(f.warnings, fmt.Sprintf(`leaving out %q in %s: retake speaks stdio and "http", not %q`, name, path, e.Type))
 		default:
-			e.Timeout, e.Shared = e.Millis/1000, true
+			e.Timeout, e.Shared = int(e.Millis/1000), true
 			f.servers[name] = e.Server
 		}
 	}

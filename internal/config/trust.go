@@ -46,11 +46,13 @@ func (h Home) trusts(f *file) bool {
 // Trust shows each of the project's files to consent, and if that agrees, lets
 // exactly that text set anything.
 func (h Home) Trust(workspace string, consent func(path, text string) error) error {
-	files, _, err := projectFiles(workspace)
+	files, warnings, err := projectFiles(workspace)
 	if err != nil {
 		return err
 	}
-	if len(files) == 0 {
+	if len(files) == 0 && len(warnings) > 0 {
+		return fmt.Errorf("there is nothing to trust: %s", warnings[0])
+	} else if len(files) == 0 {
 		return fmt.Errorf("there are no settings to trust in %s or %s", filepath.Join(workspace, ProjectFile), ServersFile)
 	}
 	for _, f := range files {
