@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,10 +24,10 @@ type proposer struct {
 	settings *settings
 	gates    *gatekeeper
 
-	window            window.Window
-	compactor         compress.Compactor
-	scale             float64 // real tokens for each estimated one
-	probed, warnedCut bool
+	window    window.Window
+	compactor compress.Compactor
+	scale     float64 // real tokens for each estimated one
+	probed    bool
 }
 
 // propose gets the model's next reply.
@@ -53,7 +54,9 @@ func (p *proposer) propose(ctx context.Context) (*recordings.Reply, error) {
 	if reply == nil {
 		return nil, errors.New("the model gave neither a reply nor an error")
 	}
-	return withCallIDs(*reply), p.calibrate(reply.Usage)
+	p.calibrate(reply.Usage)
+	p.followWindow()
+	return withCallIDs(*reply), nil
 }
 
 // request makes the window fit, and returns it as the next request.
@@ -65,7 +68,9 @@ func (p *proposer) request(ctx context.Context) (Request, error) {
 		return Request{}, err
 	}
 	p.journal.status.doing(Thinking)
-	return p.window.Request(), nil
+	request := p.window.Request()
+	request.Tokens = p.tokens()
+	return request, nil
 }
 
 // sender logs what a refusal teaches before the request is made again, so that
@@ -106,23 +111,29 @@ func withCallIDs(reply recordings.Reply) *recordings.Reply {
 }
 
 // calibrate corrects the token estimate by the provider's count.
-func (p *proposer) calibrate(usage *recordings.Usage) error {
+func (p *proposer) calibrate(usage *recordings.Usage) {
 	if usage == nil || usage.Estimated || usage.Input == 0 {
-		return nil
-	}
-	if warning := llm.SilentCut(p.settings.wanted.Provider, p.window.Tokens, usage); warning != "" {
-		if p.warnedCut {
-			return nil
-		}
-		p.warnedCut = true
-		return p.journal.notify(recordings.LevelWarning, "%s", warning)
+		return
 	}
 	// No tokenizer is further off than this; such a count means something else.
 	scale := float64(usage.Input) / float64(p.window.Tokens)
 	if scale > 0.5 && scale < 4 {
 		p.scale = scale
 	}
-	return nil
+}
+
+// followWindow takes on the window that a local server has loaded the model
+// with. The user's own figure stands, unless it is larger.
+func (p *proposer) followWindow() {
+	server, can := p.settings.currentModel().(interface{ LoadedWindow(model string) int })
+	if !can {
+		return
+	}
+	loaded := server.LoadedWindow(p.settings.wanted.Model)
+	tokens := min(loaded, cmp.Or(p.options.Settings.ContextWindow, loaded))
+	if tokens > 0 && tokens != p.settings.wanted.ContextWindow {
+		p.settings.setWindow(tokens)
+	}
 }
 
 // shrink learns that the window is smaller than the last request.

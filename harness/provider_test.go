@@ -1,11 +1,15 @@
 package harness_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"retake/harness"
+	"retake/internal/llm"
 	"retake/internal/llm/llmtest"
 	"retake/recordings"
 )
@@ -65,14 +69,53 @@ func TestSignaturesAndQuirksOutlastAResume(t *testing.T) {
 	}
 }
 
-func TestAServerThatCutsThePromptIsPointedOut(t *testing.T) {
+// onOllama reopens a rig on a server that loads its model with this window.
+func onOllama(r *rig, window int) {
+	r.options.Model = llm.NewClient(llm.Endpoint{Provider: "ollama", BaseURL: r.server.Ollama(window).URL})
+	r.reopen()
+}
+
+func TestOllamasWindowIsLearnedOnceTheModelLoads(t *testing.T) {
 	t.Parallel()
-	r := auto(t, say("Done.").Usage(2050, 2))
-	r.does(strings.Repeat("word ", 9000))
-	if !slices.ContainsFunc(r.log.Snapshot().Events, func(e *recordings.Event) bool {
-		return e.Notice != nil && strings.Contains(e.Notice.Text, "OLLAMA_CONTEXT_LENGTH")
-	}) {
-		t.Error("there was no warning")
+	steps := 0
+	r := auto(t, llmtest.Func(func(req llmtest.Request) llmtest.Reply {
+		if !req.Has("count sheep") {
+			t.Errorf("request %d was cut", req.N)
+		}
+		if steps++; len(req.Tools) == 0 || steps > 12 {
+			return say("Done.")
+		}
+		return shell(fmt.Sprintf("seq %d | shuf --random-source=$BASH | xargs", 500+steps))
+	}))
+	for _, window := range []int{6000, 32000} { // the user has raised it
+		onOllama(r, window)
+		r.does("count sheep")
+		r.does("more")
+		if got := r.timeline().Settings.ContextWindow; got != window {
+			t.Errorf("the window is %d, want %d", got, window)
+		}
+	}
+}
+
+func TestACutPromptIsShrunkAndNeverActedOn(t *testing.T) {
+	t.Parallel()
+	r := auto(t, say(strings.Repeat("A long story. ", 200)).Times(8), llmtest.Func(func(req llmtest.Request) llmtest.Reply {
+		if len(req.Tools) > 0 && !req.Has("count sheep") {
+			return shell("touch misled")
+		}
+		return say("Done.")
+	}))
+	r.does("count sheep")
+	for range 7 {
+		r.does("go on")
+	}
+	onOllama(r, 6000)
+	r.does("and now?")
+	if _, err := os.Stat(filepath.Join(r.options.Workspace, "misled")); err == nil {
+		t.Error("the reply to a cut prompt was acted on")
+	}
+	if !slices.ContainsFunc(r.log.Snapshot().Events, func(e *recordings.Event) bool { return e.Compaction != nil }) {
+		t.Error("nothing was shrunk")
 	}
 }
 

@@ -90,7 +90,7 @@ func maskedDeltas(secrets *secrets, publish func(Update)) func(Delta) {
 			text = secrets.TextWriter(writerFunc(func(p []byte) { publish(Update{Delta: &Delta{Text: string(p)}}) }))
 		}
 		if delta.Retry != "" || delta.Tool != "" {
-			publish(Update{Delta: &Delta{Tool: delta.Tool, Retry: secrets.Text(delta.Retry)}})
+			publish(Update{Delta: &Delta{Tool: delta.Tool, Retry: secrets.Text(delta.Retry), Countdown: delta.Countdown}})
 		}
 		_, _ = thought.Write([]byte(delta.Thought))
 		_, _ = text.Write([]byte(delta.Text))

@@ -155,7 +155,7 @@ func (v UseModel) do(_ context.Context, s *Session, _ *Result) error {
 		was := s.options.Settings
 		wanted.System, wanted.Reminder, wanted.Compress, wanted.Check = was.System, was.Reminder, was.Compress, was.Check
 		s.settings.setModel(model)
-		s.proposer.scale, s.proposer.warnedCut, s.proposer.probed = 1, false, false
+		s.proposer.scale, s.proposer.probed = 1, false
 		return s.settings.use(wanted)
 	})
 }

@@ -3,8 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"retake/harness"
 	"retake/internal/view/termtext"
@@ -26,11 +29,12 @@ type progress struct {
 	done    chan struct{}
 	failure error
 
-	rec    *recordings.Recording
-	status harness.Status
-	steps  int
-	lead   string // the step's number, until its first line
-	calls  []recordings.Call
+	rec      *recordings.Recording
+	status   harness.Status
+	steps    int
+	lead     string // the step's number, until its first line
+	calls    []recordings.Call
+	counting bool // the last line is a countdown
 }
 
 // follow reports a session until close. A fresh one is reported from its first event.
@@ -75,6 +79,11 @@ func (p *progress) line(format string, args ...any) {
 }
 
 func (p *progress) take(u harness.Update) {
+	if u.Delta != nil && u.Delta.Countdown != "" {
+		p.countDown(u.Delta.Countdown)
+		return
+	}
+	p.counting = false
 	switch {
 	case u.Status != nil:
 		p.note(*u.Status)
@@ -85,9 +94,21 @@ func (p *progress) take(u harness.Update) {
 		if u.Event.On == p.status.Branch {
 			p.describe(u.Event)
 		}
-	case u.Delta != nil && u.Delta.Retry != "" && !p.json:
+	case u.Delta != nil && u.Delta.Retry != "":
 		p.printf("     %s", u.Delta.Retry)
 	}
+}
+
+// countDown keeps one line of a terminal up to date. A log has the wait already.
+func (p *progress) countDown(when string) {
+	if !isTerminal(p.stderr) || os.Getenv("TERM") == "dumb" {
+		return
+	}
+	if p.counting {
+		_, _ = p.stderr.WriteString(ansi.CursorUp(1) + ansi.EraseEntireLine)
+	}
+	p.counting = true
+	p.printf("     trying again %s", when)
 }
 
 func (p *progress) stream(e *recordings.Event) {

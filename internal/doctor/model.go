@@ -67,6 +67,8 @@ func (d *doctor) ask(client *llm.Client, settings *recordings.Settings, text str
 		pieces++
 		if delta.Retry != "" {
 			pieces = 0
+		}
+		if delta.Retry != "" && delta.Countdown == "" {
 			d.report(Note, "server", "%s", delta.Retry)
 		}
 	}}.Send(d.ctx, &req)

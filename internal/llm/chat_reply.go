@@ -16,6 +16,7 @@ type chatChunk struct {
 		Delta   *chatDelta      `json:"delta"`
 		Message *chatDelta      `json:"message"`
 		Finish  string          `json:"finish_reason"`
+		Native  string          `json:"native_finish_reason"` // OpenRouter's copy of its upstream's
 		Error   json.RawMessage `json:"error"`
 	} `json:"choices"`
 	Usage *wireUsage `json:"usage"`
@@ -23,8 +24,9 @@ type chatChunk struct {
 		Usage *wireUsage      `json:"usage"`
 		Error json.RawMessage `json:"error"`
 	} `json:"x_groq"`
-	Object string          `json:"object"`
-	Error  json.RawMessage `json:"error"`
+	Fingerprint string          `json:"system_fingerprint"`
+	Object      string          `json:"object"`
+	Error       json.RawMessage `json:"error"`
 }
 
 type chatDelta struct {
@@ -50,14 +52,18 @@ func (chatWire) read(d *draft, data []byte) error {
 		return streamError(chunk.Groq.Error)
 	}
 	d.usage = cmp.Or(chunk.Usage, chunk.Groq.Usage, d.usage)
+	d.fingerprint = cmp.Or(chunk.Fingerprint, d.fingerprint)
 	for _, choice := range chunk.Choices {
 		if choice.Index > 0 {
 			continue
 		}
-		if present(choice.Error) || choice.Finish == "error" || choice.Finish == "insufficient_system_resource" {
-			return streamError([]byte(cmp.Or(string(choice.Error), "the reply ended with the reason "+choice.Finish)))
+		if present(choice.Error) {
+			return streamError(choice.Error)
 		}
-		d.finish = cmp.Or(choice.Finish, d.finish)
+		if mentions(strings.ToLower(choice.Native), unluckyWords+"|"+filteredWords+"|model_length") {
+			choice.Finish = choice.Native // it may have been passed on as "stop"
+		}
+		d.end(choice.Finish)
 		if choice.Delta != nil {
 			d.addDelta(choice.Delta)
 		} else if choice.Message != nil {

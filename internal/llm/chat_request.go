@@ -71,7 +71,7 @@ func (f chatWire) message(b *body, m *Message, cached bool) {
 
 func (f chatWire) tail(b *body) {
 	f.showImages(b)
-	b.put("]}")
+	b.close()
 }
 
 // yield lets the user speak next, on a server whose roles must alternate.
@@ -93,8 +93,14 @@ func (f chatWire) showImages(b *body) {
 // turn writes a message that is not the assistant's.
 func (chatWire) turn(b *body, opening string, m *Message, cached bool) {
 	b.comma().put(opening).key("content")
-	cached = cached && b.has(cacheMarks)
-	if !cached && len(m.Images) == 0 {
+	var mark string
+	switch {
+	case cached && b.has(cacheMarks):
+		mark = cacheMark
+	case b.breaksAt(m):
+		mark = breakpoint
+	}
+	if mark == "" && len(m.Images) == 0 {
 		b.string(m.Content).put("}")
 		return
 	}
@@ -102,11 +108,7 @@ func (chatWire) turn(b *body, opening string, m *Message, cached bool) {
 	for _, image := range m.Images {
 		b.put(`{"type":"image_url","image_url":{"url":`).string(image.url()).put("}},")
 	}
-	b.put(`{"type":"text","text":`).string(m.Content)
-	if cached {
-		b.put(cacheMark)
-	}
-	b.put("}]}")
+	b.put(`{"type":"text","text":`).string(m.Content).put(mark).put("}]}")
 }
 
 func (f chatWire) assistant(b *body, m *Message) {

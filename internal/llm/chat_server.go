@@ -41,17 +41,17 @@ func (chatWire) ReadRequest(body []byte) (Request, bool, error) {
 	return req, sent.Stream, nil
 }
 
-// chatUsage adds the charge that some servers report.
+// chatUsage adds the cache writes, and the charge that some servers report.
 type chatUsage struct {
 	openai.Usage
-	Cost *float64 `json:"cost,omitempty"`
+	Details inputDetail `json:"prompt_tokens_details"`
+	Cost    *float64    `json:"cost,omitempty"`
 }
 
 func (a Answer) chatUsage() chatUsage {
 	u := a.usage()
-	return chatUsage{Cost: u.Cost, Usage: openai.Usage{
+	return chatUsage{Cost: u.Cost, Details: inputDetail{u.Cached, u.CacheWrites}, Usage: openai.Usage{
 		PromptTokens: u.Input, CompletionTokens: u.Output, TotalTokens: u.Input + u.Output,
-		PromptTokensDetails: &openai.PromptTokensDetails{CachedTokens: u.Cached},
 	}}
 }
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
@@ -24,7 +23,8 @@ const (
 	maxTries        = 6
 	sideTries       = 2 // a side request, such as a summary, holds up a step that can do without it
 	maxStalls       = 2
-	maxWait         = 2 * time.Minute // the longest Retry-After that is waited for
+	maxWait         = 10 * time.Minute // the longest that a server may ask for
+	sideWait        = 2 * time.Minute
 	defaultPatience = 5 * time.Minute // a local model may take this long over a prompt
 	maxReply        = 8 << 20
 	maxEvent        = 16 << 20
@@ -45,12 +45,13 @@ type Client struct {
 
 	mu      sync.Mutex
 	encoder Encoder
+	loaded  map[string]int // each model's window, where the server tells it late
 }
 
 // NewClient returns a client for the endpoint. It opens no connection yet.
 func NewClient(endpoint Endpoint) *Client {
 	endpoint.Patience = cmp.Or(endpoint.Patience, defaultPatience)
-	return &Client{endpoint: endpoint, backoff: 500 * time.Millisecond, linger: 100 * time.Millisecond, http: &http.Client{
+	return &Client{endpoint: endpoint, backoff: 500 * time.Millisecond, linger: 100 * time.Millisecond, loaded: map[string]int{}, http: &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
@@ -74,32 +75,44 @@ func (c *Client) Complete(ctx context.Context, req Request, watch func(Delta)) (
 		return nil, *err
 	}
 	sent := c.encode(req)
-	tries, stalls := maxTries, 0
+	tries, longest := maxTries, maxWait
 	if req.Step == 0 {
-		tries = sideTries
+		tries, longest = sideTries, sideWait
 	}
-	for try := 1; ; try++ {
+	var spent tab
+	for try, stalls := 1, 0; ; try++ {
 		start, d := time.Now(), &draft{settings: req.Settings, prefix: sent.prefix, watch: watch}
 		err := c.exchange(ctx, sent.body, d)
+		if err == nil {
+			err = c.checkWhole(ctx, req, d)
+		}
+		usage := account(d.usage, len(sent.body), d.size)
+		c.charge(usage, req.Settings.Model)
+		spent.add(usage)
 		if err == nil || ctx.Err() != nil {
 			err = ctx.Err()
 			reply := d.reply(err != nil)
-			reply.RequestHash, reply.Millis = sent.hash, time.Since(start).Milliseconds()
-			reply.Usage = account(d.usage, len(sent.body), d.size)
-			c.charge(reply.Usage, req.Settings.Model)
-			if err == nil && c.endpoint.Capped && reply.Usage.Cost == nil {
+			reply.RequestHash, reply.Millis, reply.Usage = sent.hash, time.Since(start).Milliseconds(), usage
+			if err == nil && c.endpoint.Capped && usage.Cost == nil {
 				c.unpriced.Store(new(noPrice(req.Settings.Model)))
 				return nil, *c.unpriced.Load()
 			}
 			return reply, err
 		}
 
+		if long, ok := errors.AsType[*TooLongError](err); ok {
+			watch(Delta{Retry: "the reply is dropped, since " + long.Said})
+			return nil, long
+		}
 		failure := c.describe(err, req.Settings.Model)
 		if cure := curable(failure, req.Settings, sent.body); cure != nil {
 			return nil, cure
 		}
 		if errors.Is(err, errStalled) {
 			stalls++
+		}
+		if failure.passing && failure.wait != nil && *failure.wait > longest {
+			failure.Advice, failure.passing = fmt.Sprintf("It asks for a wait of %s; resume after that", failure.wait.Round(time.Second)), false
 		}
 		if !failure.passing || try == tries || stalls == maxStalls {
 			return nil, failure
@@ -120,7 +133,7 @@ func (c *Client) encode(req Request) encoded {
 // curable returns the error that tells the caller how to change the request, or nil.
 func curable(e *Error, s *recordings.Settings, body []byte) error {
 	switch e.Status {
-	case http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests:
+	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusTooManyRequests:
 		return nil
 	}
 	if long := tooLong(e); long != nil {
@@ -130,26 +143,6 @@ func curable(e *Error, s *recordings.Settings, body []byte) error {
 		return adapted
 	}
 	return nil
-}
-
-// pause waits before the next try, for as long as the server asked or else for twice as long each time.
-func (c *Client) pause(ctx context.Context, failure *Error, try, tries int, watch func(Delta)) {
-	wait := c.backoff << (try - 1)
-	wait -= rand.N(wait/4 + 1) // parallel attempts should not come back together
-	if failure.wait != nil {
-		wait = *failure.wait
-	}
-	why := *failure
-	why.Advice = fmt.Sprintf("Trying again in %s (%d of %d)", wait.Round(100*time.Millisecond), try+1, tries)
-	watch(Delta{Retry: why.Error()})
-	sleep(ctx, wait)
-}
-
-func sleep(ctx context.Context, wait time.Duration) {
-	select {
-	case <-time.After(wait):
-	case <-ctx.Done():
-	}
 }
 
 // do sends a request with the endpoint's key and headers. A status other than success is an error.
@@ -195,8 +188,5 @@ func (c *Client) describe(err error, model string) *Error {
 		failure = &Error{Cause: "the connection to " + address + " broke", Said: err.Error(), Advice: "Check the server and the network", passing: true}
 	}
 	c.endpoint.explain(failure, model)
-	if wait := failure.wait; failure.passing && wait != nil && *wait > maxWait {
-		failure.Advice, failure.passing = fmt.Sprintf("It asks for a wait of %s; resume after that", wait.Round(time.Second)), false
-	}
 	return failure
 }

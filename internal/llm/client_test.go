@@ -205,15 +205,6 @@ func TestUsageAndCost(t *testing.T) {
 	}
 }
 
-func TestSilentCut(t *testing.T) {
-	t.Parallel()
-	holds(t, llm.SilentCut("ollama", 12000, &recordings.Usage{Input: 2050}), "12000", "OLLAMA_CONTEXT_LENGTH", "--context-window 2050")
-	holds(t, llm.SilentCut("", 12000, &recordings.Usage{Input: 4096}), "num_ctx")
-	for _, usage := range []*recordings.Usage{nil, {Input: 7000}, {Input: 10}, {Input: 2050, Estimated: true}} {
-		equal(t, "warning", llm.SilentCut("ollama", 12000, usage), "")
-	}
-}
-
 func TestReplay(t *testing.T) {
 	t.Parallel()
 	timeline := &recordings.Timeline{}

@@ -27,6 +27,7 @@ type draft struct {
 	opaque        opaque
 	usage         *wireUsage
 	finish, why   string // the reason, and what else the server said of it
+	fingerprint   string // of the server
 	size          int    // bytes kept
 	unshown       int    // bytes of the model's work that are neither thought, text nor a call yet
 	lax           bool   // the wire's servers may give no finish reason

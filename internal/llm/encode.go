@@ -31,8 +31,9 @@ type body struct {
 
 // A thread is what a wire carries from one message to the next.
 type thread struct {
-	speaker Role    // of the message before
-	images  []Image // of results, still to be written
+	speaker  Role    // of the message before
+	images   []Image // of results, still to be written
+	cacheKey string  // a digest of the body up to its first message's end
 
 	// For the Messages API:
 	turn    Role              // the one that is open
@@ -79,7 +80,7 @@ func (e *Encoder) encode(req Request) encoded {
 	}
 	prefix := b.prefix
 	if b.Reminder != "" {
-		b.add(wire, &Message{Role: User, Content: b.Reminder}, false)
+		b.add(wire, &Message{Role: User, Content: b.Reminder, fleeting: true}, false)
 	}
 	wire.tail(b)
 	return encoded{body: slices.Clone(b.buf), hash: hex.EncodeToString(e.digest().Sum(nil)), prefix: prefix}
@@ -104,6 +105,9 @@ func (b *body) add(wire Wire, m *Message, cached bool) {
 	}
 	wire.message(b, m, cached)
 	b.speaker = m.Role
+	if b.cacheKey == "" && b.has(cacheKey) {
+		b.cacheKey = Hash(b.buf)[:32]
+	}
 }
 
 // cachePoints returns the numbers of messages after which the server should
@@ -175,6 +179,26 @@ func (b *body) open(top fields, list string) {
 	b.key(list).put("[")
 }
 
+// close ends the list and the body in one of OpenAI's formats. The key sends a
+// conversation, and the branches of it, to the machine that has its cache.
+func (b *body) close() {
+	const field = "prompt_cache_key"
+	b.put("]")
+	if b.cacheKey != "" && !b.has(noCacheKey) && b.Extra[field] == nil {
+		b.key(field).string(b.cacheKey)
+	}
+	b.put("}")
+}
+
+const breakpoint = `,"prompt_cache_breakpoint":{"mode":"explicit"}`
+
+// breaksAt reports whether a message ends in a breakpoint. The server finds
+// what it cached only at one that this request has too, so each keeps its own.
+// The reminder has none: it is gone from that place in the next request.
+func (b *body) breaksAt(m *Message) bool {
+	return b.has(breakpoints) && !b.has(noBreakpoints) && !m.fleeting
+}
+
 // toolList returns the tools to offer, each between an opening and a closing, or "" for none.
 func toolList(s *recordings.Settings, opening, schemaField, closing string) string {
 	if len(s.Tools) == 0 || has(s, TextTools) {
@@ -203,6 +227,7 @@ type opaque struct {
 	Extra   json.RawMessage   `json:"extra_content,omitempty"`
 	Items   []json.RawMessage `json:"reasoning_items,omitempty"` // of the Responses API
 	Phase   string            `json:"phase,omitempty"`           // likewise
+	Places  []place           `json:"places,omitempty"`          // likewise, unless the items came in the usual order
 	Blocks  []json.RawMessage `json:"blocks,omitempty"`          // of the Messages API: thinking, and the places of text and calls
 	Prefix  string            `json:"prefix,omitempty"`          // a digest of the prompt that the thinking followed
 }
@@ -224,7 +249,7 @@ func readOpaque(stored json.RawMessage) (o opaque) {
 
 // stored returns the fields for the log, or nil if there are none.
 func (o opaque) stored() json.RawMessage {
-	if o.Details == nil && o.Extra == nil && o.Items == nil && o.Phase == "" && o.Blocks == nil {
+	if o.Details == nil && o.Extra == nil && o.Items == nil && o.Phase == "" && o.Places == nil && o.Blocks == nil {
 		return nil
 	}
 	return marshal(o)

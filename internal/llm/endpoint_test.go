@@ -16,7 +16,7 @@ func TestResolve(t *testing.T) {
 		{"", "", "gpt-5", "OPENAI_API_KEY", "https://api.openai.com/v1 key responses 272000"},
 		{"", "", "gpt-5", "", "openai needs a key; set OPENAI_API_KEY"},
 		{"", "http://localhost:9/v1/chat/completions/", "m", "", "http://localhost:9/v1   0 []"},
-		{"", "https://openrouter.ai/api/v1", "anthropic/claude", "OPENAI_API_KEY", "key  0 [reasoning-field cache-marks]"},
+		{"", "https://openrouter.ai/api/v1", "anthropic/claude", "OPENAI_API_KEY", "key  0 [reasoning-field cache-key cache-marks]"},
 		{"", "https://api.groq.com.example/v1", "m", "GROQ_API_KEY", "example/v1   0 []"},
 		{"Groq", "", "m", "OPENAI_API_KEY", "set GROQ_API_KEY"},
 		{"llama-cpp", "", "m", "OPENAI_API_KEY", "http://localhost:8080/v1   0"},

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -22,6 +23,12 @@ type Error struct {
 
 	passing bool           // worth another try
 	wait    *time.Duration // how long the server asked us to wait
+	daily   bool           // the quota is one of Gemini's for a day, whose errors still ask for a short wait
+}
+
+// limited reports whether e is a rate limit. OpenRouter's 402 for the credit that other requests hold is one.
+func (e *Error) limited() bool {
+	return e.Status == http.StatusTooManyRequests || e.Status == http.StatusPaymentRequired && mentions(strings.ToLower(e.Said), "in-flight|in_flight")
 }
 
 func (e *Error) Error() string {
@@ -50,8 +57,9 @@ func (e *TooLongError) Error() string {
 
 // statusError describes a response that is no success.
 func statusError(resp *http.Response, body []byte) *Error {
-	e := &Error{Status: resp.StatusCode, wait: retryAfter(resp.Header)}
+	e := &Error{Status: resp.StatusCode, wait: cmp.Or(waitInHeader(resp.Header), waitInBody(body))}
 	e.Said, _ = serverWords(body, 0)
+	e.daily = bytes.Contains(body, []byte("PerDay"))
 	if to := resp.Header.Get("Location"); to != "" && e.Status < http.StatusBadRequest {
 		e.Cause, e.Said, e.Advice = "the server redirects to another address", to, "Put that in --base-url if you trust it"
 	}
@@ -61,19 +69,44 @@ func statusError(resp *http.Response, body []byte) *Error {
 // streamError describes an error that came inside a stream.
 func streamError(event []byte) *Error {
 	said, status := serverWords(event, 0)
-	if status == 0 {
-		return &Error{Cause: "the provider failed in mid-reply", Said: said, passing: true}
-	}
-	return &Error{Status: status, Said: said}
+	return &Error{Status: status, Said: said, wait: waitInBody(event)}
 }
 
-// serverWords finds the message in an error body of any shape, and the HTTP status if it names one.
+// errorKinds gives the status that an error's code or type has outside a stream. The first that matches counts.
+var errorKinds = []struct {
+	words  string
+	status int
+}{
+	{"insufficient_quota|billing|usage_limit|usage_not_included", http.StatusPaymentRequired},
+	{"rate_limit|too_many_requests", http.StatusTooManyRequests},
+	{"server_error|overloaded", http.StatusInternalServerError},
+	{"authentication|api_key", http.StatusUnauthorized},
+	{"permission", http.StatusForbidden},
+	{"request_too_large", http.StatusRequestEntityTooLarge},
+	{"invalid_request|invalid_prompt|invalid_argument|invalid_param|invalid_value|unsupported|bad_request|badrequest", http.StatusBadRequest},
+	{"not_found|policy|content_filter|image|data_residency|context_length", http.StatusBadRequest},
+}
+
+// statusOf returns the status that an error's code and type stand for, or 0.
+func statusOf(code, kind string) int {
+	if n, err := strconv.Atoi(code); err == nil && n >= 400 && n < 600 {
+		return n
+	}
+	for _, known := range errorKinds {
+		if mentions(strings.ToLower(code+" "+kind), known.words) {
+			return known.status
+		}
+	}
+	return 0
+}
+
+// serverWords finds the message in an error body of any shape, and the HTTP status if it implies one.
 func serverWords(body []byte, depth int) (said string, status int) {
 	const deepest = 4
 	var list []json.RawMessage
 	var shape struct {
 		Error, Message, Detail, Code json.RawMessage
-		Param                        string
+		Param, Type                  string
 		Metadata                     struct{ Raw json.RawMessage } // OpenRouter's copy of what its upstream said
 	}
 	switch {
@@ -97,30 +130,14 @@ func serverWords(body []byte, depth int) (said string, status int) {
 		return string(body), 0
 	}
 	code := strings.Trim(string(shape.Code), `"`)
-	if n, err := strconv.Atoi(code); err == nil && n >= 400 && n < 600 {
-		status = n
-	} else if code == "context_length_exceeded" || code == "insufficient_quota" || code == "tool_use_failed" {
+	status = cmp.Or(statusOf(code, shape.Type), status)
+	if code == "context_length_exceeded" || code == "insufficient_quota" || code == "tool_use_failed" {
 		said += " [" + code + "]"
 	}
 	if !strings.Contains(said, shape.Param) {
 		said += " [" + shape.Param + "]"
 	}
 	return said, status
-}
-
-func retryAfter(header http.Header) *time.Duration {
-	const year = 365 * 24 * 3600
-	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil && ms >= 0 {
-		return new(time.Duration(min(ms/1000, year) * float64(time.Second)))
-	}
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds >= 0 {
-		return new(time.Duration(min(seconds, year) * float64(time.Second)))
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return new(max(0, time.Until(date)))
-	}
-	return nil
 }
 
 // explain makes e fit to show, and names the cause and the way out that its status implies.
@@ -132,11 +149,13 @@ func (p *Endpoint) explain(e *Error, model string) {
 	said := strings.ToLower(e.Said)
 	variable := cmp.Or(p.KeyVariable, defaultKeyVariable)
 	switch {
-	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden, e.Status == http.StatusBadRequest && mentions(said, "api key"):
+	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden, e.Status <= http.StatusBadRequest && mentions(said, "api key"):
 		e.Cause, e.Advice = "the provider refused the key in "+variable, "Check the key, and that it may use this model"
 		if p.Key == "" {
 			e.Cause, e.Advice = "the provider wants a key", "Set "+variable
 		}
+	case e.Status == http.StatusPaymentRequired && e.limited():
+		e.Cause, e.Advice, e.passing = "other requests hold the account's credit", "Add credit, or run fewer at once", true
 	case e.Status == http.StatusPaymentRequired, mentions(said, "insufficient_quota|credit balance"):
 		e.Cause, e.Advice = "the account of the key in "+variable+" is out of credit", "Add credit, or choose another provider"
 	case mentions(said, "tool_use_failed"): // Groq keeps a malformed call to itself
@@ -145,10 +164,14 @@ func (p *Endpoint) explain(e *Error, model string) {
 		e.Cause, e.Advice = fmt.Sprintf("the provider has no model %q", model), "Choose another with --model; retake doctor lists them"
 	case e.Status == http.StatusNotFound, e.Status == http.StatusMethodNotAllowed:
 		e.Cause, e.Advice = "nothing answers the request at "+p.Address(), "Check --model, and --base-url, which usually ends in /v1"
-	case e.Status == http.StatusTooManyRequests:
+	case e.limited() && e.daily:
+		e.Cause, e.Advice = "the day's quota is used up", "Resume tomorrow, or choose another model"
+	case e.limited():
 		e.Cause, e.Advice, e.passing = "the provider is limiting requests", "Wait a while, then resume", true
 	case e.Status == http.StatusRequestTimeout, e.Status == http.StatusConflict, e.Status >= 500 && e.Status != http.StatusNotImplemented:
 		e.Cause, e.Advice, e.passing = "the provider failed", "Try again later", true
+	case e.Status == 0:
+		e.Cause, e.passing = "the provider failed in mid-reply", true
 	default:
 		e.Cause, e.Advice = "the provider refused the request", "Check the model's settings; retake doctor tests them"
 	}

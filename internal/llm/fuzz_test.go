@@ -37,6 +37,15 @@ func FuzzStream(f *testing.F) {
 	})
 }
 
+func FuzzWait(f *testing.F) {
+	f.Add(`try again in 1h2m3.5s, "retryDelay": "9s", retry_after: 1`)
+	f.Fuzz(func(t *testing.T, body string) {
+		if wait := waitInBody([]byte(body)); wait != nil && *wait < 0 {
+			t.Fatal(*wait)
+		}
+	})
+}
+
 func FuzzRequest(f *testing.F) {
 	f.Add(`{"messages":[{"role":"developer","content":[{"type":"image_url","image_url":{"url":"data:;base64,AA=="}}]},{"role":"assistant","tool_calls":[{}]}],"tools":[{}]}`)
 	f.Add(`{"input":[{"type":"reasoning","summary":[{}]},{"type":"custom_tool_call"},{"type":"function_call_output","output":"a"}]}`)

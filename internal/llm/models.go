@@ -77,10 +77,9 @@ func byName(models []catalogue.Model) []catalogue.Model {
 // ContextWindow asks the server how many tokens a model takes, and then the
 // catalogue. It returns 0 if neither tells.
 func (c *Client) ContextWindow(ctx context.Context, model string) (int, error) {
-	address := c.endpoint.Address()
-	pages := []string{address + "/models"}
-	if path := c.endpoint.preset().windowPath; path != "" {
-		pages = slices.Insert(pages, 0, strings.TrimSuffix(address, "/v1")+path)
+	pages := []string{c.endpoint.Address() + "/models"}
+	if server := c.endpoint.preset(); server.windowPath != "" {
+		pages = slices.Insert(pages, 0, c.windowPage(server))
 	}
 	var err error
 	for _, location := range pages {
@@ -99,7 +98,7 @@ func (p modelPage) window(model string) int {
 	for _, m := range slices.Concat(p.Data, p.Models) {
 		name := cmp.Or(m.ID, m.Name)
 		// llama.cpp with one model answers to any name.
-		if (name == model || name == model+":latest" || m.Owner == "llamacpp" && len(p.Data) == 1) && m.window() > 0 {
+		if (strings.EqualFold(name, model) || strings.EqualFold(name, model+":latest") || m.Owner == "llamacpp" && len(p.Data) == 1) && m.window() > 0 {
 			return m.window()
 		}
 	}

@@ -2,6 +2,7 @@ package llm
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,35 +26,43 @@ type preset struct {
 
 	windowPath    string // beside /v1, where the server tells the window that it runs with
 	windowSetting string // how its user changes that
+	loadsLate     bool   // it tells the window only of a loaded model, and cuts a longer prompt without a word
 }
 
-// A family is the models whose names start alike. The first that matches counts.
+// A family is the models whose names match a pattern. The first that matches counts.
 type family struct {
-	prefix string
-	quirks []string
+	pattern string
+	quirks  []string
 }
 
-var openAIFamilies = []family{
-	{prefix: "gpt-5-chat", quirks: []string{noSummary}},
-	{prefix: "gpt-4", quirks: []string{noSummary, noOpaque}},
-}
+var (
+	newerGPT       = family{`(^|/)gpt-(5\.([6-9]|\d\d)|[6-9]|([a-z]+-)?latest$)`, []string{breakpoints}}
+	openAIFamilies = []family{
+		{`^gpt-5-chat`, []string{noSummary}},
+		{`^gpt-4`, []string{noSummary, noOpaque}},
+		{`^(gpt-3|gpt-5(\.[0-5])?(-|$)|o\d)`, nil},
+		newerGPT,
+	}
+	// A deployment may have any name. One of an older model refuses breakpoints once.
+	azureFamilies = append(slices.Clip(openAIFamilies), family{``, []string{breakpoints}})
+)
 
 var presets = []preset{
 	{
 		name: "openai", baseURL: "https://api.openai.com/v1", keyVariable: defaultKeyVariable,
-		api: Responses, quirks: []string{completionTokens, noReasoning}, families: openAIFamilies,
+		api: Responses, quirks: []string{completionTokens, noReasoning, cacheKey}, families: openAIFamilies,
 	},
 	{
 		name: "azure", example: "https://NAME.openai.azure.com/openai/v1", keyVariable: "AZURE_OPENAI_API_KEY", keyHeader: "api-key",
-		api: Responses, quirks: []string{completionTokens, noReasoning}, families: openAIFamilies,
+		api: Responses, quirks: []string{completionTokens, noReasoning, cacheKey}, families: azureFamilies,
 	},
 	{
 		name: "anthropic", baseURL: "https://api.anthropic.com/v1", keyVariable: "ANTHROPIC_API_KEY",
 		keyHeader: "x-api-key", header: "anthropic-version: 2023-06-01", // its list of models needs both
 		api: Messages, quirks: []string{noReasoning}, families: []family{
-			{prefix: "claude-haiku-4", quirks: []string{thinkingBudget}},
-			{prefix: "claude-sonnet-4-5", quirks: []string{thinkingBudget}},
-			{prefix: "claude-opus-4-5", quirks: []string{thinkingBudget}},
+			{`^claude-haiku-4`, []string{thinkingBudget}},
+			{`^claude-sonnet-4-5`, []string{thinkingBudget}},
+			{`^claude-opus-4-5`, []string{thinkingBudget}},
 		},
 	},
 	{
@@ -62,7 +71,7 @@ var presets = []preset{
 	},
 	{
 		name: "openrouter", baseURL: "https://openrouter.ai/api/v1", keyVariable: "OPENROUTER_API_KEY", reportsCost: true,
-		quirks: []string{reasoningField}, families: []family{{prefix: "anthropic/", quirks: []string{cacheMarks}}},
+		quirks: []string{reasoningField, cacheKey}, families: []family{{`^~?anthropic/`, []string{cacheMarks}}, newerGPT},
 	},
 	{
 		name: "deepseek", baseURL: "https://api.deepseek.com", keyVariable: "DEEPSEEK_API_KEY",
@@ -78,7 +87,7 @@ var presets = []preset{
 	},
 	{
 		name: "ollama", baseURL: "http://localhost:11434/v1", local: true, keyVariable: "OLLAMA_API_KEY",
-		quirks: []string{reasoningField}, windowPath: "/api/ps", windowSetting: "OLLAMA_CONTEXT_LENGTH, or the model's num_ctx",
+		quirks: []string{reasoningField}, loadsLate: true, windowPath: "/api/ps", windowSetting: "OLLAMA_CONTEXT_LENGTH, or the model's num_ctx",
 	},
 	{
 		name: "llama.cpp", baseURL: "http://localhost:8080/v1", local: true, keyVariable: "LLAMA_API_KEY",
@@ -90,7 +99,7 @@ var presets = []preset{
 	},
 	{
 		name: "lmstudio", baseURL: "http://localhost:1234/v1", local: true, keyVariable: "LM_API_TOKEN",
-		windowPath: "/api/v0/models", windowSetting: "the context length with which LM Studio loads the model",
+		loadsLate: true, windowPath: "/api/v0/models", windowSetting: "the context length with which LM Studio loads the model",
 	},
 }
 
@@ -126,13 +135,13 @@ func presetAt(baseURL string) *preset {
 			}
 		}
 	}
-	return &preset{}
+	return &preset{families: []family{newerGPT}} // it may be a gateway
 }
 
 func (p *preset) settings(model string) recordings.Settings {
 	s := recordings.Settings{Encoder: EncoderVersion, API: p.api, Provider: p.name, Model: model, Quirks: slices.Clone(p.quirks)}
 	for _, f := range p.families {
-		if strings.HasPrefix(model, f.prefix) {
+		if regexp.MustCompile(f.pattern).MatchString(model) {
 			s.Quirks = append(s.Quirks, f.quirks...)
 			break
 		}

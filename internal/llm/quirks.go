@@ -21,19 +21,23 @@ const (
 	noTemperature    = "no-temperature"
 	noTopP           = "no-top-p"
 	noEffort         = "no-effort"
-	noSummary        = "no-summary"       // Responses: ask for no summary of the reasoning
-	noReasoning      = "no-reasoning"     // thoughts are not sent back
-	noOpaque         = "no-opaque"        // nor is signed or encrypted reasoning
-	reasoningField   = "reasoning-field"  // thoughts go back in reasoning, not reasoning_content
-	alwaysReasoning  = "always-reasoning" // every assistant turn has a thought
-	alwaysContent    = "always-content"   // every assistant turn has some text
-	signedCalls      = "signed-calls"     // every turn's first call has a thought signature
-	alternate        = "alternate-roles"  // the user speaks only after the assistant
-	noSystem         = "no-system"        // the prompt goes as a user's message
-	cacheMarks       = "cache-marks"      // the prompt is cached only up to a cache_control mark
-	thinkingBudget   = "thinking-budget"  // Messages: the model thinks within a number of tokens, and takes no effort
-	noThinking       = "no-thinking"      // Messages: say nothing of how to think
-	freshThinking    = "fresh-thinking"   // Messages: thinking from before this quirk is not sent back
+	noSummary        = "no-summary"           // Responses: ask for no summary of the reasoning
+	noReasoning      = "no-reasoning"         // thoughts are not sent back
+	noOpaque         = "no-opaque"            // nor is signed or encrypted reasoning
+	reasoningField   = "reasoning-field"      // thoughts go back in reasoning, not reasoning_content
+	alwaysReasoning  = "always-reasoning"     // every assistant turn has a thought
+	alwaysContent    = "always-content"       // every assistant turn has some text
+	signedCalls      = "signed-calls"         // every turn's first call has a thought signature
+	alternate        = "alternate-roles"      // the user speaks only after the assistant
+	noSystem         = "no-system"            // the prompt goes as a user's message
+	cacheMarks       = "cache-marks"          // the prompt is cached only up to a cache_control mark
+	cacheKey         = "cache-key"            // requests have a prompt_cache_key
+	noCacheKey       = "no-cache-key"         // not after all
+	breakpoints      = "cache-breakpoints"    // the prompt is cached only up to a prompt_cache_breakpoint, or its very end
+	noBreakpoints    = "no-cache-breakpoints" // not after all
+	thinkingBudget   = "thinking-budget"      // Messages: the model thinks within a number of tokens, and takes no effort
+	noThinking       = "no-thinking"          // Messages: say nothing of how to think
+	freshThinking    = "fresh-thinking"       // Messages: thinking from before this quirk is not sent back
 )
 
 func has(s *recordings.Settings, quirk string) bool { return slices.Contains(s.Quirks, quirk) }
@@ -64,6 +68,8 @@ const (
 
 // remedies is in order of preference.
 var remedies = []remedy{
+	{noBreakpoints, []string{"prompt_cache_breakpoint"}, `"prompt_cache_breakpoint":`, "leaving out cache breakpoints"},
+	{noCacheKey, []string{"prompt_cache_key"}, `"prompt_cache_key":`, "leaving out prompt_cache_key"},
 	{freshThinking, []string{"thinking", unsound}, `"role":"assistant","content":[`, "leaving out the thinking so far"},
 	{noOpaque, []string{"thinking", unsound}, `"signature":`, "no longer sending signed thinking back"},
 	{completionTokens, []string{"max_tokens", refused + "|instead"}, `"max_tokens":`, "sending max_completion_tokens"},

@@ -41,6 +41,8 @@ type Message struct {
 	// Opaque, and that of the calls, goes back only to the Model that made it.
 	Opaque json.RawMessage
 	Model  string
+
+	fleeting bool // it is the reminder
 }
 
 // A Request is all that a model is asked with.
@@ -51,6 +53,7 @@ type Request struct {
 	// Anchors are the lengths of those starts of Messages that a compaction has
 	// just left as they were, or is likely to. A cache should hold them.
 	Anchors []int
+	Tokens  int // the caller's estimate of the size, if it has learned a better one than [Tokens]
 }
 
 // A Delta is a piece of a reply as it arrives.
@@ -59,6 +62,8 @@ type Delta struct {
 	Tool          string // a call to this tool has begun to arrive
 	// Retry says why the reply starts over, and when. Earlier deltas are void.
 	Retry string
+	// Countdown is "in 19s" or "now" if this Retry only brings the last one's wait up to date.
+	Countdown string
 }
 
 // A Model answers requests.

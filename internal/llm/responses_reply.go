@@ -3,6 +3,8 @@ package llm
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/sashabaranov/go-openai"
 )
@@ -58,8 +60,12 @@ func (responsesWire) read(d *draft, data []byte) error {
 		}
 	case openai.ResponseStreamEventOutputItemAdded:
 		var item outputItem
-		if json.Unmarshal(event.Item, &item) == nil && item.Type == "function_call" {
+		_ = json.Unmarshal(event.Item, &item) // it comes again when it is done
+		switch {
+		case item.Type == itemCall:
 			d.watch(Delta{Tool: item.Name})
+		case item.Type == itemMessage && d.text.Len() > 0:
+			d.addText(paragraphBreak)
 		}
 	case openai.ResponseStreamEventOutputItemDone:
 		d.items = append(d.items, event.Item)
@@ -78,46 +84,73 @@ func (responsesWire) read(d *draft, data []byte) error {
 
 // conclude takes in the finished response.
 func (d *draft) conclude(r *response) error {
+	d.usage = r.Usage
 	if present(r.Error) || r.Status == openai.ResponseStatusFailed {
 		return streamError(r.Error)
 	}
 	if len(r.Output) > 0 {
 		d.items = r.Output
 	}
-	var thoughts, texts []part
+	if err := d.takeItems(); err != nil {
+		return err
+	}
+	d.closed = true
+	switch {
+	case r.Incomplete.Reason != "":
+		d.finish = r.Incomplete.Reason
+	case r.Status == openai.ResponseStatusIncomplete:
+		d.finish = finishLength
+	case r.Status != "" && r.Status != openai.ResponseStatusCompleted:
+		d.finish = string(r.Status)
+	case len(d.calls) > 0:
+		d.finish = finishCalls
+	default:
+		d.finish = finishStop
+	}
+	return nil
+}
+
+// takeItems makes the reply of its items, and notes their places.
+func (d *draft) takeItems() error {
+	var thoughts []part
+	var places []place
+	var text string
 	for _, raw := range d.items {
 		var item outputItem
 		if err := decode(raw, &item); err != nil {
 			return err
 		}
-		switch item.Type {
-		case "reasoning":
-			thoughts = append(append(thoughts, item.Summary...), item.Content...)
-			if item.Encrypted != "" { // without it, the item only points at what the server did not store
-				d.opaque.Items = append(d.opaque.Items, raw)
+		at, said := place{Type: item.Type}, strings.TrimRight(strings.TrimLeft(joinParts(item.Content), "\r\n"), " \t\r\n")
+		switch {
+		case item.Type == itemReasoning:
+			thoughts = slices.Concat(thoughts, item.Summary, item.Content)
+			if item.Encrypted == "" { // it only points at what the server did not store
+				continue
 			}
-		case "message":
-			texts, d.opaque.Phase = append(texts, item.Content...), item.Phase
-		case "function_call":
+			d.opaque.Items = append(d.opaque.Items, raw)
+		case item.Type == itemMessage && said != "":
+			text, d.opaque.Phase = paragraphs(text, said), item.Phase
+			at.Phase, at.Paragraphs = item.Phase, 1+strings.Count(said, paragraphBreak)
+		case item.Type == itemCall:
 			d.calls = append(d.calls, &draftCall{name: item.Name, args: []byte(item.Arguments)})
+		default:
+			continue
 		}
+		places = append(places, at)
+	}
+	if !slices.EqualFunc(places, d.opaque.layout(text, len(d.calls)), func(a, b place) bool { return a.Type == b.Type }) {
+		d.opaque.Places = places
 	}
 	if d.thought.Len() == 0 {
 		d.addThought(joinParts(thoughts))
 	}
-	if d.text.Len() == 0 {
-		d.addText(joinParts(texts))
-	}
-	d.usage, d.finish = r.Usage, finishStop
 	switch {
-	case r.Incomplete.Reason == finishFiltered:
-		d.finish = r.Incomplete.Reason
-	case r.Status == openai.ResponseStatusIncomplete:
-		d.finish = finishLength
-	case len(d.calls) > 0:
-		d.finish = finishCalls
+	case d.text.Len() == 0:
+		d.addText(text)
+	case text != "": // the deltas were for show
+		d.text.Reset()
+		d.text.WriteString(text)
 	}
-	d.closed = true
 	return nil
 }
 

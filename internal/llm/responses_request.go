@@ -50,11 +50,15 @@ func (f responsesWire) message(b *body, m *Message, _ bool) {
 	}
 }
 
-func (responsesWire) tail(b *body) { b.put("]}") }
+func (responsesWire) tail(b *body) { b.close() }
 
 // content writes an item's last field, and closes the item.
 func (responsesWire) content(b *body, m *Message) {
-	if len(m.Images) == 0 {
+	var mark string
+	if b.breaksAt(m) {
+		mark = breakpoint
+	}
+	if mark == "" && len(m.Images) == 0 {
 		b.string(m.Content).put("}")
 		return
 	}
@@ -62,27 +66,33 @@ func (responsesWire) content(b *body, m *Message) {
 	for _, image := range m.Images {
 		b.put(`{"type":"input_image","detail":"auto","image_url":`).string(image.url()).put("},")
 	}
-	b.put(`{"type":"input_text","text":`).string(m.Content).put("}]}")
+	b.put(`{"type":"input_text","text":`).string(m.Content).put(mark).put("}]}")
 }
 
-func (responsesWire) assistant(b *body, m *Message) {
+func (f responsesWire) assistant(b *body, m *Message) {
 	kept := opaqueFor(b.Settings, m, m.Opaque)
-	for _, item := range kept.Items {
-		b.comma().put(object(item))
-	}
-	if m.Content != "" {
-		b.comma().put(`{"type":"message","role":"assistant"`)
-		if kept.Phase != "" {
-			b.key("phase").string(kept.Phase)
-		}
-		if b.Encoder < 2 {
-			b.put(`,"content":[{"type":"output_text","text":`).string(m.Content).put("}]}")
-		} else { // OpenAI's types allow that list only in an item with an id
-			b.key("content").string(m.Content).put("}")
+	for _, p := range kept.layout(m.Content, len(m.Calls)) {
+		switch p.Type {
+		case itemReasoning:
+			b.comma().put(object(kept.Items[p.n]))
+		case itemMessage:
+			f.said(b, p)
+		case itemCall:
+			call := m.Calls[p.n]
+			b.comma().put(`{"type":"function_call"`).key("call_id").string(call.ID)
+			b.key("name").string(wireName(call.Tool)).key("arguments").string(object(call.Args)).put("}")
 		}
 	}
-	for _, call := range m.Calls {
-		b.comma().put(`{"type":"function_call"`).key("call_id").string(call.ID)
-		b.key("name").string(wireName(call.Tool)).key("arguments").string(object(call.Args)).put("}")
+}
+
+func (responsesWire) said(b *body, p place) {
+	b.comma().put(`{"type":"message","role":"assistant"`)
+	if p.Phase != "" {
+		b.key("phase").string(p.Phase)
+	}
+	if b.Encoder < 2 {
+		b.put(`,"content":[{"type":"output_text","text":`).string(p.text).put("}]}")
+	} else { // OpenAI's types allow that list only in an item with an id
+		b.key("content").string(p.text).put("}")
 	}
 }

@@ -3,6 +3,7 @@ package llm
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"time"
 
@@ -98,26 +99,26 @@ func (r *Request) join(m *Message) {
 // outputItems returns the reply as finished items.
 func (a Answer) outputItems() []record {
 	items, kept := []record{}, readOpaque(a.Opaque)
-	for _, raw := range kept.Items {
+	if a.Thought != "" && len(kept.Items) == 0 {
+		items = append(items, record{"type": itemReasoning, "id": "rs_" + a.ID, "summary": []record{summaryText(a.Thought)}})
+	}
+	for _, p := range kept.layout(a.Text, len(a.Calls)) {
 		var item record
-		if json.Unmarshal(raw, &item) == nil && item != nil {
+		switch p.Type {
+		case itemReasoning:
+			_ = json.Unmarshal(kept.Items[p.n], &item) // one that is no object is left out
+		case itemMessage:
+			item = record{"type": p.Type, "id": fmt.Sprint("msg_", a.ID, "_", p.n), "role": Assistant, "status": "completed", "content": []record{outputText(p.text)}}
+			if p.Phase != "" {
+				item["phase"] = p.Phase
+			}
+		case itemCall:
+			call := a.Calls[p.n]
+			item = record{"type": p.Type, "id": "fc_" + call.ID, "status": "completed", "call_id": call.ID, "name": call.Tool, "arguments": string(call.Args)}
+		}
+		if item != nil {
 			items = append(items, item)
 		}
-	}
-	if a.Thought != "" && len(items) == 0 {
-		items = append(items, record{"type": "reasoning", "id": "rs_" + a.ID, "summary": []record{summaryText(a.Thought)}})
-	}
-	if a.Text != "" {
-		item := record{"type": "message", "id": "msg_" + a.ID, "role": Assistant, "status": "completed", "content": []record{outputText(a.Text)}}
-		if kept.Phase != "" {
-			item["phase"] = kept.Phase
-		}
-		items = append(items, item)
-	}
-	for _, call := range a.Calls {
-		items = append(items, record{
-			"type": "function_call", "id": "fc_" + call.ID, "status": "completed", "call_id": call.ID, "name": call.Tool, "arguments": string(call.Args),
-		})
 	}
 	return items
 }
@@ -220,14 +221,18 @@ func (s *itemStream) thought(item record, first bool) {
 }
 
 func (s *itemStream) text(item record) {
+	var text string
+	if content, ok := item["content"].([]record); ok {
+		text, _ = content[0]["text"].(string)
+	}
 	s.begin(item, "content", []any{}, Delta{})
 	s.place["content_index"] = 0
 	s.send(openai.ResponseStreamEventContentPartAdded, record{"part": outputText("")}, Delta{})
-	for _, piece := range s.pieces(s.Text) {
+	for _, piece := range s.pieces(text) {
 		s.send(openai.ResponseStreamEventOutputTextDelta, record{"delta": piece, "logprobs": []any{}}, Delta{Text: piece})
 	}
-	s.send(openai.ResponseStreamEventOutputTextDone, record{"text": s.Text, "logprobs": []any{}}, Delta{})
-	s.send(openai.ResponseStreamEventContentPartDone, record{"part": outputText(s.Text)}, Delta{})
+	s.send(openai.ResponseStreamEventOutputTextDone, record{"text": text, "logprobs": []any{}}, Delta{})
+	s.send(openai.ResponseStreamEventContentPartDone, record{"part": outputText(text)}, Delta{})
 }
 
 func (s *itemStream) call(item record) {

@@ -3,6 +3,7 @@ package llm
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"retake/recordings"
 )
@@ -62,5 +63,6 @@ func Ask(ctx context.Context, model Model, settings *recordings.Settings, system
 		side = *settings
 	}
 	side.System, side.Tools, side.Reminder = system, nil, ""
+	side.Quirks = slices.DeleteFunc(slices.Clone(side.Quirks), func(quirk string) bool { return quirk == breakpoints }) // it may go to an older model
 	return Sender{Model: model}.Send(ctx, &Request{Settings: &side, Messages: []*Message{{Role: User, Content: user}}})
 }

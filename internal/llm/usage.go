@@ -1,10 +1,6 @@
 package llm
 
-import (
-	"fmt"
-
-	"retake/recordings"
-)
+import "retake/recordings"
 
 // wireUsage has the counts under each name that servers give them.
 type wireUsage struct {
@@ -19,6 +15,10 @@ type wireUsage struct {
 	CacheReads    int         `json:"cache_read_input_tokens"` // Messages counts these two apart from the input
 	CacheWrites   int         `json:"cache_creation_input_tokens"`
 	Cost          any         `json:"cost"`
+	OwnKey        bool        `json:"is_byok"`
+	Costs         struct {
+		Upstream float64 `json:"upstream_inference_cost"`
+	} `json:"cost_details"`
 }
 
 // input returns the whole prompt's count, or 0 if there is none.
@@ -48,24 +48,38 @@ func account(u *wireUsage, sent, received int) *recordings.Usage {
 			Output: max(0, u.Completion, u.Output, u.Total-input), // Gemini counts thoughts only in the total
 		}
 		usage.CacheWrites = min(input-usage.Cached, max(0, u.CacheWrites, u.PromptDetails.Writes, u.InputDetails.Writes))
-		if cost, ok := u.Cost.(float64); ok && cost >= 0 {
-			usage.Cost = &cost
-		}
+		usage.Cost = u.charge()
 	}
 	return usage
 }
 
-// SilentCut returns a warning if the server counted so much less than the
-// estimated tokens sent that it must have dropped part of the prompt, or "".
-func SilentCut(provider string, estimate int, usage *recordings.Usage) string {
-	// The estimate can be wrong by half, and no server's window is under 2,000 tokens.
-	if usage == nil || usage.Estimated || usage.Input < 2000 || estimate < usage.Input*5/2 {
-		return ""
+// charge returns what the server says that a reply cost, or nil. With the user's
+// own key at OpenRouter, the cost is only a fee, and the upstream bills the
+// rest. Otherwise the upstream's part is within it.
+func (u *wireUsage) charge() *float64 {
+	cost, ok := u.Cost.(float64)
+	if !ok || cost < 0 {
+		return nil
 	}
-	setting := "Raise the server's context length (in Ollama, OLLAMA_CONTEXT_LENGTH or num_ctx)"
-	if p := findPreset(provider); p != nil && p.windowSetting != "" {
-		setting = "Raise " + p.windowSetting
+	if u.OwnKey && u.Costs.Upstream <= 0 {
+		return nil // the list price is nearer than the fee
 	}
-	return fmt.Sprintf("about %d tokens were sent but the server counted %d, so it probably cut the prompt. %s, or pass --context-window %d",
-		estimate, usage.Input, setting, usage.Input)
+	if u.OwnKey || cost < u.Costs.Upstream/2 {
+		cost += u.Costs.Upstream
+	}
+	return &cost
+}
+
+// A tab is what the tries of one request have cost. A reply that is thrown away is still billed.
+type tab float64
+
+// add puts the earlier tries' cost on this one's.
+func (t *tab) add(usage *recordings.Usage) {
+	if usage.Cost == nil {
+		return
+	}
+	*usage.Cost += float64(*t)
+	if !usage.Estimated {
+		*t = tab(*usage.Cost)
+	}
 }

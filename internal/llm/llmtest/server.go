@@ -32,6 +32,8 @@ type Server struct {
 	close       sync.Once
 	connections atomic.Int64
 	cache       claudeCache
+	gptCache    gptCache
+	window      atomic.Int64 // see [Server.Ollama]
 
 	mu       sync.Mutex
 	script   []Reply
@@ -49,8 +51,10 @@ func New(t testing.TB, replies ...Reply) *Server {
 func Start(replies ...Reply) *Server {
 	s := &Server{script: slices.Clone(replies), closing: make(chan struct{})}
 	s.cache.expires = map[string]time.Duration{}
+	s.gptCache.expires = map[string]time.Duration{}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/", s.complete)
+	mux.HandleFunc("GET /api/ps", s.loadedModels)
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `{"data":[{"id":%q}]}`, Name)
 	})
@@ -149,8 +153,16 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 		err = check(read)
 	}
 	var claude *claudeRequest
-	if err == nil && read.Settings.API == llm.Messages {
+	var gpt *gptRequest
+	var counted int
+	switch window := int(s.window.Load()); {
+	case err != nil:
+	case read.Settings.API == llm.Messages:
 		claude, err = readClaude(req)
+	case gptModel.MatchString(read.Settings.Model):
+		gpt, err = readGPT(req, read.Settings.API)
+	case window > 0:
+		counted = cutToFit(&read, window)
 	}
 	reply := s.next(&req, err)
 	for reply.choose != nil {
@@ -160,9 +172,15 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 	if reply.status == 0 {
 		answer = reply.answer(req, read)
 	}
-	if claude != nil && reply.status == 0 {
+	switch {
+	case reply.status != 0:
+	case claude != nil:
 		answer.Opaque = claude.signed(reply)
 		s.cache.bill(claude, reply, answer.Usage)
+	case gpt != nil:
+		s.gptCache.bill(gpt, reply, answer.Usage)
+	case counted > 0 && reply.usage == nil:
+		answer.Usage.Input = counted
 	}
 	maps.Copy(w.Header(), reply.header)
 	switch {
