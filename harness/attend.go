@@ -60,8 +60,9 @@ func (s *Session) Attend() (leave func()) {
 // deserted is the answer of a person who has left: the gates must judge again.
 const deserted recordings.Decision = "deserted"
 
-// carryOn undoes whatever a visitor left that would stop the turn.
+// carryOn undoes whatever a visitor left that would stop or change the turn.
 func (s *Session) carryOn() {
+	s.toolbox.terminals.ResetSize()
 	status := s.Status()
 	for _, point := range status.Breakpoints {
 		if !slices.Contains(s.options.Break, point) {

@@ -235,9 +235,9 @@ func (s *Shell) redefined(name string) bool {
 	return unknown
 }
 
-func (s *Shell) resize(cols, rows int) {
+func (s *Shell) resize(cols, rows int, watched bool) {
 	s.mu.Lock()
-	s.options.Cols, s.options.Rows, s.options.watched = cols, rows, true
+	s.options.Cols, s.options.Rows, s.options.watched = cols, rows, watched
 	p, options := s.process, s.options
 	s.mu.Unlock()
 	if p != nil {

@@ -55,7 +55,8 @@ type Options struct {
 
 // Terminals is the shells of one session. It is safe for concurrent use.
 type Terminals struct {
-	options Options
+	options    Options
+	cols, rows int // the size at the start
 
 	mu      sync.Mutex
 	shells  []*Shell // the main one first
@@ -71,7 +72,7 @@ func NewTerminals(options Options) *Terminals {
 	if options.Cols <= 0 || options.Rows <= 0 {
 		options.Cols, options.Rows = defaultCols, defaultRows
 	}
-	t := &Terminals{options: options}
+	t := &Terminals{options: options, cols: options.Cols, rows: options.Rows}
 	t.shells = []*Shell{t.newShell("", changes{})}
 	return t
 }
@@ -142,12 +143,18 @@ func (t *Terminals) Resize(cols, rows int) {
 	if cols <= 0 || rows <= 0 {
 		return
 	}
-	cols, rows = min(cols, maxCols), min(rows, maxRows)
+	t.resize(min(cols, maxCols), min(rows, maxRows), true)
+}
+
+// ResetSize undoes [Terminals.Resize], for when the screen has gone.
+func (t *Terminals) ResetSize() { t.resize(t.cols, t.rows, false) }
+
+func (t *Terminals) resize(cols, rows int, watched bool) {
 	t.mu.Lock()
-	t.options.Cols, t.options.Rows, t.options.watched = cols, rows, true
+	t.options.Cols, t.options.Rows, t.options.watched = cols, rows, watched
 	t.mu.Unlock()
 	for _, shell := range t.all() {
-		shell.resize(cols, rows)
+		shell.resize(cols, rows, watched)
 	}
 }
 

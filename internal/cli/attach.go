@@ -9,7 +9,6 @@ import (
 
 	"retake/internal/connect/socket"
 	"retake/recordings"
-	"retake/tui"
 )
 
 type attachCmd struct {
@@ -47,18 +46,12 @@ func (c *attachCmd) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	ctx := command.Context()
-	client, err := socket.Dial(ctx, s.store, s.ID, c.branch)
+	err = screen{c.env}.attach(ctx, s)
 	if errors.Is(err, socket.ErrNotRunning) {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("%v, so this is its replay", err))
 		return screen{c.env}.replay(ctx, s)
 	}
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	o := screenOptions(c.setup)
-	o.Session, o.Attached, o.Fork = client, true, screen{c.env}.forker(s.ID, s.Session().Workspace)
-	return tui.Run(ctx, o)
+	return err
 }
 
 // newestRunning names a running session, or else the last.

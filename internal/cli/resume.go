@@ -7,7 +7,8 @@ func newResume(e *env) *cobra.Command {
 		Use:   "resume [SESSION]",
 		Short: "Go on with a session in the interface",
 		Long: `Resume opens a session where it stopped: by default, this folder's newest.
-Nothing runs until you send a message, or press enter to let the agent go on.`,
+Nothing runs until you send a message, or press enter to let the agent go on.
+If the session is running, resume attaches to it.`,
 		Example: "  retake resume\n  retake resume 7f3a --model qwen3-coder",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -95,9 +94,9 @@ func (c *rewindCmd) rewind(ctx context.Context, s session, workspace string) (fa
 	}
 	defer func() { failure = errors.Join(failure, leave()) }()
 	if c.dryRun || !c.yes {
-		wasAtWork, err := c.pause(ctx, client)
+		paused, err := c.pause(ctx, client)
 		defer func() {
-			if wasAtWork && (c.dryRun || failure != nil) {
+			if paused && (c.dryRun || failure != nil) {
 				_, _ = client.Do(context.WithoutCancel(ctx), harness.Continue{}) // it may have ended meanwhile
 			}
 		}()
@@ -144,26 +143,35 @@ func (c *rewindCmd) rewind(ctx context.Context, s session, workspace string) (fa
 }
 
 // pause lets a running session finish its call, which a preview would cut short.
-func (c *rewindCmd) pause(ctx context.Context, client harness.Client) (wasAtWork bool, _ error) {
+func (c *rewindCmd) pause(ctx context.Context, client harness.Client) (paused bool, _ error) {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	sub, err := client.Subscribe(watching)
-	if err != nil || sub.Status.Activity == harness.Idle || sub.Status.Activity == harness.Paused {
+	if err != nil {
 		return false, err
 	}
-	if sub.Status.Activity == harness.Asking {
-		return true, nil
-	}
-	if _, err := client.Do(ctx, harness.Pause{}); err != nil {
-		return false, err
-	}
-	c.say("the session is at work; waiting for it to pause, or pass --yes to interrupt it")
-	for u := range sub.All() {
-		if u.Status != nil && slices.Contains([]harness.Activity{harness.Idle, harness.Paused, harness.Asking}, u.Status.Activity) {
-			return u.Status.Activity != harness.Idle, nil
+	for status := sub.Status; ; {
+		switch {
+		case status.Activity == harness.Idle:
+			return false, nil
+		case status.Activity == harness.Paused:
+			return paused, nil
+		case status.Activity == harness.Asking:
+			return false, usagef("a call waits for an answer, and even a preview would drop it; answer it with retake attach %s, or rewind with --yes", sub.Recording.ID)
+		case !paused:
+			if _, err := client.Do(ctx, harness.Pause{}); err != nil {
+				return false, err
+			}
+			c.say("the session is at work; waiting for it to pause")
+			paused = true
+		}
+		if !sub.Wait() {
+			return paused, cmp.Or(ctx.Err(), harness.ErrClosed)
+		}
+		for _, u := range sub.Take() {
+			status = *cmp.Or(u.Status, &status)
 		}
 	}
-	return true, cmp.Or(ctx.Err(), harness.ErrClosed)
 }
 
 func describePreview(preview harness.Preview) string {

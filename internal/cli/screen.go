@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"retake/harness/agent"
+	"retake/internal/connect/socket"
 	"retake/recordings"
 	"retake/tui"
 )
@@ -26,6 +27,32 @@ func (c screen) replay(ctx context.Context, s session) error {
 	o := screenOptions(c.setup)
 	o.Recording, o.Branch, o.Notices = s.Recording, s.branch, s.Warnings
 	return tui.Run(ctx, o)
+}
+
+func (c screen) attach(ctx context.Context, s session) error {
+	client, err := socket.Dial(ctx, s.store, s.ID, s.branch)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	o := screenOptions(c.setup)
+	o.Session, o.Attached, o.Fork = client, true, c.forker(s.ID, s.Session().Workspace)
+	return tui.Run(ctx, o)
+}
+
+// attachInstead joins a session that could not be resumed, since it is running.
+// If it is not its current branch that runs, the refusal stands.
+func (c screen) attachInstead(ctx context.Context, id string, refusal error) error {
+	s, err := c.sessions.find(id, toAlter)
+	if err != nil {
+		return err
+	}
+	s.branch = s.Head()
+	err = c.attach(ctx, s)
+	if errors.Is(err, socket.ErrNotRunning) {
+		return refusal
+	}
+	return err
 }
 
 // A visit is one session's time on screen.
@@ -47,6 +74,9 @@ func (c screen) interact(ctx context.Context, first visit) error {
 
 func (c screen) show(ctx context.Context, v visit) (next *visit, _ error) {
 	s, err := c.open(ctx, v.setup, v.id)
+	if errors.Is(err, recordings.ErrLocked) && !v.record && len(c.flags.given) == 0 { // flags could not hold there
+		return nil, c.attachInstead(ctx, v.id, err)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,7 @@ type Client struct {
 	store    recordings.Store
 	id, path string
 	session  int
+	visit    int
 	presence link
 
 	mu    sync.Mutex
@@ -57,7 +58,7 @@ func (c *Client) attend(ctx context.Context) (err error) {
 	if c.presence, err = connect(c.path); err != nil {
 		return err
 	}
-	if err := c.presence.call(ctx, "Attend", c.session, new(bool)); err != nil {
+	if err := c.presence.call(ctx, "Attend", c.session, &c.visit); err != nil {
 		return errors.Join(err, c.Close())
 	}
 	return nil
@@ -81,7 +82,7 @@ func (c *Client) Do(ctx context.Context, verb harness.Verb) (harness.Result, err
 	}
 	defer link.Close()
 	var report Report
-	if err := link.call(ctx, "Do", Order{c.session, verbName(verb), encoded}, &report); err != nil {
+	if err := link.call(ctx, "Do", Order{c.visit, verbName(verb), encoded}, &report); err != nil {
 		return harness.Result{}, err
 	}
 	c.mu.Lock()

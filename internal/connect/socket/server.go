@@ -32,12 +32,14 @@ type Server struct {
 
 	mu       sync.Mutex
 	sessions []*harness.Session // clients name one by its index; nil once it has ended
+	visits   map[int]*visit
+	visitors int // so far
 }
 
 // Serve starts a server for a log of the store. The caller closes it before
 // the log. After an error it is nil, which serves nobody but may be used.
 func Serve(store recordings.Store, log *recordings.Log) (*Server, error) {
-	s := &Server{log: log, path: filepath.Join(folder(store), log.ID()+"."+rand.Text()[:6])}
+	s := &Server{log: log, visits: map[int]*visit{}, path: filepath.Join(folder(store), log.ID()+"."+rand.Text()[:6])}
 	if err := s.listen(); err != nil {
 		return nil, fmt.Errorf("nobody can attach to session %s: %w", log.ID(), err)
 	}
@@ -116,11 +118,9 @@ func (s *Server) serve(conn net.Conn) {
 		_ = conn.SetReadDeadline(time.Now())
 		_ = conn.SetWriteDeadline(time.Now().Add(lastWords))
 	})
-	service := &service{server: s, ctx: ctx}
 	server := rpc.NewServer()
-	_ = server.RegisterName("retake", service) // it has suitable methods
+	_ = server.RegisterName("retake", &service{server: s, ctx: ctx}) // it has suitable methods
 	server.ServeConn(watched{conn, cancel})
-	service.hangUp()
 }
 
 // A watched connection tells when its other end is gone, even in mid-call.

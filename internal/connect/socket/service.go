@@ -20,7 +20,6 @@ type service struct {
 	server       *Server
 	ctx          context.Context // ends with the connection
 	subscription atomic.Pointer[harness.Subscription]
-	leave        atomic.Pointer[func()]
 }
 
 // Hello describes a server. It must keep its form from version to version.
@@ -41,26 +40,19 @@ func (v *service) Hello(_ bool, hello *Hello) error {
 }
 
 // Attend makes a person present for as long as the connection lasts.
-func (v *service) Attend(i int, _ *bool) error {
+func (v *service) Attend(i int, visit *int) error {
 	session, err := v.server.session(i)
 	if err == nil {
-		v.hangUp()
-		v.leave.Store(new(session.Attend()))
+		*visit = v.server.attend(v.ctx, session)
 	}
 	return err
 }
 
-func (v *service) hangUp() {
-	if leave := v.leave.Swap(nil); leave != nil {
-		(*leave)()
-	}
-}
-
-// An Order is a verb for one of a server's sessions.
+// An Order is a visitor's verb.
 type Order struct {
-	Session int
-	Name    string // of the verb's type
-	Verb    []byte // as JSON
+	Visit int
+	Name  string // of the verb's type
+	Verb  []byte // as JSON
 }
 
 // A Report is what came of an order.
@@ -78,10 +70,7 @@ func (v *service) Do(order Order, report *Report) error {
 	if err != nil {
 		return err
 	}
-	session, err := v.server.session(order.Session)
-	if err == nil {
-		report.Result.Value, err = session.Do(v.ctx, verb)
-	}
+	report.Result.Value, err = v.server.do(v.ctx, order.Visit, verb)
 	if err != nil {
 		report.Failure = err.Error()
 	}

@@ -153,6 +153,21 @@ func TestARunGoesOnWhenItsVisitorLeaves(t *testing.T) {
 	}
 }
 
+func TestAVisitorLeavesNothingBehind(t *testing.T) {
+	h := newHost(t, harness.Options{Unattended: true, Mode: harness.ModeAuto}, llmtest.Shell("stty size >size"), llmtest.Say("Done."))
+	v := h.attach()
+	v.do(harness.Resize{Cols: 33, Rows: 11})
+	_ = v.Close()
+	v.until(func() bool { return v.Status.Attending == 0 })
+	if _, err := v.Do(t.Context(), harness.Break{Point: "tool:shell"}); !errors.Is(err, harness.ErrClosed) {
+		t.Errorf("a verb after leaving gave %v", err)
+	}
+	h.run("measure")()
+	if size := string(must(os.ReadFile(filepath.Join(h.dir, "size")))); size != "40 120\n" {
+		t.Errorf("the shell's size is %q", size)
+	}
+}
+
 func TestLeavingApprovesNothing(t *testing.T) {
 	h := newHost(t, harness.Options{Unattended: true}, llmtest.Shell("touch a"), llmtest.Say("I may not."))
 	v := h.attach()
