@@ -59,10 +59,10 @@ func (w *OutputWriter) Write(p []byte) (int, error) {
 }
 
 func (w *OutputWriter) spill() (err error) {
-	if err := os.MkdirAll(filepath.Join(w.dir, "blobs"), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(w.dir, BlobsName), 0o700); err != nil {
 		return err
 	}
-	if w.file, err = os.CreateTemp(filepath.Join(w.dir, "blobs"), partialPattern); err != nil {
+	if w.file, err = os.CreateTemp(filepath.Join(w.dir, BlobsName), partialPattern); err != nil {
 		return err
 	}
 	_ = tryLock(w.file) // against removePartials
@@ -83,7 +83,7 @@ const partialPattern = "partial-*"
 
 // removePartials clears what a killed writer left. A guest's are locked.
 func removePartials(dir string) {
-	partials, _ := filepath.Glob(filepath.Join(dir, "blobs", partialPattern))
+	partials, _ := filepath.Glob(filepath.Join(dir, BlobsName, partialPattern))
 	for _, path := range partials {
 		file, err := os.Open(path)
 		if err != nil {
@@ -129,7 +129,7 @@ func (w *OutputWriter) Finish() (*Output, error) {
 }
 
 func blobPath(dir, hash string) string {
-	return filepath.Join(dir, "blobs", filepath.Base(hash)+".zst")
+	return filepath.Join(dir, BlobsName, filepath.Base(hash)+".zst")
 }
 
 // Open returns a result's raw bytes. The sent text stands in where a result has none.

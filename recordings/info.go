@@ -1,6 +1,7 @@
 package recordings
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"os"
@@ -10,9 +11,6 @@ import (
 	"sync"
 	"time"
 )
-
-// infoName is a cache beside each log, so that a listing reads no log.
-const infoName = "info.json"
 
 // Info describes a session's current branch in brief.
 type Info struct {
@@ -39,7 +37,7 @@ type cachedInfo struct {
 func (r *Recording) Info() Info {
 	t := r.Timeline("")
 	info := Info{
-		ID: r.ID, Task: t.Task, Steps: t.Last().N, Branches: len(r.branches),
+		ID: r.ID, Task: t.Task, Steps: t.Last().N, Outcome: t.Status(), Branches: len(r.branches),
 		Workspace: r.Session().Workspace, Tags: append([]string{}, r.Tags()...),
 	}
 	if len(r.Events) > 0 {
@@ -55,10 +53,8 @@ func (r *Recording) Info() Info {
 	}
 	var best Status
 	info.Attempts, best = r.attempts()
-	if t.Outcome != nil {
-		info.Outcome = t.Outcome.Status
-	} else if info.Steps == 0 {
-		info.Outcome = best
+	if info.Steps == 0 {
+		info.Outcome = cmp.Or(info.Outcome, best)
 	}
 	if t.Settings != nil {
 		info.Model = t.Settings.Model
@@ -108,7 +104,7 @@ func (r *Recording) attempts() (ended map[Status]int, best Status) {
 // saveInfo may fail: a missing or torn cache only costs a read of the log.
 func saveInfo(r *Recording, logSize int64) {
 	if data, err := json.Marshal(cachedInfo{r.Info(), logSize}); err == nil {
-		_ = os.WriteFile(filepath.Join(r.dir, infoName), data, 0o600)
+		_ = os.WriteFile(filepath.Join(r.dir, InfoName), data, 0o600)
 	}
 }
 
@@ -136,12 +132,12 @@ func (s Store) List() ([]Info, error) {
 
 func (s Store) info(id string) Info {
 	dir := s.SessionDir(id)
-	stat, err := os.Stat(filepath.Join(dir, logName))
+	stat, err := os.Stat(filepath.Join(dir, LogName))
 	if err != nil {
 		return Info{}
 	}
 	var cached cachedInfo
-	data, err := os.ReadFile(filepath.Join(dir, infoName))
+	data, err := os.ReadFile(filepath.Join(dir, InfoName))
 	if err != nil || json.Unmarshal(data, &cached) != nil || cached.LogSize != stat.Size() {
 		rec, err := s.Read(id)
 		if err != nil {

@@ -44,6 +44,15 @@ func Parse(data []byte) (*Recording, error) {
 	return r, nil
 }
 
+// Encode returns JSON as a log holds it: on one line, with <, > and & as they are.
+func Encode(v any) ([]byte, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return bytes.TrimSuffix(line.Bytes(), []byte("\n")), err
+}
+
 // decodeLines uses every core, because decoding is most of the time that a
 // long session takes to open.
 func decodeLines(lines [][]byte) []*Event {

@@ -41,7 +41,7 @@ func addStep(log *Log, branch string) *Event {
 	return step
 }
 
-func logPath(store Store, log *Log) string { return filepath.Join(store.SessionDir(log.ID()), logName) }
+func logPath(store Store, log *Log) string { return filepath.Join(store.SessionDir(log.ID()), LogName) }
 
 func TestOnlyATornRecordIsLost(t *testing.T) {
 	store, log := withSteps(t, 2)
@@ -230,7 +230,7 @@ func BenchmarkList(b *testing.B) {
 	store, log := withSteps(b, 20)
 	data := must(os.ReadFile(logPath(store, log)))
 	for range 4999 {
-		if err := os.WriteFile(filepath.Join(store.SessionDir(must(store.Reserve())), logName), data, 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(store.SessionDir(must(store.Reserve())), LogName), data, 0o600); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -14,7 +14,13 @@ import (
 	"syscall"
 )
 
-const logName = "log.jsonl"
+// The files of a session's folder.
+const (
+	LogName      = "log.jsonl"
+	TerminalName = "terminal.jsonl" // timed terminal bytes, which would swamp the log
+	BlobsName    = "blobs"
+	InfoName     = "info.json" // a cache, so that a listing reads no log
+)
 
 // Errors that a store wraps.
 var (
@@ -70,7 +76,7 @@ func (s Store) Reserve() (string, error) {
 // lock opens a log for its one writer. The lock dies with the process, and Go
 // opens files close-on-exec, so no shell inherits it.
 func lock(dir string, flag int) (*os.File, error) {
-	file, err := os.OpenFile(filepath.Join(dir, logName), os.O_RDWR|flag, 0o600)
+	file, err := os.OpenFile(filepath.Join(dir, LogName), os.O_RDWR|flag, 0o600)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%w: %s", ErrNotFound, filepath.Base(dir))
 	}
@@ -141,7 +147,7 @@ func repairTail(file *os.File, data []byte) (int64, error) {
 // Read returns a session as it is now, even while it is being written.
 func (s Store) Read(id string) (*Recording, error) {
 	dir := s.SessionDir(id)
-	data, err := os.ReadFile(filepath.Join(dir, logName))
+	data, err := os.ReadFile(filepath.Join(dir, LogName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
 	} else if err != nil {

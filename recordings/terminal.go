@@ -11,9 +11,6 @@ import (
 	"time"
 )
 
-// terminalName holds timed terminal bytes, which would swamp the log.
-const terminalName = "terminal.jsonl"
-
 // A Frame is a moment of a terminal: output, a person's keys, or a new size.
 type Frame struct {
 	Time     time.Time `json:"time"`
@@ -37,7 +34,7 @@ func (l *Log) AppendFrame(f Frame) error {
 		return nil
 	}
 	if l.frames == nil {
-		l.frames, err = os.OpenFile(filepath.Join(l.rec.dir, terminalName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		l.frames, err = os.OpenFile(filepath.Join(l.rec.dir, TerminalName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 		if err != nil {
 			return err
 		}
@@ -54,7 +51,7 @@ func (r *Recording) Frames() iter.Seq2[Frame, error] {
 		if r.dir == "" {
 			return
 		}
-		file, err := os.Open(filepath.Join(r.dir, terminalName))
+		file, err := os.Open(filepath.Join(r.dir, TerminalName))
 		if err != nil {
 			if !errors.Is(err, fs.ErrNotExist) {
 				yield(Frame{}, err)

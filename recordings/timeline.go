@@ -59,6 +59,14 @@ func (t *Timeline) Last() *Step {
 	return t.Steps[len(t.Steps)-1]
 }
 
+// Status returns how the branch's last turn ended, or "" while one is open.
+func (t *Timeline) Status() Status {
+	if t.Outcome == nil {
+		return ""
+	}
+	return t.Outcome.Status
+}
+
 // StepOf returns the step that an event opened, or nil if it is not on this branch.
 func (t *Timeline) StepOf(id ID) *Step { return t.byID[id] }
 

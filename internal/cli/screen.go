@@ -122,7 +122,7 @@ func wayOn(s *agent.Agent, v visit) string {
 	if !v.record {
 		return "retake resume " + s.ID()
 	}
-	switch statusOf(s.Log.Snapshot().Timeline("")) {
+	switch s.Log.Snapshot().Timeline("").Status() {
 	case recordings.Passed, recordings.Failed, recordings.Done:
 		return "retake export " + s.ID() + " --format sft"
 	}

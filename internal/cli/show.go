@@ -180,10 +180,10 @@ type (
 )
 
 func describeSession(rec *recordings.Recording, t *recordings.Timeline, steps []*recordings.Step) shownSession {
-	shown := shownSession{ID: rec.ID, Task: cmp.Or(t.Task, rec.Info().Task), Outcome: statusOf(t), Branch: t.Branch, Steps: []shownStep{}}
+	shown := shownSession{ID: rec.ID, Task: cmp.Or(t.Task, rec.Info().Task), Outcome: t.Status(), Branch: t.Branch, Steps: []shownStep{}}
 	for _, name := range rec.Branches() {
 		branch := rec.Timeline(name)
-		shown.Branches = append(shown.Branches, shownBranch{name, branch.Last().N, statusOf(branch)})
+		shown.Branches = append(shown.Branches, shownBranch{name, branch.Last().N, branch.Status()})
 	}
 	for _, step := range steps {
 		s := shownStep{step.N, step.Event.Author, step.Messages(), step.Thought, step.Reply.Text, []shownCall{}}
@@ -194,11 +194,4 @@ func describeSession(rec *recordings.Recording, t *recordings.Timeline, steps []
 		shown.Steps = append(shown.Steps, s)
 	}
 	return shown
-}
-
-func statusOf(t *recordings.Timeline) recordings.Status {
-	if t.Outcome == nil {
-		return ""
-	}
-	return t.Outcome.Status
 }

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"retake/harness"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 	"retake/tools"
 )
@@ -124,13 +125,10 @@ func (f finder) search(query string) finder {
 
 func (f finder) names(most int) string {
 	var names []string
-	for _, t := range f[:min(len(f), most)] {
+	for _, t := range f {
 		names = append(names, t.described.Name)
 	}
-	if len(f) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(f)-most))
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(termtext.Some(names, most), ", ")
 }
 
 // A caller never runs: the gate puts the call that it carries in its place.

@@ -7,7 +7,6 @@
 package socket
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"net"
@@ -88,13 +87,7 @@ func shortly[T any](path string, use func(string) (T, error)) (none T, _ error) 
 type JSON[T any] struct{ Value T }
 
 // MarshalBinary is for the RPC library.
-func (j JSON[T]) MarshalBinary() ([]byte, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(j.Value)
-	return data.Bytes(), err
-}
+func (j JSON[T]) MarshalBinary() ([]byte, error) { return recordings.Encode(j.Value) }
 
 // UnmarshalBinary is for the RPC library.
 func (j *JSON[T]) UnmarshalBinary(data []byte) error { return json.Unmarshal(data, &j.Value) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 
@@ -23,7 +24,7 @@ func (c *Compactor) Condense(ctx context.Context, task string, r *Reducer, resul
 	if r.of.Policy == Off || len(body) < large || r.sieve == nil || result.Screen || r.of.intent() == reading {
 		return
 	}
-	request := fmt.Sprintf("Task: %s\n\nCall: %s %s\n\nOutput:\n%s", prefix(task, 2000), r.of.Tool, prefix(r.of.Command, 1000), result.Sent)
+	request := fmt.Sprintf("Task: %s\n\nCall: %s %s\n\nOutput:\n%s", termtext.Head(task, 2000), r.of.Tool, termtext.Head(r.of.Command, 1000), result.Sent)
 	reply, err := c.ask(ctx, condenseGuideline, request)
 	if err != nil {
 		return
@@ -32,7 +33,7 @@ func (c *Compactor) Condense(ctx context.Context, task string, r *Reducer, resul
 	text := r.of.address().mark(r.sieve.newlines, "line", 0) + " A model's report on them:\n" + strings.TrimSpace(reply.Text) + "\n"
 	body = strings.TrimSpace(body)
 	for _, line := range []string{firstError(body), body[strings.LastIndexByte(body, '\n')+1:]} {
-		line = prefix(line, 300)
+		line = termtext.Head(line, 300)
 		if !strings.Contains(text, line) {
 			text += line + "\n"
 		}

@@ -2,8 +2,8 @@ package compress
 
 import (
 	"strings"
-	"unicode/utf8"
 
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 
@@ -126,7 +126,7 @@ func firstPhrase(text string, size int) string {
 	if len(text) <= size {
 		return text
 	}
-	head := prefix(text, size)
+	head := termtext.Head(text, size)
 	for _, boundary := range []string{"\n", `\n`, ". ", ", ", " ", ",", "/"} {
 		if end := strings.LastIndex(head, boundary); end > size/3 {
 			return head[:end+len(boundary)]
@@ -135,25 +135,14 @@ func firstPhrase(text string, size int) string {
 	return head
 }
 
-// prefix returns the whole characters in the first size bytes of text.
-func prefix(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	for size = max(0, size); size > 0 && !utf8.RuneStart(text[size]); {
-		size--
-	}
-	return text[:size]
-}
-
 // abridge keeps both ends of a text, in about size bytes.
 func abridge(text string, size int, at address) string {
 	if len(text) <= max(size, markSize) {
 		return text
 	}
 	keep := max(0, size-markSize)
-	head := prefix(text, keep*2/3)
-	tail := text[len(prefix(text, len(text)-keep/3)):]
+	head := termtext.Head(text, keep*2/3)
+	tail := text[len(termtext.Head(text, len(text)-keep/3)):]
 	return head + at.mark(len(text)-len(head)-len(tail), "byte", 0) + tail
 }
 

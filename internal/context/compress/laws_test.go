@@ -74,7 +74,7 @@ func checkMarks(t rapid.TB, raw string, result *recordings.Result) {
 		}
 	}
 	if strings.TrimSuffix(sent, "\n") != strings.TrimSuffix(whole[at:], "\n") {
-		t.Fatalf("the sent text ends in %q, and the output in %q", sent, prefix(whole[at:], 500))
+		t.Fatalf("the sent text ends in %q, and the output in %q", sent, termtext.Head(whole[at:], 500))
 	}
 }
 
@@ -132,7 +132,7 @@ func FuzzReducer(f *testing.F) {
 	f.Add("cat 'f' | head", "[\n  1,\n\x1b[2A\xff", uint8(255))
 	f.Fuzz(func(t *testing.T, command, output string, times uint8) {
 		if !strings.Contains(termtext.Clean(output), "omitted") {
-			checkLaws(t, Observation{Command: command, Window: 2048}, strings.Repeat(prefix(output, 500), int(times)), 0)
+			checkLaws(t, Observation{Command: command, Window: 2048}, strings.Repeat(termtext.Head(output, 500), int(times)), 0)
 		}
 	})
 }

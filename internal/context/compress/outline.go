@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 
@@ -57,7 +58,7 @@ func editedFiles(steps []*recordings.Step, size int) string {
 
 func outlineOf(step *recordings.Step) string {
 	brief := func(text string, size int) string {
-		return prefix(strings.Join(strings.Fields(prefix(text, 4*size)), " "), size)
+		return termtext.Head(strings.Join(strings.Fields(termtext.Head(text, 4*size)), " "), size)
 	}
 	pieces := []string{fmt.Sprintf("%d.", step.N)}
 	if words := brief(cmp.Or(step.Reply.Text, step.Reply.Thought), 120); words != "" {

@@ -8,6 +8,7 @@ import (
 
 	"retake/internal/context/window"
 	"retake/internal/llm"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 
@@ -131,7 +132,7 @@ func (p *part) shortened(size int) string {
 	case recordings.PartResult:
 		result, news := p.action().Result, ""
 		if size > 4*markSize && !result.OK() {
-			news = prefix(firstError(result.Body()), size/3)
+			news = termtext.Head(firstError(result.Body()), size/3)
 		}
 		body := abridge(result.Body(), size-len(news), p.address())
 		if !strings.Contains(body, news) {

@@ -10,6 +10,7 @@ import (
 
 	"retake/internal/context/window"
 	"retake/internal/llm"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 
@@ -67,7 +68,7 @@ func abridgeNotes(text string, size int) string {
 	if len(text) <= size {
 		return text
 	}
-	return prefix(text, size*2/3) + " […] " + text[len(prefix(text, len(text)-size/3)):]
+	return termtext.Head(text, size*2/3) + " […] " + text[len(termtext.Head(text, len(text)-size/3)):]
 }
 
 // transcript writes out the window up to a step, in about size bytes. As plain

@@ -6,8 +6,9 @@
 package atif
 
 import (
-	"bytes"
 	"encoding/json"
+
+	"retake/recordings"
 )
 
 // Version is the version that retake writes.
@@ -120,9 +121,6 @@ type Content = json.RawMessage
 
 // Text returns the content that is this string.
 func Text(s string) Content {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always encodes
-	return bytes.TrimSpace(b.Bytes())
+	content, _ := recordings.Encode(s) // a string always encodes
+	return content
 }

@@ -15,8 +15,6 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"retake/internal/secrets/redact"
-	"retake/internal/secrets/scrub"
 	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
@@ -67,7 +65,7 @@ func Import(store recordings.Store, r io.Reader) (ids []string, err error) {
 		return nil, err
 	}
 	for n := 1; n <= u.sessions; n++ {
-		if err := markImported(filepath.Join(u.folder(n), scrub.LogName)); err != nil {
+		if err := markImported(filepath.Join(u.folder(n), recordings.LogName)); err != nil {
 			return nil, err
 		}
 	}
@@ -174,12 +172,12 @@ func (u *unpacker) take(header *tar.Header, content io.Reader) (err error) {
 		u.sessions++
 	}
 	name, ok := strings.CutPrefix(header.Name, "sessions/"+strconv.Itoa(u.sessions)+"/")
-	hash := strings.TrimSuffix(strings.TrimPrefix(name, scrub.BlobsName+"/"), ".zst")
-	isBlob := isHash(hash) && name == scrub.BlobsName+"/"+hash+".zst"
+	hash := strings.TrimSuffix(strings.TrimPrefix(name, recordings.BlobsName+"/"), ".zst")
+	isBlob := isHash(hash) && name == recordings.BlobsName+"/"+hash+".zst"
 	switch {
-	case !ok || u.sessions == 0 || name != scrub.LogName && name != scrub.TerminalName && !isBlob:
+	case !ok || u.sessions == 0 || name != recordings.LogName && name != recordings.TerminalName && !isBlob:
 		return bad("%q has no place in one", header.Name)
-	case name == scrub.LogName && header.Size > maxLog:
+	case name == recordings.LogName && header.Size > maxLog:
 		return bad("a log in it is over %d MiB", maxLog>>20)
 	case header.Size > maxExpanded:
 		return bad("it expands past %d GiB", maxExpanded>>30)
@@ -230,7 +228,7 @@ func markImported(path string) error {
 		return bad("a log in it does not start with its session")
 	}
 	e.Session.Imported = "bundle"
-	if first, err = redact.Encode(e); err != nil {
+	if first, err = recordings.Encode(e); err != nil {
 		return damaged(err)
 	}
 	log = bytes.Join([][]byte{first, rest}, []byte("\n"))
@@ -245,7 +243,7 @@ func markImported(path string) error {
 
 // moveInto moves the log last, since that is what makes a folder a session.
 func moveInto(dir, from string) error {
-	for _, name := range []string{scrub.BlobsName, scrub.TerminalName, scrub.LogName} {
+	for _, name := range []string{recordings.BlobsName, recordings.TerminalName, recordings.LogName} {
 		err := os.Rename(filepath.Join(from, name), filepath.Join(dir, name))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return errors.Join(err, os.RemoveAll(dir))

@@ -92,7 +92,7 @@ func sift(c *scrub.Copy, sieve *checkpoint.Sieve) error {
 		}
 		c.Checkpoints[i], swaps = public, append(swaps, `"`+whole.Tree+`"`, `"`+public.Tree+`"`)
 	}
-	name := filepath.Join(c.Dir, scrub.LogName)
+	name := filepath.Join(c.Dir, recordings.LogName)
 	log, err := os.ReadFile(name)
 	if err != nil {
 		return err
@@ -103,7 +103,7 @@ func sift(c *scrub.Copy, sieve *checkpoint.Sieve) error {
 		var e recordings.Event
 		if json.Unmarshal(line, &e) == nil && e.Result != nil && e.Result.Diff != "" && sieve.Withholds(e.Result.Path) {
 			e.Result.Diff = ""
-			if line, err = redact.Encode(e); err != nil {
+			if line, err = recordings.Encode(e); err != nil {
 				return err
 			}
 			line = append(line, '\n')

@@ -183,9 +183,5 @@ type origin struct {
 }
 
 func (s *session) origin(t *recordings.Timeline) origin {
-	o := origin{Session: s.rec.ID, Branch: t.Branch}
-	if t.Outcome != nil {
-		o.Outcome = t.Outcome.Status
-	}
-	return o
+	return origin{s.rec.ID, t.Branch, t.Status()}
 }

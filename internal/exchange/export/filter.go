@@ -51,7 +51,7 @@ func (f Filter) inScope(t *recordings.Timeline, current bool, usual scope) bool 
 
 func (f Filter) passes(t *recordings.Timeline) bool {
 	switch {
-	case len(f.Outcomes) > 0 && (t.Outcome == nil || !slices.Contains(f.Outcomes, string(t.Outcome.Status))):
+	case len(f.Outcomes) > 0 && !slices.Contains(f.Outcomes, string(t.Status())):
 		return false
 	case f.Author != "" && !slices.ContainsFunc(t.Steps[1:], f.wrote):
 		return false

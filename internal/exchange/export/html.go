@@ -114,7 +114,7 @@ func source(text string) string {
 
 func (p *page) addBranch(t *recordings.Timeline) {
 	rec := p.session.rec
-	branch := pageBranch{Name: t.Branch, Reason: branchReason(rec, t.Branch), Outcome: p.session.origin(t).Outcome, Items: []recordings.ID{}}
+	branch := pageBranch{Name: t.Branch, Reason: branchReason(rec, t.Branch), Outcome: t.Status(), Items: []recordings.ID{}}
 	if t.Settings != nil {
 		branch.Model, branch.Window = t.Settings.Model, t.Settings.ContextWindow
 	}

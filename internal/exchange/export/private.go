@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"retake/internal/view/termtext"
 	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
@@ -37,19 +38,15 @@ func withoutPrivateDiffs(rec, source *recordings.Recording, sieve *checkpoint.Si
 
 // warnOfOmissions names the files that an export goes without, secrets first.
 func (j *job) warnOfOmissions(id string, list []recordings.Omission) {
-	const most = 50
 	weight := map[string]int{recordings.OmittedSecret: -1}
 	slices.SortFunc(list, func(a, b recordings.Omission) int {
 		return cmp.Or(weight[a.Reason]-weight[b.Reason], cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Path, b.Path))
 	})
 	var lines []string
-	for _, o := range list[:min(len(list), most)] {
-		lines = append(lines, fmt.Sprintf("  %q (%s)", o.Path, o.Reason))
-	}
-	if len(list) > most {
-		lines = append(lines, fmt.Sprintf("  and %d more", len(list)-most))
+	for _, o := range list {
+		lines = append(lines, fmt.Sprintf("%q (%s)", o.Path, o.Reason))
 	}
 	if len(lines) > 0 {
-		j.Warn("session %s: these files are left out:\n%s", id, strings.Join(lines, "\n"))
+		j.Warn("session %s: these files are left out:\n  %s", id, strings.Join(termtext.Some(lines, 50), "\n  "))
 	}
 }

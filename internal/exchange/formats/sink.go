@@ -88,7 +88,7 @@ func (s *storer) keep(warnings []string) error {
 		s.err = cmp.Or(s.out.Flush(), s.file.Close())
 	}
 	if s.err == nil {
-		s.err = os.Rename(s.file.Name(), filepath.Join(s.store.SessionDir(s.id), "log.jsonl"))
+		s.err = os.Rename(s.file.Name(), filepath.Join(s.store.SessionDir(s.id), recordings.LogName))
 	}
 	if s.err != nil {
 		return errors.Join(fmt.Errorf("cannot store the session: %w", s.err), s.drop())

@@ -96,21 +96,14 @@ func isWork(e *recordings.Event) bool {
 }
 
 func (s *Stats) event(e *recordings.Event) {
+	s.spend(e.Usage())
 	switch {
 	case e.Step != nil:
 		s.Steps++
 		s.Model = cmp.Or(s.Model, e.Step.Model)
-		s.spend(e.Step.Usage)
-	case e.Result != nil:
-		s.spend(e.Result.Usage)
-	case e.Gate != nil:
-		s.spend(e.Gate.Usage)
-	case e.Notice != nil:
-		s.spend(e.Notice.Usage)
 	case e.Compaction != nil:
 		s.Compactions++
 		s.Compacted += e.Compaction.Before - e.Compaction.After
-		s.spend(e.Compaction.Usage)
 	case e.Outcome != nil && e.Outcome.Status == recordings.Interrupted:
 		s.Interventions.Interrupts++
 	}

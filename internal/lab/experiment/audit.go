@@ -3,11 +3,9 @@ package experiment
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -85,13 +83,4 @@ func (l *Lab) checkCopy(ctx context.Context, at *recordings.Checkpoint, run func
 	}
 	outcome, err := run(s)
 	return outcome, errors.Join(err, s.Close())
-}
-
-// some names a few files.
-func some(files []string) string {
-	const most = 3
-	if len(files) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(files[:most], ", "), len(files)-most)
-	}
-	return strings.Join(files, ", ")
 }

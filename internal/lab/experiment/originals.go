@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"retake/internal/view/termtext"
 	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
@@ -54,7 +55,7 @@ func (l *Lab) withOriginalTests(ctx context.Context, t *recordings.Timeline, com
 	for _, d := range changed {
 		files = append(files, d.Path)
 	}
-	return "the check fails with the original tests; the model changed " + some(files), nil
+	return "the check fails with the original tests; the model changed " + strings.Join(termtext.Some(files, 3), ", "), nil
 }
 
 // testChanges returns the model's changes that could make a check easier, and the tests that it added.

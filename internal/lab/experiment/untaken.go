@@ -6,7 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"retake/internal/view/termtext"
 	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
@@ -27,7 +29,7 @@ func (a *Auditor) auditAttempt(ctx context.Context, s *Scratch, t *recordings.Ti
 			return o
 		}
 		if again.Status != recordings.Passed {
-			o.Status, o.Reason = recordings.Doubted, "the check fails without ignored files that a rewind does not take: "+some(untaken)
+			o.Status, o.Reason = recordings.Doubted, "the check fails without ignored files that a rewind does not take: "+strings.Join(termtext.Some(untaken, 3), ", ")
 			return o
 		}
 	}

@@ -158,7 +158,7 @@ func (t Tuner) attempt(ctx context.Context, task Task, how, guideline string) (b
 	b := batch{tally(runs...), runs}
 	if b.Judged() == 0 {
 		reason := "the summariser failed"
-		if len(runs) > 0 && runs[0].Outcome != nil && runs[0].Outcome.Status == recordings.Errored {
+		if len(runs) > 0 && runs[0].Status() == recordings.Errored {
 			reason = runs[0].Outcome.Reason
 		}
 		return b, fmt.Errorf("%s: no attempt was judged: %s", task.Name, reason)

@@ -166,11 +166,9 @@ func halves(text string) []string {
 type object = map[string]any
 
 func toJSON(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	text, err := recordings.Encode(value)
+	if err != nil {
 		panic(err)
 	}
-	return strings.TrimSpace(text.String())
+	return string(text)
 }

@@ -63,7 +63,7 @@ func (r *Redactor) Line(line []byte) []byte {
 				continue
 			}
 			if clean := r.field(name, text); clean != text {
-				quoted, _ := Encode(clean) // a string always encodes
+				quoted, _ := recordings.Encode(clean) // a string always encodes
 				out, copied = append(append(out, line[copied:start]...), quoted...), i+1
 			}
 		}
@@ -110,7 +110,7 @@ func (r *Redactor) Learn(rec *recordings.Recording) {
 	r.learning = true
 	defer func() { r.learning = false }()
 	for _, e := range rec.Events {
-		if line, err := Encode(e); err == nil {
+		if line, err := recordings.Encode(e); err == nil {
 			r.Line(line)
 		}
 	}
@@ -122,7 +122,7 @@ func (r *Redactor) Recording(rec *recordings.Recording) (*recordings.Recording, 
 	r.Learn(rec)
 	clean := &recordings.Recording{ID: rec.ID, Warnings: rec.Warnings}
 	for _, e := range rec.Events {
-		line, err := Encode(e)
+		line, err := recordings.Encode(e)
 		changed := r.Line(line)
 		if err == nil && !bytes.Equal(changed, line) {
 			e = &recordings.Event{}
@@ -134,13 +134,4 @@ func (r *Redactor) Recording(rec *recordings.Recording) (*recordings.Recording, 
 		clean.Add(e)
 	}
 	return clean, nil
-}
-
-// Encode returns JSON as a log holds it: on one line, with <, > and & as they are.
-func Encode(v any) ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSuffix(line.Bytes(), []byte("\n")), err
 }

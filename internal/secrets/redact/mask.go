@@ -49,9 +49,9 @@ func (m *Masker) add(values ...value) {
 	}
 }
 
-// AddKeys hides a provider's [Keys].
+// AddKeys hides a provider's keys.
 func (m *Masker) AddKeys(keys []string) {
-	for _, key := range Keys(keys) {
+	for _, key := range longKeys(keys) {
 		m.add(value{text: key, kind: kindProviderKey})
 	}
 }
@@ -129,7 +129,7 @@ func (m *Masker) Output(text string) string { return m.forOutput().String(text) 
 
 // Event masks the known values in every field, present or future. With an error it returns no event.
 func (m *Masker) Event(e recordings.Event) (recordings.Event, error) {
-	line, err := Encode(e)
+	line, err := recordings.Encode(e)
 	if err != nil {
 		return recordings.Event{}, fmt.Errorf("cannot search an event for secrets: %w", err)
 	}

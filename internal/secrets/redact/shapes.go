@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"retake/recordings"
 )
 
 // The built-in finders search for fixed strings and then look around them,
@@ -185,7 +187,7 @@ func spelled(secret, kind string) (finders []finder) {
 
 // spellings returns a secret as it is, and as JSON, a shell, a URL or a terminal writes it.
 func spellings(secret string) []string {
-	quoted, _ := Encode(secret) // a string always encodes
+	quoted, _ := recordings.Encode(secret) // a string always encodes
 	all := []string{
 		secret, string(quoted[1 : len(quoted)-1]), url.QueryEscape(secret), strings.ReplaceAll(secret, "\n", "\r\n"),
 		strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(secret),

@@ -16,14 +16,6 @@ import (
 	"retake/recordings"
 )
 
-// The files of a session's folder.
-const (
-	LogName      = "log.jsonl"
-	TerminalName = "terminal.jsonl"
-	BlobsName    = "blobs"
-	infoName     = "info.json"
-)
-
 // A Copy is a session without its secrets.
 type Copy struct {
 	// Dir is laid out as a session's folder.
@@ -63,14 +55,14 @@ func NewCopy(store recordings.Store, rec *recordings.Recording, r *redact.Redact
 	if err = errors.Join(err, writer.Close()); err != nil {
 		return nil, err
 	}
-	_ = os.Remove(filepath.Join(c.Dir, infoName)) // a cache of the log that is about to go
-	return c, os.WriteFile(filepath.Join(c.Dir, LogName), log, 0o600)
+	_ = os.Remove(filepath.Join(c.Dir, recordings.InfoName)) // a cache of the log that is about to go
+	return c, os.WriteFile(filepath.Join(c.Dir, recordings.LogName), log, 0o600)
 }
 
 // lines returns the log as it is stored, which keeps what a later release
 // wrote. For a session that was read from elsewhere, it encodes the events.
 func lines(store recordings.Store, rec *recordings.Recording) ([]byte, error) {
-	stored, err := os.ReadFile(filepath.Join(store.SessionDir(rec.ID), LogName))
+	stored, err := os.ReadFile(filepath.Join(store.SessionDir(rec.ID), recordings.LogName))
 	if err == nil {
 		if again, err := recordings.Parse(stored); err == nil && again.Session() == rec.Session() {
 			return stored, nil
@@ -78,7 +70,7 @@ func lines(store recordings.Store, rec *recordings.Recording) ([]byte, error) {
 	}
 	var log []byte
 	for _, e := range rec.Events {
-		line, err := redact.Encode(e)
+		line, err := recordings.Encode(e)
 		if err != nil {
 			return nil, err
 		}
@@ -131,21 +123,15 @@ func (c *Copy) relink(e *recordings.Event, line []byte) ([]byte, error) {
 		if raw.Blob != "" {
 			swap(e.Result.Raw.Blob, raw.Blob)
 		} else { // it has shrunk enough to go inline
-			text, _ := redact.Encode(raw.Text) // a string always encodes
+			text, _ := recordings.Encode(raw.Text) // a string always encodes
 			line = bytes.Replace(line, []byte(`"blob":"`+e.Result.Raw.Blob+`"`), append([]byte(`"text":`), text...), 1)
 		}
 	}
-	states := []*recordings.Checkpoint{e.Checkpoint, e.Change}
-	if e.Restore != nil {
-		states = append(states, e.Restore.From, e.Restore.To)
-	}
-	for _, state := range states {
-		if state != nil {
-			old := state.Shell
-			state.Shell = c.copyShell(old)
-			swap(old, state.Shell)
-			c.Checkpoints = append(c.Checkpoints, state)
-		}
+	for _, state := range checkpoint.Of(e) {
+		old := state.Shell
+		state.Shell = c.copyShell(old)
+		swap(old, state.Shell)
+		c.Checkpoints = append(c.Checkpoints, state)
 	}
 	return line, nil
 }

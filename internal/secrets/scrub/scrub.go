@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"retake/internal/secrets/redact"
+	"retake/internal/view/termtext"
 	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
@@ -32,7 +33,7 @@ func Session(store recordings.Store, id string, r *redact.Redactor) (Remains, er
 	}
 	dir := store.SessionDir(id)
 	// Closing the log writes its cache, with the task's old words.
-	defer os.Remove(filepath.Join(dir, infoName))
+	defer os.Remove(filepath.Join(dir, recordings.InfoName))
 	defer lock.Close()
 	files := checkpoint.Store{Dir: store.Dir}
 	hold, err := files.Hold()
@@ -61,9 +62,9 @@ func Session(store recordings.Store, id string, r *redact.Redactor) (Remains, er
 // replace moves the copy's files in. New blobs come before the log that names
 // them, and old ones go after it.
 func replace(dir, copied string) error {
-	old, _ := fs.Glob(os.DirFS(dir), BlobsName+"/*") // the pattern is sound
-	blobs, _ := fs.Glob(os.DirFS(copied), BlobsName+"/*")
-	for _, name := range slices.Concat(blobs, []string{TerminalName, LogName}) {
+	old, _ := fs.Glob(os.DirFS(dir), recordings.BlobsName+"/*") // the pattern is sound
+	blobs, _ := fs.Glob(os.DirFS(copied), recordings.BlobsName+"/*")
+	for _, name := range slices.Concat(blobs, []string{recordings.TerminalName, recordings.LogName}) {
 		if err := move(filepath.Join(copied, name), filepath.Join(dir, name)); err != nil {
 			return err
 		}
@@ -116,14 +117,9 @@ func SecretFiles(files checkpoint.Store, checkpoints []*recordings.Checkpoint, r
 
 // Describe lists such files for a person, one to a line.
 func Describe(found map[string][]string) string {
-	const most = 20
 	var lines []string
 	for _, path := range slices.Sorted(maps.Keys(found)) {
-		if len(lines) == most {
-			lines = append(lines, fmt.Sprintf("  and %d more", len(found)-most))
-			break
-		}
-		lines = append(lines, fmt.Sprintf("  %s (%s)", path, strings.Join(found[path], ", ")))
+		lines = append(lines, fmt.Sprintf("%s (%s)", path, strings.Join(found[path], ", ")))
 	}
-	return strings.Join(lines, "\n")
+	return "  " + strings.Join(termtext.Some(lines, 20), "\n  ")
 }

@@ -52,7 +52,7 @@ func TestSession(t *testing.T) {
 	}
 	must(0, log.Close())
 	later := `{"id":99,"parent":1,"type":"later","later":{"words":"` + secret + `"}}` + "\ntorn " + secret + "\n"
-	path := filepath.Join(dir, LogName)
+	path := filepath.Join(dir, recordings.LogName)
 	must(0, os.WriteFile(path, append(must(os.ReadFile(path)), later...), 0o600))
 
 	remains := must(Session(store, id, r))

@@ -25,7 +25,7 @@ func Meaning(r analysis.Relation) string {
 // Beside draws a pair's steps in full in two columns, line against line. It
 // also returns the row of the first difference.
 func (p Page) Beside(pair analysis.Pair, half int) (rows []string, first int) {
-	a, b := Transcript(pair.A, true), Transcript(pair.B, true)
+	a, b := transcript(pair.A, true), transcript(pair.B, true)
 	same := func(lines []string) {
 		for _, line := range lines {
 			rows = append(rows, besideRows(line, p.Faint.Render("│"), line, half)...)

@@ -44,9 +44,9 @@ func (p Page) Headline(step *recordings.Step) string {
 	return "  " + line
 }
 
-// Transcript returns all of a step as plain lines, to compare with another's.
+// transcript returns all of a step as plain lines, to compare with another's.
 // Only what an alignment goes by is there, unless words is set.
-func Transcript(step *recordings.Step, words bool) []string {
+func transcript(step *recordings.Step, words bool) []string {
 	if step == nil {
 		return nil
 	}
@@ -132,7 +132,7 @@ func (p Page) pair(pair analysis.Pair) []string {
 	}
 	// The headlines hide the difference, so show the first line that has it.
 	lines := []string{row(pair.Relation, pair.A, pair.B)}
-	a, b := Transcript(pair.A, false), Transcript(pair.B, false)
+	a, b := transcript(pair.A, false), transcript(pair.B, false)
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}

@@ -13,6 +13,7 @@ import (
 
 	"retake/internal/lab/analysis"
 	"retake/internal/view/paint"
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 
@@ -131,19 +132,15 @@ func (p Page) saved(s analysis.Sums) string {
 }
 
 func (p Page) files(paths []string) string {
-	const most = 6
 	var names []string
-	for _, path := range paths[:min(most, len(paths))] {
+	for _, path := range paths {
 		name := []rune(paint.OneLine(path))
 		if room := max(10, p.Width-labelWidth-1); len(name) > room {
 			name = append([]rune("…"), name[len(name)-room+1:]...)
 		}
 		names = append(names, string(name))
 	}
-	if len(paths) > most {
-		names = append(names, p.Muted.Render(fmt.Sprintf("and %d more", len(paths)-most)))
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(termtext.Some(names, 6), ", ")
 }
 
 func (p Page) context(sizes []int) []string {

@@ -1,19 +1,16 @@
 package termtext
 
 import (
-	"encoding/json"
 	"fmt"
-	"strings"
 	"unicode/utf8"
+
+	"retake/recordings"
 )
 
 // JSONLine encodes a value as one line of JSON that is safe to print.
 func JSONLine(value any) ([]byte, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return EscapeJSON(text.String()), err
+	line, err := recordings.Encode(value)
+	return EscapeJSON(string(line) + "\n"), err
 }
 
 // EscapeJSON escapes the controls that JSON lets through and a terminal obeys.

@@ -46,7 +46,7 @@ func (c Copy) Widen(origin string) Copy {
 	if wide.Prefix == "" || holdsPersonal(wide.Source, c.Source) {
 		return c
 	}
-	room := int64(MaxCarried)
+	room := int64(maxCarried)
 	for _, path := range wide.beside() {
 		room -= measure(filepath.Join(wide.Source, path), room)
 		if room < 0 {

@@ -33,7 +33,7 @@ func (s Store) compare(from, to *recordings.Checkpoint, skip func(entry) bool) (
 	if err != nil || a == b {
 		return nil, err
 	}
-	w := walker{store: s, room: 2 * MaxEntries}
+	w := walker{store: s, room: 2 * maxEntries}
 	var list []Difference
 	var visit func(path string, a, b entry) error
 	visit = func(path string, a, b entry) error {

@@ -18,8 +18,8 @@ import (
 	"retake/recordings"
 )
 
-// MaxCarried bounds the ignored files that one copy gets.
-const MaxCarried = 4 << 30
+// maxCarried bounds the ignored files that one copy gets.
+const maxCarried = 4 << 30
 
 // A Copy is a checkpoint laid out in a folder of its own.
 type Copy struct {
@@ -77,7 +77,7 @@ func (c Copy) Advance(ctx context.Context, from, to *recordings.Checkpoint) (war
 	if err := r.applyAll(c.uncovered(from, to)); err != nil {
 		return nil, err
 	}
-	k := carrier{Copy: c, ctx: ctx, folders: &r.cursor, room: MaxCarried, git: to.Git}
+	k := carrier{Copy: c, ctx: ctx, folders: &r.cursor, room: maxCarried, git: to.Git}
 	k.staleGit = from != nil && from.Git != nil && to.Git != nil && *from.Git != *to.Git
 	if err := c.Store.walk(to, k.complete); err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (c Copy) Advance(ctx context.Context, from, to *recordings.Checkpoint) (war
 	_, _, found := findGit(c.Into)
 	if to.Git != nil && !found {
 		k.warnings = append(k.warnings, fmt.Sprintf("The copy has no git repository: the original's is not here, "+
-			"or starts in a folder above that holds the home folder, its dotfiles or over %d GiB.", MaxCarried>>30))
+			"or starts in a folder above that holds the home folder, its dotfiles or over %d GiB.", maxCarried>>30))
 	}
 	return k.warnings, r.applyAll(plan.modes)
 }
@@ -160,7 +160,7 @@ func (k *carrier) complete(path string, e entry) error {
 			k.room -= size
 			return k.carry(from, to, false)
 		}
-		why = fmt.Sprintf("past the limit of %d GiB", MaxCarried>>30)
+		why = fmt.Sprintf("past the limit of %d GiB", maxCarried>>30)
 	}
 	k.lacking = append(k.lacking, fmt.Sprintf("%q (%s)", path, why))
 	return nil

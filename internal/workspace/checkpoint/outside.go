@@ -43,7 +43,7 @@ func (k *keeper) keep(target entry, changes []Outside) (entry, error) {
 		if change.GitOnly || after.hash == emptyTree() {
 			continue
 		}
-		k.room, k.jobs = 4*MaxEntries, change.Before.Jobs
+		k.room, k.jobs = 4*maxEntries, change.Before.Jobs
 		var err error
 		if target, err = k.entry("", before, after, target); err != nil {
 			return target, fmt.Errorf("cannot tell what was changed outside the session: %w; retake rewind --exact does without", err)
@@ -178,7 +178,7 @@ func (k *keeper) kept(target, result entry) (clean, mixed []string, err error) {
 		}
 		return nil
 	}
-	k.room = 4 * MaxEntries
+	k.room = 4 * maxEntries
 	err = visit("", target, result)
 	return clean, mixed, err
 }

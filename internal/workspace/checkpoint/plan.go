@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 
@@ -47,7 +48,7 @@ func (w *Workspace) plan(from, to *recordings.Checkpoint, isLastCopy func(string
 	if _, err := p.folder("", a, b, &p.early); err != nil {
 		return nil, err
 	}
-	if p.size > MaxSize {
+	if p.size > maxSize {
 		return nil, fmt.Errorf("%w: its files are larger than any can hold", ErrDamaged)
 	}
 	if err := w.checkObjects(p.Plan); err != nil {
@@ -203,12 +204,8 @@ func (p *planner) warn(from, to *recordings.Checkpoint) {
 
 // appendList adds a sentence that names the first few items, if there are any.
 func appendList(warnings []string, what string, items []string) []string {
-	const shown = 8
-	if len(items) > shown {
-		items = append(items[:shown:shown], fmt.Sprintf("and %d more", len(items)-shown))
-	}
 	if len(items) > 0 {
-		warnings = append(warnings, what+": "+strings.Join(items, ", ")+".")
+		warnings = append(warnings, what+": "+strings.Join(termtext.Some(items, 8), ", ")+".")
 	}
 	return warnings
 }

@@ -62,7 +62,7 @@ func (s Store) Sieve(workspace string, points ...*recordings.Checkpoint) (*Sieve
 			continue
 		}
 		git = v.index(c, git)
-		if err := v.judge(&walker{store: s, room: MaxEntries}, "", root, above, git); err != nil {
+		if err := v.judge(&walker{store: s, room: maxEntries}, "", root, above, git); err != nil {
 			return nil, err
 		}
 	}

@@ -29,8 +29,8 @@ import (
 // The limits of a checkpoint.
 const (
 	MaxFileSize = 50 << 20 // a larger file is left out
-	MaxEntries  = 200_000  // files and folders
-	MaxSize     = 2 << 30  // of all files together
+	maxEntries  = 200_000  // files and folders
+	maxSize     = 2 << 30  // of all files together
 	maxDepth    = 200      // a deeper folder is left out
 )
 

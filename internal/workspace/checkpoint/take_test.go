@@ -186,12 +186,12 @@ func TestTheStoreIsSharedCompressedAndPrivate(t *testing.T) {
 	t.Parallel()
 	f := setup(t, `yes line | head -c 1000000 >a; cp a b`)
 	f.take()
-	size := measure(f.store.Dir, MaxSize)
+	size := measure(f.store.Dir, maxSize)
 	if size > 100_000 {
 		t.Fatalf("the store takes %d bytes", size)
 	}
 	f.Workspace = f.store.Workspace(f.root)
 	f.take()
-	equal(t, measure(f.store.Dir, MaxSize), size)
+	equal(t, measure(f.store.Dir, maxSize), size)
 	equal(t, f.sh(`find ../store -perm -g+r -o -perm -o+r`), "")
 }

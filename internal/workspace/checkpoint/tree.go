@@ -97,7 +97,7 @@ func parseTree(data []byte) (tree, error) {
 		record, rest, whole := strings.Cut(text, "\x00")
 		e, ok := parseEntry(record)
 		switch {
-		case !whole || !ok || len(t) == MaxEntries || len(t) > 0 && t[len(t)-1].name >= e.name:
+		case !whole || !ok || len(t) == maxEntries || len(t) > 0 && t[len(t)-1].name >= e.name:
 			return nil, fmt.Errorf("%w: a folder's listing has the bad entry %.120q", ErrDamaged, record)
 		case e.name == "" || e.name == "." || e.name == ".." || strings.Contains(e.name, "/") || isGit(e.name) && e.kind != repository:
 			return nil, fmt.Errorf("%w: it has the forbidden name %.120q", ErrDamaged, e.name)
@@ -252,7 +252,7 @@ func (s Store) walk(c *recordings.Checkpoint, visit func(path string, e entry) e
 	if err != nil {
 		return err
 	}
-	return (&walker{store: s, room: MaxEntries}).walk("", root, visit)
+	return (&walker{store: s, room: maxEntries}).walk("", root, visit)
 }
 
 // An Entry is a file, folder or link of a checkpoint. The zero value is none.

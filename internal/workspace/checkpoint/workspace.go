@@ -45,7 +45,7 @@ type limits struct{ entries, size int64 }
 
 // Workspace returns the workspace at an absolute path. It touches no file yet.
 func (s Store) Workspace(root string) *Workspace {
-	return &Workspace{store: s, root: filepath.Clean(root), limits: limits{MaxEntries, MaxSize}, touched: map[string]bool{}}
+	return &Workspace{store: s, root: filepath.Clean(root), limits: limits{maxEntries, maxSize}, touched: map[string]bool{}}
 }
 
 // Take checkpoints the workspace, and lists what changed since previous, which

@@ -87,7 +87,7 @@ func (c *Change) Remark() string {
 	switch {
 	case !utf8.ValidString(c.text):
 		return "the file is not UTF-8; the new text is, and all other bytes are as they were"
-	case !utf8.ValidString(c.File.text) && !c.File.Huge():
+	case !utf8.ValidString(c.File.text) && !c.File.huge():
 		return "the file was not UTF-8, and now is"
 	}
 	return ""
@@ -95,7 +95,7 @@ func (c *Change) Remark() string {
 
 // Idle reports whether the file already has this content.
 func (c *Change) Idle() bool {
-	return c.File.Info != nil && !c.File.Huge() && bytes.Equal(c.data, c.File.data)
+	return c.File.Info != nil && !c.File.huge() && bytes.Equal(c.data, c.File.data)
 }
 
 // Diff returns the change as a unified diff.
@@ -105,7 +105,7 @@ func (c *Change) Diff() string {
 	switch {
 	case c.File.Info == nil:
 		from = "/dev/null"
-	case c.File.Binary || c.File.Huge():
+	case c.File.Binary || c.File.huge():
 		return fmt.Sprintf("Binary files %s and %s differ\n", from, to)
 	}
 	return Diff(from, to, c.File.Text(), Plain(c.text), maxDiff)

@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
+
+	"retake/internal/view/termtext"
 )
 
 // Edit plans a call of the edit tool.
@@ -32,8 +33,8 @@ func (w Workspace) Edit(args json.RawMessage) (*Change, error) {
 		return nil, err
 	case f.Info == nil:
 		return nil, f.missing()
-	case f.Huge():
-		return nil, fmt.Errorf("%s is over %d MiB; change it in the shell", f.Name, MaxSize>>20)
+	case f.huge():
+		return nil, fmt.Errorf("%s is over %d MiB; change it in the shell", f.Name, maxSize>>20)
 	case f.Binary || !f.lossless():
 		return nil, fmt.Errorf("%s is not text; change it in the shell", f.Name)
 	case f.text == "":
@@ -147,13 +148,5 @@ func clip(line string) string {
 	if len(line) <= width {
 		return strings.ToValidUTF8(line, "\uFFFD")
 	}
-	return strings.ToValidUTF8(head(line, width), "\uFFFD") + "…"
-}
-
-// head returns up to size bytes of a longer text, and splits no character.
-func head(text string, size int) string {
-	for least := size - utf8.UTFMax; size > least && !utf8.RuneStart(text[size]); {
-		size--
-	}
-	return text[:size]
+	return strings.ToValidUTF8(termtext.Head(line, width), "\uFFFD") + "…"
 }

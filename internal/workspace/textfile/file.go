@@ -15,8 +15,8 @@ import (
 	"retake/internal/workspace/realpath"
 )
 
-// MaxSize is the most of a file that is read, and the largest that is edited.
-const MaxSize = 8 << 20
+// maxSize is the most of a file that is read, and the largest that is edited.
+const maxSize = 8 << 20
 
 // A Workspace says what the model's paths mean. It has the fields of
 // tools.Files, which converts to it.
@@ -112,7 +112,7 @@ func (f *File) load() error {
 	} else if err := regular(f.Info); err != nil {
 		return err
 	}
-	if f.data, err = io.ReadAll(io.LimitReader(file, MaxSize)); err != nil {
+	if f.data, err = io.ReadAll(io.LimitReader(file, maxSize)); err != nil {
 		return err
 	}
 	f.attributes = attributes(file)
@@ -132,8 +132,8 @@ func (f *File) decode() {
 // Text returns the file as the model sees it.
 func (f *File) Text() string { return Plain(f.text) }
 
-// Huge reports whether the file goes on past [MaxSize].
-func (f *File) Huge() bool { return f.Info != nil && f.Info.Size() > MaxSize }
+// huge reports whether the file goes on past [maxSize].
+func (f *File) huge() bool { return f.Info != nil && f.Info.Size() > maxSize }
 
 // lossless reports whether saving the text would give the same bytes.
 func (f *File) lossless() bool { return bytes.Equal(f.charset.encode(f.text), f.data) }

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strings"
 	"unicode/utf8"
+
+	"retake/internal/view/termtext"
 )
 
 // The limits of one page.
@@ -39,7 +41,7 @@ func (f *File) Page(offset, limit int) (text, remark string, err error) {
 			continue
 		}
 		if total == first && len(line) > pageBytes {
-			cut, line = len(line), head(line, pageBytes)
+			cut, line = len(line), termtext.Head(line, pageBytes)
 		}
 		full = total-first == limit || page.Len()+len(line) > pageBytes
 		if !full {
@@ -49,16 +51,16 @@ func (f *File) Page(offset, limit int) (text, remark string, err error) {
 	}
 
 	extent := fmt.Sprint(total)
-	if f.Huge() {
+	if f.huge() {
 		extent = fmt.Sprintf("a file of %d MiB, of which read reaches the first %d: use grep, sed or tail for the rest",
-			f.Info.Size()>>20, MaxSize>>20)
+			f.Info.Size()>>20, maxSize>>20)
 	}
 	switch {
 	case last == 0:
 		return "", "", fmt.Errorf("%s: no line %d of %s", f.Name, first, extent)
 	case cut > 0:
 		remark = fmt.Sprintf("line %d of %s; only %d of its %d bytes, see the rest with cut -b", first, extent, page.Len(), cut)
-	case first > 1 || last < total || f.Huge():
+	case first > 1 || last < total || f.huge():
 		remark = fmt.Sprintf("lines %d-%d of %s", first, last, extent)
 	}
 	if last < total {
