@@ -46,6 +46,8 @@ type job struct {
 	status      int         // set before done closes
 	died        bool        // likewise: the shell ended with it
 	reported    atomic.Bool // a caller knows that it ended
+	background  atomic.Bool
+	stopped     atomic.Bool // by [Shell.Stop]
 }
 
 func newJob(id int, o order) *job {

@@ -59,7 +59,7 @@ type process struct {
 	synced   chan struct{}       // receives for each sync mark
 	gone     chan struct{}       // closed once bash has ended and its output is read
 	closing  sync.Once
-	watched  atomic.Bool
+	watched  *atomic.Bool
 
 	// Only the holder of the shell's turn uses these.
 	lastStatus   int
@@ -68,8 +68,8 @@ type process struct {
 }
 
 // startProcess starts bash and brings it to the initial state.
-func startProcess(ctx context.Context, name string, options Options, initial changes) (*process, error) {
-	p := &process{brand: newBrand(), synced: make(chan struct{}, 1), gone: make(chan struct{})}
+func startProcess(ctx context.Context, name func() string, options Options, initial changes) (*process, error) {
+	p := &process{brand: newBrand(), watched: options.watched, synced: make(chan struct{}, 1), gone: make(chan struct{})}
 	nonce := rand.Text()
 	p.marks.prefix = []byte("\x1b]133;" + nonce + ";")
 	p.latest.Store(&snapshot{})
@@ -90,7 +90,7 @@ func startProcess(ctx context.Context, name string, options Options, initial cha
 	return p, nil
 }
 
-func (p *process) spawn(name string, options Options) error {
+func (p *process) spawn(name func() string, options Options) error {
 	bash, err := findBash()
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (p *process) spawn(name string, options Options) error {
 	}
 	p.output = newOutput(p.tty, options.Cols, options.Rows, func(frame recordings.Frame) {
 		if options.Tap != nil {
-			frame.Time, frame.Terminal = time.Now(), name
+			frame.Time, frame.Terminal = time.Now(), name()
 			options.Tap(frame)
 		}
 	})
@@ -313,7 +313,6 @@ func (p *process) sync() {
 
 // fit follows the options that can change while a shell runs.
 func (p *process) fit(options Options) {
-	p.watched.Store(options.watched)
 	if p.output.resize(options.Cols, options.Rows) {
 		p.tty.resize(options.Cols, options.Rows)
 	}

@@ -65,11 +65,11 @@ func (p *process) members() []int {
 }
 
 // HasJobs reports whether any program that a command started still runs.
-func (t *Terminals) HasJobs() bool {
-	return slices.ContainsFunc(t.all(), func(s *Shell) bool {
-		p := s.current()
-		return p != nil && !isClosed(p.gone) && len(p.jobs()) > 0
-	})
+func (t *Terminals) HasJobs() bool { return slices.ContainsFunc(t.all(), (*Shell).hasJobs) }
+
+func (s *Shell) hasJobs() bool {
+	p := s.current()
+	return p != nil && !isClosed(p.gone) && len(p.jobs()) > 0
 }
 
 // jobs returns the members that commands started.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"retake/recordings"
@@ -34,14 +35,23 @@ type Report struct {
 	// Exited says that the shell itself ended. The next command starts another,
 	// with the same directory, variables and functions.
 	Exited bool
+	// Released says that [Terminals.Release] ended the call.
+	Released bool
+}
+
+// Unfinished reports whether the command goes on.
+func (r Report) Unfinished() bool {
+	return r.State == recordings.Running || r.State == recordings.Waiting
 }
 
 // A Shell is one bash in a terminal of its own. It is safe for concurrent use.
 type Shell struct {
-	name    string
-	conceal func(secret string) // keeps it out of the session's state
-	turn    sync.Mutex          // held by the one call that collects output
-	early   sync.Once           // starts the shell before any command
+	name    atomic.Pointer[string]
+	last    atomic.Pointer[job]           // the latest command
+	release atomic.Pointer[chan struct{}] // of the call that watches it
+	conceal func(secret string)           // keeps it out of the session's state
+	turn    sync.Mutex                    // held by the one call that collects output
+	early   sync.Once                     // starts the shell before any command
 
 	mu       sync.Mutex
 	options  Options
@@ -54,11 +64,16 @@ type Shell struct {
 	closed   bool
 }
 
+// Name returns the shell's name, which is empty for the main one.
+func (s *Shell) Name() string { return *s.name.Load() }
+
 // Run starts a command and streams its output to out until it ends, waits for
 // input or outlasts the timeout. In the last two cases it goes on running.
 // Cancelling ctx ends it: with SIGINT, then SIGTERM, then SIGKILL.
 func (s *Shell) Run(ctx context.Context, command string, timeout time.Duration, out io.Writer) (Report, error) {
-	return s.run(ctx, order{script: command}, watch{timeout: timeout}, out)
+	return s.releasable(watch{timeout: timeout}, func(w watch) (Report, error) {
+		return s.run(ctx, order{script: command}, w, out)
+	})
 }
 
 func (s *Shell) run(ctx context.Context, o order, w watch, out io.Writer) (Report, error) {
@@ -85,6 +100,7 @@ func (s *Shell) run(ctx context.Context, o order, w watch, out io.Writer) (Repor
 	if err != nil {
 		return Report{}, errors.Join(err, p.output.detach())
 	}
+	s.last.Store(j)
 	return p.collect(ctx, j, w)
 }
 
@@ -93,7 +109,9 @@ func (s *Shell) run(ctx context.Context, o order, w watch, out io.Writer) (Repor
 // already must first write something more. If the command has ended since the
 // last call, Wait reports that.
 func (s *Shell) Wait(ctx context.Context, timeout time.Duration, patient bool, out io.Writer) (Report, error) {
-	return s.wait(ctx, watch{timeout: timeout, patient: patient}, out)
+	return s.releasable(watch{timeout: timeout, patient: patient}, func(w watch) (Report, error) {
+		return s.wait(ctx, w, out)
+	})
 }
 
 func (s *Shell) wait(ctx context.Context, w watch, out io.Writer) (Report, error) {
@@ -157,7 +175,7 @@ func (s *Shell) ready(ctx context.Context) (*process, error) {
 	if closed {
 		return nil, errClosed
 	}
-	p, err := startProcess(ctx, s.name, options, initial)
+	p, err := startProcess(ctx, s.Name, options, initial)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the shell: %w", err)
 	}
@@ -235,9 +253,13 @@ func (s *Shell) redefined(name string) bool {
 	return unknown
 }
 
-func (s *Shell) resize(cols, rows int, watched bool) {
+// Resize sets the size of this shell's terminal alone.
+func (s *Shell) Resize(cols, rows int) {
+	if cols <= 0 || rows <= 0 {
+		return
+	}
 	s.mu.Lock()
-	s.options.Cols, s.options.Rows, s.options.watched = cols, rows, watched
+	s.options.Cols, s.options.Rows = min(cols, maxCols), min(rows, maxRows)
 	p, options := s.process, s.options
 	s.mu.Unlock()
 	if p != nil {

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"retake/recordings"
 )
@@ -50,13 +51,12 @@ type Options struct {
 	// Secret, if set, names more values whose variables [Terminals.State] leaves out.
 	Secret func(value string) bool
 
-	watched bool // a screen has set the size
+	watched *atomic.Bool // see [Terminals.Watched]
 }
 
 // Terminals is the shells of one session. It is safe for concurrent use.
 type Terminals struct {
-	options    Options
-	cols, rows int // the size at the start
+	options Options
 
 	mu      sync.Mutex
 	shells  []*Shell // the main one first
@@ -72,13 +72,16 @@ func NewTerminals(options Options) *Terminals {
 	if options.Cols <= 0 || options.Rows <= 0 {
 		options.Cols, options.Rows = defaultCols, defaultRows
 	}
-	t := &Terminals{options: options, cols: options.Cols, rows: options.Rows}
+	options.watched = new(atomic.Bool)
+	t := &Terminals{options: options}
 	t.shells = []*Shell{t.newShell("", changes{})}
 	return t
 }
 
 func (t *Terminals) newShell(name string, initial changes) *Shell {
-	return &Shell{name: name, conceal: t.addSecret, options: t.options, initial: initial}
+	s := &Shell{conceal: t.addSecret, options: t.options, initial: initial}
+	s.name.Store(&name)
+	return s
 }
 
 func (t *Terminals) addSecret(secret string) {
@@ -96,21 +99,42 @@ func (t *Terminals) Get(name string) (*Shell, error) {
 	if t.closed {
 		return nil, errClosed
 	}
-	if name == "main" {
-		name = ""
+	if shell := t.find(name); shell != nil {
+		return shell, nil
 	}
-	if i := slices.IndexFunc(t.shells, func(s *Shell) bool { return s.name == name }); i >= 0 {
-		return t.shells[i], nil
+	if err := checkName(name); err != nil {
+		return nil, err
 	}
-	if len(name) > maxName || strings.ContainsFunc(name, func(r rune) bool { return !isWord(r) && !strings.ContainsRune("-. ", r) }) {
-		return nil, fmt.Errorf("a terminal's name is up to %d letters, digits, spaces, dots and dashes", maxName)
-	}
-	if len(t.shells) == maxTerminals {
+	if len(t.shells) >= maxTerminals {
 		return nil, fmt.Errorf("%d terminals are open, which is the limit; use one of %q", maxTerminals, t.names()[1:])
 	}
 	shell := t.newShell(name, t.shells[0].changes())
 	t.shells = append(t.shells, shell)
 	return shell, nil
+}
+
+// Find is [Terminals.Get] for a shell that is open already. It returns nil for any other.
+func (t *Terminals) Find(name string) *Shell {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.find(name)
+}
+
+func (t *Terminals) find(name string) *Shell {
+	if name == "" || name == "main" {
+		return t.shells[0]
+	}
+	if i := slices.IndexFunc(t.shells, func(s *Shell) bool { return s.Name() == name }); i >= 0 {
+		return t.shells[i]
+	}
+	return nil
+}
+
+func checkName(name string) error {
+	if len(name) > maxName || strings.ContainsFunc(name, func(r rune) bool { return !isWord(r) && !strings.ContainsRune("-. ", r) }) {
+		return fmt.Errorf("a terminal's name is up to %d letters, digits, spaces, dots and dashes", maxName)
+	}
+	return nil
 }
 
 // Names lists the shells in the order they were opened. The first is "".
@@ -123,7 +147,7 @@ func (t *Terminals) Names() []string {
 func (t *Terminals) names() []string {
 	names := make([]string, len(t.shells))
 	for i, shell := range t.shells {
-		names[i] = shell.name
+		names[i] = shell.Name()
 	}
 	return names
 }
@@ -137,24 +161,27 @@ func (t *Terminals) all() []*Shell {
 // Dir returns the main shell's directory, as of its last finished command.
 func (t *Terminals) Dir() string { return t.all()[0].directory() }
 
-// Resize sets the size of every terminal, present and future, to a screen's.
-// From then on, a flood of output leaves that screen some time to draw.
+// Watched says that a screen looks on. From then on, a flood of output leaves it some time to draw.
+func (t *Terminals) Watched() { t.options.watched.Store(true) }
+
+// Size returns the size in which a shell starts.
+func (t *Terminals) Size() (cols, rows int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.options.Cols, t.options.Rows
+}
+
+// Resize sets the size of every terminal, present and future.
 func (t *Terminals) Resize(cols, rows int) {
 	if cols <= 0 || rows <= 0 {
 		return
 	}
-	t.resize(min(cols, maxCols), min(rows, maxRows), true)
-}
-
-// ResetSize undoes [Terminals.Resize], for when the screen has gone.
-func (t *Terminals) ResetSize() { t.resize(t.cols, t.rows, false) }
-
-func (t *Terminals) resize(cols, rows int, watched bool) {
+	cols, rows = min(cols, maxCols), min(rows, maxRows)
 	t.mu.Lock()
-	t.options.Cols, t.options.Rows, t.options.watched = cols, rows, watched
+	t.options.Cols, t.options.Rows = cols, rows
 	t.mu.Unlock()
 	for _, shell := range t.all() {
-		shell.resize(cols, rows, watched)
+		shell.Resize(cols, rows)
 	}
 }
 

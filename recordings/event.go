@@ -163,6 +163,7 @@ type Head struct {
 type Message struct {
 	Text   string `json:"text"`
 	Source string `json:"source,omitempty"` // the gate or feature that speaks for the harness
+	Job    *Job   `json:"job,omitempty"`    // the one whose end it tells
 }
 
 // Notice is text for the person. The model never sees it.

@@ -195,6 +195,8 @@ type Result struct {
 	Sent string `json:"sent"`
 	// Remark is the status line within Sent, without its brackets.
 	Remark string `json:"remark,omitempty"`
+	// Job names the terminal in which the call put its command in the background.
+	Job string `json:"job,omitempty"`
 	// Withheld says that what a person typed is not in the call. Read it through [Result.LacksText].
 	Withheld bool `json:"withheld,omitempty"`
 	// Raw is the bytes that the program wrote. Without it, Sent is all there is.

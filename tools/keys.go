@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"retake/pty"
@@ -28,7 +27,7 @@ func (keysTool) Describe() recordings.Tool {
 		Description: strings.TrimSpace(keysDescription),
 		Parameters: json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"},` +
 			`"keys":{"type":"array","items":{"type":"string"},"description":"enter, esc, tab, up, ctrl+c..."},` +
-			`"timeout":{"type":"number"},"terminal":{"type":"string"}}}`),
+			`"timeout":{"type":"number"},"background":{"type":"boolean"},"terminal":{"type":"string"}}}`),
 	}
 }
 
@@ -43,14 +42,15 @@ func (t keysTool) Run(ctx context.Context, raw json.RawMessage, out io.Writer) (
 	if err := decodeTerminalArgs(raw, &args); err != nil {
 		return Result{}, err
 	}
-	names := t.terminals.Names()
-	if args.Terminal != "main" && !slices.Contains(names, args.Terminal) {
+	shell := t.terminals.Find(args.Terminal)
+	if shell == nil {
+		names := t.terminals.Names()
 		names[0] = "main"
 		return Result{}, fmt.Errorf("no terminal is named %q; there are: %s", args.Terminal, strings.Join(names, ", "))
 	}
-	shell, err := t.terminals.Get(args.Terminal)
-	if err != nil {
-		return Result{}, err
+	limit := args.limit()
+	if shell.IsJob() && args.Timeout == 0 {
+		limit = glimpse
 	}
 	typing := args.Text != "" || len(args.Keys) > 0
 	untyped := shell.Press(args.Text, args.Keys...)
@@ -58,11 +58,11 @@ func (t keysTool) Run(ctx context.Context, raw json.RawMessage, out io.Writer) (
 		return Result{}, untyped
 	}
 	// A timeout without keys asks for more than the prompt that is there already.
-	report, err := shell.Wait(ctx, args.limit(), !typing && args.Timeout > 0, out)
+	report, err := shell.Wait(ctx, limit, !typing && args.Timeout > 0, out)
 	if errors.Is(err, pty.ErrIdle) {
 		return Result{}, errors.New("nothing is running in this terminal; start a command with shell")
 	}
-	result := Observed(report)
+	result := args.conclude(t.terminals, shell, report)
 	if typing && untyped != nil {
 		result.Remark += "; it had ended, so nothing was typed"
 	}

@@ -27,7 +27,8 @@ func (shellTool) Describe() recordings.Tool {
 		Description: strings.TrimSpace(shellDescription),
 		Parameters: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"},` +
 			`"timeout":{"type":"number","description":"seconds; default 120"},` +
-			`"terminal":{"type":"string","description":"names another shell, e.g. for a server"}},"required":["command"]}`),
+			`"background":{"type":"boolean","description":"for servers and long jobs; you are told when it ends"},` +
+			`"terminal":{"type":"string","description":"names another shell"}},"required":["command"]}`),
 	}
 }
 
@@ -44,7 +45,7 @@ func (t shellTool) Run(ctx context.Context, raw json.RawMessage, out io.Writer) 
 	if strings.TrimSpace(args.Command) == "" {
 		return Result{}, errors.New(`"command" is missing or empty`)
 	}
-	shell, err := t.terminals.Get(args.Terminal)
+	shell, err := t.shellFor(args.terminalArgs)
 	if err != nil {
 		return Result{}, err
 	}
@@ -53,7 +54,14 @@ func (t shellTool) Run(ctx context.Context, raw json.RawMessage, out io.Writer) 
 		running, _ := shell.Running()
 		running, _, _ = strings.Cut(running, "\n")
 		return Result{}, fmt.Errorf("not run: `%.80s` is still running in this terminal. Use keys to wait for it, "+
-			"answer it or interrupt it (ctrl+c), or name another terminal", running)
+			"answer it, interrupt it (ctrl+c) or put it in the background; or name another terminal", running)
 	}
-	return Observed(report), err
+	return args.conclude(t.terminals, shell, report), err
+}
+
+func (t shellTool) shellFor(args terminalArgs) (*pty.Shell, error) {
+	if args.background() && args.inMain() {
+		return t.terminals.OpenJob(args.Job)
+	}
+	return t.terminals.Get(args.Terminal)
 }

@@ -76,6 +76,7 @@ type Result struct {
 	Screen   bool
 	Withheld bool   // what a person typed is not in the call
 	Password bool   // the command waits for one
+	Job      string // the terminal in which the call put its command in the background
 	Path     string // the file read or written, relative to the workspace if inside it
 	Diff     string // unified, for the person
 }
