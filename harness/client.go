@@ -22,10 +22,11 @@ type Client interface {
 
 // A Result is what a verb has to report. Most have nothing.
 type Result struct {
-	Preview   Preview    `json:",omitzero"`  // of [PreviewRewind]
-	Proposals []Proposal `json:",omitempty"` // of [Resample]
-	Messages  []string   `json:",omitempty"` // of [Unqueue]
-	Models    []string   `json:",omitempty"` // of [ListModels]
+	Preview   Preview        `json:",omitzero"`  // of [PreviewRewind]
+	Proposals []Proposal     `json:",omitempty"` // of [Resample]
+	Messages  []string       `json:",omitempty"` // of [Unqueue]
+	Models    []string       `json:",omitempty"` // of [ListModels]
+	Job       recordings.Job `json:",omitzero"`  // of [StopJob]
 }
 
 // An Update is one piece of news. Exactly one field is set.

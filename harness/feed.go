@@ -37,8 +37,10 @@ type Status struct {
 	Tokens, Window int     // the next request's estimated size, and the limit
 	Cost           float64 // of all branches, in US dollars, as far as known
 	Breakpoints    []string
-	Person         Person
-	Attending      int // people attached from other processes
+	// Jobs are those that run in the background, and those whose end the model has yet to hear of.
+	Jobs      []recordings.Job
+	Person    Person
+	Attending int // people attached from other processes
 	// Unsaved is a failure that the log could not take, such as a full disk.
 	Unsaved string
 }

@@ -21,6 +21,7 @@ type loop struct {
 	settings  *settings
 	gates     *gatekeeper
 	proposer  *proposer
+	jobs      *jobs
 
 	replaces recordings.ID // the step that the next one is a retry of
 	edited   string        // the id of the call that a person last rewrote
@@ -115,6 +116,9 @@ func (l *loop) execute(ctx context.Context, step *recordings.Step, n int) error 
 	o := l.toolbox.observe(call, l.settings.reducer(step.N, n, call))
 	done := l.toolbox.run(ctx, call, o)
 	result, err := o.finish(done)
+	if done.Job != "" {
+		l.jobs.show()
+	}
 	if l.options.Summariser != "" && done.Text == "" && ctx.Err() == nil {
 		l.proposer.summariser().Condense(ctx, l.journal.timeline.Task, o.reducer, result)
 	}
@@ -129,7 +133,7 @@ func (l *loop) catchUp(ctx context.Context) error {
 	if err := errors.Join(ctx.Err(), l.worker.runDeferred(ctx)); err != nil {
 		return err
 	}
-	if err := errors.Join(l.settings.log(), l.snapshots.tellPersonsChanges()); err != nil {
+	if err := errors.Join(l.settings.log(), l.snapshots.tellPersonsChanges(), l.jobs.tell()); err != nil {
 		return err
 	}
 	return l.journal.deliver()

@@ -36,6 +36,8 @@ type person struct {
 	requests      []request // one for each yield of the seat
 	leaveCommand  func()    // stops watching the command of RunCommand
 	demonstrating bool
+	pane          Fit        // the size of their screen
+	fitted        *pty.Shell // the one that has that size
 
 	checkedAt *recordings.Event // the tip when Person.Checked was made; only the work uses it
 }
@@ -99,7 +101,7 @@ func (v Takeover) do(_ context.Context, s *Session, _ *Result) error {
 func startTakeover(s *Session, terminal string, prepare func() error) error {
 	s.worker.verbs.Lock()
 	defer s.worker.verbs.Unlock()
-	if !slices.Contains(s.toolbox.terminals.Names(), terminal) {
+	if s.toolbox.terminals.Find(terminal) == nil {
 		return fmt.Errorf("the terminal %q is closed; pick another", terminal)
 	}
 	s.worker.halt(errTakenOver)
@@ -108,7 +110,10 @@ func startTakeover(s *Session, terminal string, prepare func() error) error {
 		return err
 	}
 	at := &takeover{Session: s, seat: shell.Seat(), taken: shell, terminal: terminal}
-	s.person.change(func() { s.person.seat, s.person.requests = at.seat, nil })
+	s.person.change(func() {
+		s.person.seat, s.person.requests, s.person.fitted = at.seat, nil, shell
+		shell.Resize(s.person.pane.Cols, s.person.pane.Rows)
+	})
 	s.status.set(func(status *Status) {
 		status.Person = Person{
 			InShell: true, Terminal: terminal, Thought: status.Person.Thought,
@@ -194,7 +199,22 @@ func (v RunCommand) do(_ context.Context, s *Session, _ *Result) error {
 	return nil
 }
 
-// Resize sets the size of the session's terminals.
+// Fit gives the size of a person's pane. A terminal has it only while they have
+// taken it over: programs cut what they print to fit, and the model would lose it.
+type Fit struct{ Cols, Rows int }
+
+func (v Fit) do(_ context.Context, s *Session, _ *Result) error {
+	s.toolbox.terminals.Watched()
+	s.person.change(func() {
+		s.person.pane = v
+		if s.person.fitted != nil {
+			s.person.fitted.Resize(v.Cols, v.Rows)
+		}
+	})
+	return nil
+}
+
+// Resize sets the size of the model's terminals, which is otherwise 120 by 40.
 type Resize struct{ Cols, Rows int }
 
 func (v Resize) do(_ context.Context, s *Session, _ *Result) error {

@@ -124,6 +124,7 @@ func (r *rewinder) travel(ctx context.Context, reason recordings.Reason) error {
 	if err := r.move(reason); err != nil {
 		return err
 	}
+	s.loop.jobs.stopped("a rewind")
 	return r.restore(plan, restore)
 }
 

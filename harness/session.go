@@ -64,8 +64,10 @@ func Open(log *recordings.Log, o Options) (_ *Session, err error) {
 	s.loop = &loop{
 		options: s.options, status: s.status, journal: s.journal, worker: s.worker, toolbox: s.toolbox,
 		snapshots: s.snapshots, settings: s.settings, gates: s.gates, proposer: s.proposer,
+		jobs: &jobs{journal: s.journal, terminals: s.toolbox.terminals, awaited: map[<-chan struct{}]bool{}},
 	}
 	s.follow(rec.Timeline(branch))
+	s.loop.jobs.stopped("a restart of retake")
 	if err := errors.Join(s.settings.use(o.Settings), s.snapshots.restoreShell(s.snapshots.latest)); err != nil {
 		return nil, err
 	}
@@ -77,6 +79,7 @@ func Open(log *recordings.Log, o Options) (_ *Session, err error) {
 func (s *Session) follow(t *recordings.Timeline) {
 	s.journal.timeline, s.snapshots.latest, s.loop.replaces = t, t.LastKnown(), 0
 	s.proposer.forget()
+	s.loop.jobs.forget()
 	s.worker.report(recordings.Outcome{}, nil)
 	s.status.set(func(status *Status) { status.Branch = t.Branch })
 }
@@ -85,6 +88,7 @@ func (s *Session) follow(t *recordings.Timeline) {
 func (s *Session) rest() Activity {
 	s.proposer.measure()
 	s.toolbox.withdrawPasswordOffer()
+	s.loop.jobs.catchUp()
 	s.snapshots.end()
 	if s.journal.timeline.Outcome == nil && len(s.proposer.window.Entries) > 0 {
 		return Paused

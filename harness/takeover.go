@@ -52,6 +52,8 @@ func (t *takeover) run(ctx context.Context, prepare func() error) error {
 		checked, err = t.loop.check(ctx)
 		t.person.checkedAt = t.journal.timeline.Tip
 	}
+	t.person.change(func() { t.person.fitted = nil })
+	t.taken.Resize(t.toolbox.terminals.Size())
 	err = t.loop.endPersonsWork(err)
 	t.toolbox.frames.sync()
 	t.status.set(func(status *Status) {
@@ -67,6 +69,7 @@ func (t *takeover) attend(ctx context.Context) error {
 			return err
 		}
 		t.proposer.measure()
+		t.loop.jobs.catchUp()
 		t.status.doing(Idle)
 		act, err := t.seat.Next(ctx)
 		switch {

@@ -101,7 +101,7 @@ func (b *toolbox) offerPassword(call recordings.Call, done tools.Result) bool {
 	offered := b.journal.status.get().Person.Password
 	e := call.Effects()
 	if done.Password || offered && e.Kind.OnTerminal() {
-		terminal := e.Terminal
+		terminal := cmp.Or(done.Job, e.Terminal)
 		if terminal == "main" {
 			terminal = ""
 		}
@@ -118,10 +118,8 @@ func (b *toolbox) withdrawPasswordOffer() {
 		return
 	}
 	var running bool
-	if slices.Contains(b.terminals.Names(), offer.Terminal) { // or Get would open it
-		if shell, err := b.terminals.Get(offer.Terminal); err == nil {
-			_, running = shell.Running()
-		}
+	if shell := b.terminals.Find(offer.Terminal); shell != nil {
+		_, running = shell.Running()
 	}
 	b.journal.status.set(func(status *Status) { status.Person.Password = running })
 }
@@ -155,7 +153,7 @@ func (b *toolbox) observe(call recordings.Call, reducer *compress.Reducer) *obse
 func (o *observation) finish(done tools.Result) (*recordings.Result, error) {
 	result := &recordings.Result{
 		Call: o.call, State: cmp.Or(done.State, recordings.Finished), ExitCode: done.ExitCode, Remark: o.secrets.Output(done.Remark),
-		Screen: done.Screen, Withheld: done.Withheld, Path: done.Path, Diff: o.secrets.Output(done.Diff), Millis: time.Since(o.started).Milliseconds(),
+		Screen: done.Screen, Withheld: done.Withheld, Job: done.Job, Path: done.Path, Diff: o.secrets.Output(done.Diff), Millis: time.Since(o.started).Milliseconds(),
 	}
 	o.learn() // the call may have made the file that it printed
 	o.Flush()

@@ -13,6 +13,7 @@ var Verbs = []Verb{
 	Send{}, Continue{}, Step{}, Pause{}, Interrupt{}, Unqueue{}, Answer{}, SetMode{}, Break{}, Unbreak{},
 	Edit{}, PreviewRewind{}, Rewind{}, Retry{}, Resample{}, Pick{},
 	Note{}, Compact{}, Drop{}, EditSummary{}, UndoCompaction{}, ListModels{}, UseModel{},
+	Background{}, StopJob{}, Fit{},
 	Takeover{}, Type{}, HandBack{}, RunCommand{}, Resize{}, PauseRecording{}, Demonstrate{}, Finish{}, DraftThoughts{},
 }
 

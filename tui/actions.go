@@ -44,7 +44,7 @@ func (m *model) actions() []action {
 		only(!live, m.player.actions()...),
 		[]action{{"help", "?", onPanes | onEmptyInput, do(m.help), "list every key and command"}},
 		m.rewinder.actions(),
-		only(live, slices.Concat(settings{m.panes}.actions(), m.takeover.actions(), debugger{m.rewinder}.actions(), notes{m.panes}.actions())...),
+		only(live, slices.Concat(settings{m.panes}.actions(), m.takeover.actions(), jobs{m.panes}.actions(), debugger{m.rewinder}.actions(), notes{m.panes}.actions())...),
 		m.inspector.actions(),
 		m.timeline.actions(),
 		navigator{m.panes}.actions(),

@@ -37,13 +37,13 @@ func TestASessionThatEndsBecomesItsReplay(t *testing.T) {
 	ui.Press("r", "ctrl+t", "q").Quits()
 }
 
-func TestAVisitorBorrowsTheShellAndItsSize(t *testing.T) {
+func TestOnlyATakeoverHasThePanesSize(t *testing.T) {
 	ui := start(t, nil).Resize(200, 40)
 	other := ui.attach().Resize(70, 15)
-	ui.Enter("!stty size").Sees("│ 34 97", "paused at step 1")
+	ui.Enter("!stty size").Sees("│ 40 120", "paused at step 1")
 	other.Press("ctrl+t").AtPrompt().Enter("stty size").Sees("10 68").AtPrompt()
 	ui.Sees("someone else has the shell")
 	other.Press("ctrl+]")
 	ui.SeesNo("someone else")
-	ui.Enter("!echo back at $(stty size)").Sees("│ back at 34 97")
+	ui.Enter("!echo back at $(stty size)").Sees("│ back at 40 120")
 }

@@ -111,6 +111,9 @@ func (b *statusBar) figures() (figures []string) {
 			status.Tokens, status.Window = step.Reply.Usage.Input, step.Settings.ContextWindow
 		}
 	}
+	if len(status.Jobs) > 0 {
+		figures = append(figures, jobs{b.panes}.figure())
+	}
 	visitors := status.Attending
 	if b.options.Attached {
 		visitors-- // this person
@@ -156,6 +159,8 @@ func (b *statusBar) hints() []string {
 		return []string{"ctrl+o", "see what waits"}
 	case q != nil && b.focus == onInput && !b.input.empty() && !strings.ContainsAny(b.input.text()[:1], "/!"):
 		return []string{"enter", q.enterDoes(b.input.text())}
+	case b.focus == onInput && b.elapsed >= 3*time.Second && jobs{b.panes}.commandRuns():
+		return []string{"ctrl+b", "background", "esc", "interrupt"}
 	case b.options.Attached && b.focus == onInput && b.session.busy() && b.input.empty():
 		return []string{"esc", "interrupt", "ctrl+d", "leave", "?", "help"}
 	case q != nil, b.focus == onInput && b.session.busy():

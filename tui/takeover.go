@@ -11,18 +11,11 @@ import (
 	"retake/recordings"
 )
 
-// The agent's shells are never smaller than this, however small their pane:
-// programs cut what they print to fit, and the model would lose it.
-const (
-	shellColumns = 80
-	shellRows    = 20
-)
-
 // A takeover is the person's time at the shell, which may be a demonstration.
 type takeover struct {
 	panes
-	size   harness.Resize // of the shells, as last set
-	answer string         // a demonstrator's final one, kept in case they back out of the verdict
+	size   harness.Fit // of the pane, as last told
+	answer string      // a demonstrator's final one, kept in case they back out of the verdict
 }
 
 func (t *takeover) actions() []action {
@@ -37,14 +30,10 @@ func (t *takeover) actions() []action {
 	)...)
 }
 
-// fitShell keeps the shells the size of their pane. A draft that grows does not count.
+// fitShell tells the session the size that a takeover has. A draft that grows does not count.
 func (t *takeover) fitShell() {
-	size := harness.Resize{Cols: t.inspector.area().width, Rows: max(1, t.height-t.headerHeight()-4)}
-	if t.focus != onShell {
-		size = harness.Resize{Cols: max(size.Cols, shellColumns), Rows: max(size.Rows, shellRows)}
-	}
-	// Someone who only looks on changes nothing for the agent.
-	looksOn := t.options.Attached && t.focus != onShell && t.size.Cols == 0
+	size := harness.Fit{Cols: t.inspector.area().width, Rows: max(1, t.height-t.headerHeight()-4)}
+	looksOn := t.focus != onShell && (t.size.Cols > 0 || t.session.status.Person.InShell)
 	if size != t.size && !looksOn {
 		t.size = size
 		t.session.do(size)
@@ -62,7 +51,7 @@ func (t *takeover) take() {
 func (t *takeover) enter(verb harness.Verb) {
 	t.focus, t.inspector.tab, t.inspector.terminal.back = onShell, tabTerminal, 0
 	t.timeline.selectEntry(far)
-	t.size = harness.Resize{} // someone else may have set another
+	t.size = harness.Fit{} // someone else may have set another
 	t.fitShell()
 	t.session.try(verb, func() {
 		t.focus, t.session.handBacks = onInput, 0 // no status will confirm one
@@ -72,7 +61,6 @@ func (t *takeover) enter(verb harness.Verb) {
 func (t *takeover) handBack() {
 	if t.focus == onShell {
 		t.focusOn(onInput)
-		t.fitShell() // first, so that the owner of an attached session has the last word
 		t.session.handBacks++
 		t.session.do(harness.HandBack{})
 	}
@@ -107,10 +95,6 @@ func (t *takeover) run(command string) {
 // follow keeps to the session's view of who has the shell.
 func (t *takeover) follow(before harness.Status) {
 	was, is := before.Person, t.session.status.Person
-	visitEnded := t.session.status.Attending < before.Attending || was.InShell && !is.InShell
-	if visitEnded && !t.options.Attached {
-		t.size = harness.Resize{} // a visitor may have left their own behind
-	}
 	switch {
 	case !was.InShell || is.InShell:
 	case t.session.handBacks > 0: // the person may have taken over again since

@@ -40,6 +40,8 @@ type rerun struct {
 	sizes    sizes
 	began    time.Time // the recorded session
 	imported bool
+	launches map[string]launch         // by terminal
+	ended    map[string]recordings.Job // by terminal, how the job that was told of has ended in this run
 	// known is the last of the recording's checkpoints that the rerun has passed.
 	known *recordings.Checkpoint
 }
@@ -89,6 +91,7 @@ func (l *Lab) rerun(ctx context.Context, r recorded, from *recordings.Checkpoint
 		return nil, err
 	}
 	run := &rerun{Scratch: scratch, log: log, branch: branch, sizes: r.sizes, known: from}
+	run.launches, run.ended = map[string]launch{}, map[string]recordings.Job{}
 	run.began, run.imported = r.Steps[0].Event.Time, r.rec.Session().Imported != ""
 	defer func() {
 		if err != nil {
@@ -116,13 +119,17 @@ func (l *Lab) rerun(ctx context.Context, r recorded, from *recordings.Checkpoint
 	return run, err
 }
 
-// catchUp repeats what happened between steps: what the user said, and what was
-// changed from outside.
+// catchUp repeats what happened between steps: what the user said, the ends of
+// jobs, and what was changed from outside.
 func (r *rerun) catchUp(ctx context.Context, events []*recordings.Event, after *recordings.Step) error {
 	for _, e := range events {
 		switch {
 		case e.Message != nil && e.Author == recordings.Human:
 			if _, err := r.log.Append(recordings.Event{On: r.branch, Author: e.Author, Message: e.Message}); err != nil {
+				return err
+			}
+		case e.Message != nil && e.Message.Job != nil:
+			if err := r.endJob(ctx, e); err != nil {
 				return err
 			}
 		case e.Change != nil && e.ID > after.End: // one noticed in mid-step went before that step
@@ -156,6 +163,9 @@ func (r *rerun) repeat(ctx context.Context, step *recordings.Step, later []*reco
 		r.known = step.Checkpoint
 	}
 	actions := Repeatable(step)
+	if len(actions) > 0 {
+		r.awaitJobs(ctx, step)
+	}
 	reply := &recordings.Reply{Thought: step.Thought, Text: step.Reply.Text, Model: step.Reply.Model}
 	limited, spent := ctx, time.Duration(0)
 	for _, a := range actions {
@@ -175,6 +185,7 @@ func (r *rerun) repeat(ctx context.Context, step *recordings.Step, later []*reco
 	if cols, rows := r.sizes.during(actions); cols > 0 {
 		_, _ = r.session.Do(ctx, harness.Resize{Cols: cols, Rows: rows}) // it cannot fail
 	}
+	r.noteJobs(actions)
 	again, err := r.session.Take(limited, recordings.Event{Author: step.Event.Author, Step: reply, Replaces: replaces})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil && again != nil {
 		err = nil
@@ -190,10 +201,16 @@ func (r *rerun) repeat(ctx context.Context, step *recordings.Step, later []*reco
 func paced(a *recordings.Action) recordings.Call {
 	call, seconds := a.Call, float64(a.Result.Millis)/1000
 	var args map[string]any
-	if !call.Effects().Kind.OnTerminal() || json.Unmarshal(call.Args, &args) != nil || args == nil || args["timeout"] != nil {
+	if !call.Effects().Kind.OnTerminal() || json.Unmarshal(call.Args, &args) != nil || args == nil {
 		return call
 	}
 	switch {
+	case a.Result.Job != "" && a.Result.ExitCode != nil:
+		args["job"], args["timeout"] = a.Result.Job, 60+3*seconds
+	case a.Result.Job != "":
+		args["job"], args["timeout"] = a.Result.Job, max(seconds, 0.1)
+	case args["timeout"] != nil:
+		return call
 	case a.Result.State == recordings.Running:
 		args["timeout"] = max(seconds, 0.1)
 	case seconds > 60:

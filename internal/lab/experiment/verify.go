@@ -34,7 +34,7 @@ func (l *Lab) Verify(ctx context.Context, rec *recordings.Recording, branch stri
 	if err != nil {
 		return nil, err
 	}
-	if d == nil && len(first.outlasting) > 0 {
+	if d == nil && first.anyRunning() {
 		l.Warn("A command still ran at the end, so files were not compared after it began.")
 	}
 	if len(first.blurred) == 0 {
@@ -59,6 +59,9 @@ func (l *Lab) replay(ctx context.Context, r recorded, last int, ignore []*regexp
 	for _, step := range r.Steps[1 : last+1] {
 		if err := run.catchUp(ctx, step.Before, r.Steps[step.N-1]); err != nil {
 			return nil, nil, err
+		}
+		if d := v.compareJobs(step); d != nil {
+			return v, d, nil
 		}
 		again, err := run.repeat(ctx, step, r.after(step.N), 0)
 		if err != nil {
@@ -139,7 +142,7 @@ func (v *verifier) compare(ctx context.Context, step, again *recordings.Step) (*
 		files = v.log.Snapshot().Timeline("").State()
 	}
 	// While a command runs on, the files are at no fixed point.
-	if step.Checkpoint == nil || len(v.outlasting) > 0 {
+	if step.Checkpoint == nil || v.anyRunning() {
 		return nil, nil
 	}
 	if files == nil {
@@ -160,11 +163,19 @@ func (v *verifier) timed(was *recordings.Action) (terminal string, timed bool) {
 		return "", false
 	}
 	terminal = cmp.Or(e.Terminal, "main")
+	job := was.Result.Job
+	if e.Kind == recordings.Types && job != "" && job != terminal { // the command moved
+		v.outlasting[job] = v.outlasting[terminal]
+		delete(v.outlasting, terminal)
+		delete(v.ended, job)
+	}
+	terminal = cmp.Or(job, terminal)
 	if e.Kind == recordings.RunsCommand { // whatever ran there before has ended
 		delete(v.outlasting, terminal)
+		delete(v.ended, terminal)
 	}
 	_, timed = v.outlasting[terminal]
-	return terminal, timed || was.Result.State == recordings.Running
+	return terminal, timed || was.Result.State == recordings.Running || job != "" && was.Result.ExitCode == nil
 }
 
 // paged reports whether a person read in a pager what a rerun, which has none, just prints.
@@ -181,14 +192,14 @@ func (v *verifier) outcome(ctx context.Context, terminal string, was, now *recor
 		now = earlier // this run was faster, so there was nothing to wait for
 	}
 	v.outlasting[terminal] = now
-	if was.State == recordings.Running || was.State == recordings.Waiting && now.ExitCode != nil {
+	if was.State == recordings.Running || was.State == recordings.Waiting && (now.ExitCode != nil || was.Job != "") {
 		return nil, nil
 	}
 	delete(v.outlasting, terminal)
 	if now.State != recordings.Running {
 		return now, nil
 	}
-	wait := recordings.NewCall("keys", map[string]string{"terminal": terminal})
+	wait := recordings.NewCall("keys", map[string]any{"terminal": terminal, "timeout": 120})
 	step, err := v.session.Take(ctx, recordings.Event{Step: &recordings.Reply{Calls: []recordings.Call{wait}}})
 	if err != nil {
 		return nil, err
