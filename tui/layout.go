@@ -31,6 +31,9 @@ type rect struct {
 	hidden              bool
 }
 
+// shellColumns is the least width that suits a terminal's pane.
+const shellColumns = 80
+
 func (r rect) holds(x, y int) bool {
 	return !r.hidden && r.x <= x && x < r.x+r.width && r.y <= y && y < r.y+r.height
 }

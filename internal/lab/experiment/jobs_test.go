@@ -5,12 +5,15 @@ import (
 	"time"
 
 	"retake/harness"
+	"retake/recordings"
 )
 
-// hears lets a turn begin, so that the model is told of ended jobs. With no model, that is as far as it gets.
-func (r *rig) hears() {
-	r.must(r.Send("go on"))
-	_, _ = r.Wait(r.t.Context())
+// jobEnds waits for a job or stops it, and logs what a turn would tell the model.
+func (r *rig) jobEnds(terminal string, delay time.Duration) {
+	result, err := r.Do(r.t.Context(), harness.StopJob{Terminal: terminal, Delay: delay})
+	r.must(err)
+	_, err = r.log.Append(recordings.Event{On: r.Status().Branch, Author: recordings.Harness, Message: &recordings.Message{Text: "ended", Job: &result.Job}})
+	r.must(err)
 }
 
 func TestJobsVerify(t *testing.T) {
@@ -19,9 +22,8 @@ func TestJobsVerify(t *testing.T) {
 	r.calls("shell", map[string]any{"command": "cd /; sleep 600", "timeout": 0.05})
 	r.calls("keys", map[string]any{"background": true, "timeout": 0.05})
 	r.runs("touch go")
-	r.do(harness.StopJob{Terminal: "job1", Delay: time.Minute})
-	r.do(harness.StopJob{Terminal: "job2"})
-	r.hears()
+	r.jobEnds("job1", time.Minute)
+	r.jobEnds("job2", 0)
 	r.runs("cat out")
 	r.calls("keys", map[string]any{"terminal": "job1"})
 	r.verifies()
@@ -35,8 +37,7 @@ func TestAJobThatEndsOtherwiseDiverges(t *testing.T) {
 	once := t.TempDir() + "/once"
 	r.calls("shell", map[string]any{"command": "until [ -e go ]; do sleep 0.02; done; mkdir " + once, "background": true, "timeout": 0.05})
 	r.runs("touch go")
-	r.do(harness.StopJob{Terminal: "job1", Delay: time.Minute})
-	r.hears()
+	r.jobEnds("job1", time.Minute)
 	r.runs("true")
 	r.diverges(3, "status", "in the background", "recorded: exit 0", "now:      exit 1")
 }
