@@ -31,9 +31,6 @@ type rect struct {
 	hidden              bool
 }
 
-// shellColumns is the least width that suits a terminal's pane.
-const shellColumns = 80
-
 func (r rect) holds(x, y int) bool {
 	return !r.hidden && r.x <= x && x < r.x+r.width && r.y <= y && y < r.y+r.height
 }
@@ -51,7 +48,7 @@ type layout struct {
 func (l *layout) focusOn(p place) { l.focus, l.zoomed = p, false }
 
 func (l *layout) areas() (timeline, inspector rect) {
-	const margin, divider = 1, 2
+	const margin, divider, shellColumns = 1, 2, 80
 	header := l.headerHeight()
 	height := max(1, l.height-header-l.foot)
 	timeline = rect{y: header, width: l.width, height: height}
