@@ -62,7 +62,6 @@ const deserted recordings.Decision = "deserted"
 
 // carryOn undoes whatever a visitor left that would stop or change the turn.
 func (s *Session) carryOn() {
-	s.toolbox.terminals.ResetSize()
 	status := s.Status()
 	for _, point := range status.Breakpoints {
 		if !slices.Contains(s.options.Break, point) {

@@ -215,6 +215,7 @@ func (v Fit) do(_ context.Context, s *Session, _ *Result) error {
 }
 
 // Resize sets the size of the model's terminals, which is otherwise 120 by 40.
+// It is for reruns, and so not among the [Verbs] that a visitor may send.
 type Resize struct{ Cols, Rows int }
 
 func (v Resize) do(_ context.Context, s *Session, _ *Result) error {

@@ -14,7 +14,7 @@ var Verbs = []Verb{
 	Edit{}, PreviewRewind{}, Rewind{}, Retry{}, Resample{}, Pick{},
 	Note{}, Compact{}, Drop{}, EditSummary{}, UndoCompaction{}, ListModels{}, UseModel{},
 	Background{}, StopJob{}, Fit{},
-	Takeover{}, Type{}, HandBack{}, RunCommand{}, Resize{}, PauseRecording{}, Demonstrate{}, Finish{}, DraftThoughts{},
+	Takeover{}, Type{}, HandBack{}, RunCommand{}, PauseRecording{}, Demonstrate{}, Finish{}, DraftThoughts{},
 }
 
 // Do carries out a verb.

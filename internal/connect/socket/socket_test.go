@@ -156,7 +156,7 @@ func TestARunGoesOnWhenItsVisitorLeaves(t *testing.T) {
 func TestAVisitorLeavesNothingBehind(t *testing.T) {
 	h := newHost(t, harness.Options{Unattended: true, Mode: harness.ModeAuto}, llmtest.Shell("stty size >size"), llmtest.Say("Done."))
 	v := h.attach()
-	v.do(harness.Resize{Cols: 33, Rows: 11})
+	v.do(harness.Fit{Cols: 33, Rows: 11})
 	_ = v.Close()
 	v.until(func() bool { return v.Status.Attending == 0 })
 	if _, err := v.Do(t.Context(), harness.Break{Point: "tool:shell"}); !errors.Is(err, harness.ErrClosed) {
