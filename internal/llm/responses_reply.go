@@ -102,6 +102,8 @@ func (d *draft) conclude(r *response) error {
 		d.finish = finishLength
 	case r.Status != "" && r.Status != openai.ResponseStatusCompleted:
 		d.finish = string(r.Status)
+	case d.settings.MaxTokens > 0 && d.usage != nil && d.usage.Output == d.settings.MaxTokens: // llama.cpp calls that complete
+		d.finish = finishLength
 	case len(d.calls) > 0:
 		d.finish = finishCalls
 	default:

@@ -45,6 +45,14 @@ func TestResponsesCarryReasoningForward(t *testing.T) {
 	}
 }
 
+func TestAResponseThatReachesTheLimitIsCut(t *testing.T) {
+	t.Parallel()
+	s := responses()
+	s.MaxTokens = 60
+	reply, _ := answer(t, s, llmtest.Say("All d").Usage(100, 60))
+	equal(t, "finish", reply.Finish, "length")
+}
+
 func TestResponsesThatEndBadly(t *testing.T) {
 	t.Parallel()
 	incomplete := llmtest.Events(item(`{"type":"function_call","name":"shell","arguments":"{\"comm"}`),
