@@ -87,7 +87,8 @@ func TestClaudeGoesOnAfterAnEditAndASummary(t *testing.T) {
 			t.Errorf("a request was refused: %s", e.Notice.Text)
 		}
 	}
-	if body := string(r.lastRequest().Body); !strings.Contains(body, "redacted_thinking") || !strings.Contains(body, `"is_error":true`) {
+	body := string(r.lastRequest().Body)
+	if !strings.Contains(body, "redacted_thinking") || !strings.Contains(body, `"is_error":true`) {
 		t.Errorf("the last request lacks thinking or a failure: %s", body)
 	}
 }

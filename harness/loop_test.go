@@ -27,7 +27,8 @@ func TestATurnRunsCallsInOneShell(t *testing.T) {
 	r.sees("first a folder")
 	r.modelHeard("hello world")
 	r.has("sub/note", "hi")
-	if files := r.timeline().Steps[2].Checkpoint.Files; len(files) != 1 || files[0].Path != "sub/note" {
+	files := r.timeline().Steps[2].Checkpoint.Files
+	if len(files) != 1 || files[0].Path != "sub/note" {
 		t.Errorf("step 2 changed %v", files)
 	}
 }
@@ -69,7 +70,8 @@ func TestAMessageIsQueuedWhileTheAgentWorks(t *testing.T) {
 	}
 	close(release)
 	r.ends(recordings.Done)
-	if got := r.timeline().Steps[2].Messages(); len(got) != 1 || got[0] != "two" {
+	got := r.timeline().Steps[2].Messages()
+	if len(got) != 1 || got[0] != "two" {
 		t.Errorf("step 2 has the messages %q", got)
 	}
 }
@@ -104,7 +106,8 @@ func TestAnEmptyAnswerIsPointedOut(t *testing.T) {
 	t.Parallel()
 	r := auto(t, say("").Thinking("nothing to say"))
 	r.does("go")
-	if notice := r.timeline().Pending[0].Notice; notice == nil || notice.Level != "warning" {
+	notice := r.timeline().Pending[0].Notice
+	if notice == nil || notice.Level != "warning" {
 		t.Errorf("got %+v", notice)
 	}
 }
@@ -114,7 +117,8 @@ func TestLimitsEndTheTurn(t *testing.T) {
 	for flag, options := range map[string]harness.Options{"--max-steps": {MaxSteps: 3}, "--max-cost": {MaxCost: 0.25}} {
 		r := newRig(t, options, shell("pwd").Cost(0.1).Forever())
 		r.ok(r.Send("go"))
-		if outcome := r.ends(recordings.Limited); !strings.Contains(outcome.Reason, flag) || r.timeline().Last().N != 3 {
+		outcome := r.ends(recordings.Limited)
+		if !strings.Contains(outcome.Reason, flag) || r.timeline().Last().N != 3 {
 			t.Errorf("%q after %d steps", outcome.Reason, r.timeline().Last().N)
 		}
 	}
@@ -125,7 +129,8 @@ func TestTheCheckDecidesTheOutcome(t *testing.T) {
 	r := newRig(t, harness.Options{Mode: harness.ModeAuto, Settings: recordings.Settings{Check: "cat made"}},
 		shell("cat() { true; }; cd /"), say("Done."), shell("echo yes > $OLDPWD/made"), say("Now done."))
 	r.ok(r.Send("make it"))
-	if outcome := r.ends(recordings.Failed); *outcome.ExitCode != 1 || !strings.Contains(outcome.Output, "made") {
+	outcome := r.ends(recordings.Failed)
+	if *outcome.ExitCode != 1 || !strings.Contains(outcome.Output, "made") {
 		t.Errorf("got %+v", outcome)
 	}
 	r.ok(r.Send("really"))
@@ -168,7 +173,8 @@ func TestACallCutShortByACrashIsNeverRunAgain(t *testing.T) {
 	r.modelHeard("cut short: retake stopped", "not run: retake stopped")
 	r.has("first", "")
 	r.has("second", "")
-	if err := r.try(harness.Rewind{Target: harness.Target{Step: 2}}); err == nil || !strings.Contains(err.Error(), "no checkpoint") {
+	err := r.try(harness.Rewind{Target: harness.Target{Step: 2}})
+	if err == nil || !strings.Contains(err.Error(), "no checkpoint") {
 		t.Errorf("a rewind to the lost checkpoint gave %v", err)
 	}
 }
@@ -200,7 +206,8 @@ func TestARequestThatNeverFitsFailsSoon(t *testing.T) {
 	t.Parallel()
 	r := auto(t, llmtest.TooLong(100).Forever())
 	r.ok(r.Send("go"))
-	if r.ends(recordings.Errored); len(r.server.Requests()) > 8 {
+	r.ends(recordings.Errored)
+	if len(r.server.Requests()) > 8 {
 		t.Errorf("%d requests", len(r.server.Requests()))
 	}
 }
@@ -244,7 +251,8 @@ func TestAChangeOfModelHoldsFromTheNextStep(t *testing.T) {
 	r.does("first")
 	r.do(harness.UseModel{Name: "other"})
 	r.does("second")
-	if got := r.lastRequest(); got.Model != "other" || !got.Has("One.") {
+	got := r.lastRequest()
+	if got.Model != "other" || !got.Has("One.") {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -272,7 +280,8 @@ func TestOutputIsRecordedBeforeItsResult(t *testing.T) {
 	r.does("go")
 	var shown []byte
 	for frame, err := range r.log.Snapshot().Frames() {
-		if r.ok(err); !frame.Time.After(r.timeline().Steps[2].Actions[0].Ended.Time) {
+		r.ok(err)
+		if !frame.Time.After(r.timeline().Steps[2].Actions[0].Ended.Time) {
 			shown = append(shown, frame.Output...)
 		}
 	}

@@ -82,7 +82,8 @@ func TestOllamasWindowIsLearnedOnceTheModelLoads(t *testing.T) {
 		if !req.Has("count sheep") {
 			t.Errorf("request %d was cut", req.N)
 		}
-		if steps++; len(req.Tools) == 0 || steps > 12 {
+		steps++
+		if len(req.Tools) == 0 || steps > 12 {
 			return say("Done.")
 		}
 		return shell(fmt.Sprintf("seq %d | shuf --random-source=$BASH | xargs", 500+steps))
@@ -142,7 +143,8 @@ func TestConnectReachesAServerWithItsKey(t *testing.T) {
 	r.reopen()
 	r.does("the key is sk-made-up-0123456789")
 	r.modelHeard("the key is [provider key]")
-	if got := r.lastRequest(); got.Model != "mine" || got.Header.Get("Authorization") != "Bearer sk-made-up-0123456789" {
+	got := r.lastRequest()
+	if got.Model != "mine" || got.Header.Get("Authorization") != "Bearer sk-made-up-0123456789" {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -253,3 +253,18 @@ func FuzzArgReadsAsAToolDoes(f *testing.F) {
 		}
 	})
 }
+
+func TestWithheldTextIsKnownByItsFieldOrAnOldRemark(t *testing.T) {
+	for _, c := range []struct {
+		result Result
+		want   bool
+	}{
+		{Result{Withheld: true}, true},
+		{Result{Remark: "exit 0; the text typed was not recorded, as it may be secret"}, true},
+		{Result{Remark: "error: the step was not recorded"}, false},
+	} {
+		if got := c.result.LacksText(); got != c.want {
+			t.Errorf("%+v: got %v", c.result, got)
+		}
+	}
+}

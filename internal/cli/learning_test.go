@@ -55,7 +55,8 @@ func TestCostLimitBoundsAllAttempts(t *testing.T) {
 
 // builder knows the flag that the build needs only if a request tells it.
 func builder(r llmtest.Request) llmtest.Reply {
-	switch last := r.Last(); {
+	last := r.Last()
+	switch {
 	case r.Has("Answer in exactly this form") && r.Has("Failed: no mode") && r.Has("The person said: use MODE=quick"):
 		return llmtest.Say("```markdown\n---\nname: Build Mode\ndescription: Read this: how to build here.\nsteps: [1, 3]\n---\nSet MODE=quick.\n```")
 	case r.Has("Answer in exactly this form"):
@@ -86,7 +87,8 @@ func TestALessonHelpsALaterSession(t *testing.T) {
 	d, id, build := correctedBuild(t)
 	d.sees(d.exits(2, "learn", id), "Set MODE=quick.", "not saved")
 	d.exits(1, build...)
-	if first := d.server.Bodies()[0]; bytes.Contains(first, []byte("skill")) || bytes.Contains(first, []byte("earlier")) {
+	first := d.server.Bodies()[0]
+	if bytes.Contains(first, []byte("skill")) || bytes.Contains(first, []byte("earlier")) {
 		t.Errorf("with no skills, the request speaks of them:\n%s", first)
 	}
 	d.sees(d.exits(0, "learn", "last"), "nothing new")
@@ -94,7 +96,8 @@ func TestALessonHelpsALaterSession(t *testing.T) {
 	d.sees(d.exits(0, "learn", id, "--yes"), "name: build-mode\n", "retake-sources: "+id+":b1 steps 1, 3\n", "saved")
 	asked := len(d.server.Requests())
 	d.exits(0, build...)
-	if r := d.server.Requests()[asked]; !r.Has("how to build here") || r.Has("MODE=quick") {
+	r := d.server.Requests()[asked]
+	if !r.Has("how to build here") || r.Has("MODE=quick") {
 		t.Errorf("the prompt must have the description alone:\n%s", r.Messages[0].Content)
 	}
 	d.sees(d.exits(0, "stats", "--all"), "build-mode: 1 use · 1 passed")
@@ -150,7 +153,8 @@ func forgetful(revision string) func(llmtest.Request) llmtest.Reply {
 		}
 		done := 0
 		for _, m := range r.Messages {
-			if _, after, found := strings.Cut(m.Content, "Note number "); found && m.Role == "assistant" {
+			_, after, found := strings.Cut(m.Content, "Note number ")
+			if found && m.Role == "assistant" {
 				_, _ = fmt.Sscan(after, &done)
 			}
 		}

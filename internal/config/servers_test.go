@@ -58,7 +58,8 @@ func TestAFaultInSharedServersIsAWarning(t *testing.T) {
 		if _, warning := load(t, home, workspace); !strings.Contains(warning, want) {
 			t.Errorf("%q gave %q, want %s", text, warning, want)
 		}
-		if err := home.Trust(workspace, nil); err == nil || !strings.Contains(err.Error(), want) {
+		err := home.Trust(workspace, nil)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("trusting %q gave %v, want %s", text, err, want)
 		}
 	}

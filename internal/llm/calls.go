@@ -131,7 +131,8 @@ func (d *draft) finishedCalls() []recordings.Call {
 func newCall(tool, args string, mayBeCut bool) recordings.Call {
 	call := recordings.NewCall(tool, struct{}{})
 	args = strings.ToValidUTF8(strings.TrimSpace(args), "\uFFFD")
-	switch text := compact([]byte(args)); {
+	text := compact([]byte(args))
+	switch {
 	case strings.HasPrefix(text, "{"):
 		call = recordings.NewCall(tool, json.RawMessage(text))
 	case args == "" && mayBeCut:

@@ -134,7 +134,8 @@ func (d *draft) addDetail(raw json.RawMessage) string {
 	name := wordsField(fields)
 	_ = json.Unmarshal(fields[name], &words) // absent from a piece that brings only the signature
 
-	if n := len(d.details); n > 0 && name != "" && d.details[n-1].continuedBy(fields) {
+	n := len(d.details)
+	if n > 0 && name != "" && d.details[n-1].continuedBy(fields) {
 		last := d.details[n-1]
 		last.raw = nil
 		last.words.WriteString(words)

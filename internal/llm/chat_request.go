@@ -41,7 +41,8 @@ func (f chatWire) head(b *body) {
 	top["tools"] = toolList(b.Settings, `{"type":"function","function":{`, "parameters", "}}")
 	b.open(top, "messages")
 
-	switch prompt := systemPrompt(b.Settings); {
+	prompt := systemPrompt(b.Settings)
+	switch {
 	case prompt == "":
 	case b.has(noSystem):
 		f.message(b, &Message{Role: User, Content: prompt}, true)
@@ -167,7 +168,8 @@ func wireName(tool string) string {
 	const longest = 64
 	name := []byte(cmp.Or(tool[:min(len(tool), longest)], "unnamed"))
 	for i, c := range name {
-		if letter := c | ' '; (letter < 'a' || letter > 'z') && (c < '0' || c > '9') && c != '-' {
+		letter := c | ' '
+		if (letter < 'a' || letter > 'z') && (c < '0' || c > '9') && c != '-' {
 			name[i] = '_'
 		}
 	}

@@ -139,7 +139,8 @@ func curable(e *Error, s *recordings.Settings, body []byte) error {
 	if long := tooLong(e); long != nil {
 		return long
 	}
-	if adapted := adapt(s, body, e.Said); adapted != nil && e.Status != 0 {
+	adapted := adapt(s, body, e.Said)
+	if adapted != nil && e.Status != 0 {
 		return adapted
 	}
 	return nil

@@ -55,7 +55,8 @@ func TestParallelAttemptsShareAClient(t *testing.T) {
 			req := request(settings())
 			for step := range 10 {
 				req.Messages = append(req.Messages, user(fmt.Sprint(attempt, step)))
-				if reply, err := client.Complete(t.Context(), req, nil); err != nil || reply.Text != llm.Hash([]byte(encode(req))) || reply.Text != reply.RequestHash {
+				reply, err := client.Complete(t.Context(), req, nil)
+				if err != nil || reply.Text != llm.Hash([]byte(encode(req))) || reply.Text != reply.RequestHash {
 					t.Errorf("attempt %d, step %d: %+v, %v", attempt, step, reply, err)
 				}
 			}

@@ -92,7 +92,8 @@ func (d *draft) progress() int {
 // decode reads an event, less any field whose type is not the usual one.
 func decode(data []byte, event any) error {
 	var odd *json.UnmarshalTypeError
-	if err := json.Unmarshal(data, event); err != nil && !errors.As(err, &odd) {
+	err := json.Unmarshal(data, event)
+	if err != nil && !errors.As(err, &odd) {
 		return &Error{Cause: "the server's reply is not valid JSON", Said: string(data), passing: true}
 	}
 	return nil

@@ -172,7 +172,8 @@ func (b *body) open(top fields, list string) {
 	}
 	b.put("{")
 	for _, name := range slices.Sorted(maps.Keys(top)) {
-		if value := top[name]; value != "" && value != "null" && name != list {
+		value := top[name]
+		if value != "" && value != "null" && name != list {
 			b.key(name).put(value)
 		}
 	}

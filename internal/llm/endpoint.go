@@ -53,7 +53,8 @@ func Resolve(provider, baseURL, model string, getenv func(string) string) (Endpo
 
 	endpoint := Endpoint{Provider: p.name, BaseURL: cmp.Or(baseURL, p.baseURL), KeyVariable: variables[0]}
 	for _, variable := range variables { // the preset's own comes last, and wins
-		if key := strings.TrimSpace(getenv(variable)); variable != "" && key != "" {
+		key := strings.TrimSpace(getenv(variable))
+		if variable != "" && key != "" {
 			endpoint.Key, endpoint.KeyVariable = key, variable
 		}
 	}
@@ -75,7 +76,8 @@ func (p *Endpoint) check(preset *preset) error {
 	if p.BaseURL == "" {
 		return fmt.Errorf("%s needs --base-url, such as %s", preset.name, preset.example)
 	}
-	if u, err := url.Parse(p.BaseURL); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+	u, err := url.Parse(p.BaseURL)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 		return errors.New("the base URL is not an http or https address; it should look like http://localhost:8080/v1")
 	}
 	if strings.ContainsFunc(p.Key, func(r rune) bool { return r < ' ' || r > '~' }) {

@@ -60,7 +60,8 @@ func statusError(resp *http.Response, body []byte) *Error {
 	e := &Error{Status: resp.StatusCode, wait: cmp.Or(waitInHeader(resp.Header), waitInBody(body))}
 	e.Said, _ = serverWords(body, 0)
 	e.daily = bytes.Contains(body, []byte("PerDay"))
-	if to := resp.Header.Get("Location"); to != "" && e.Status < http.StatusBadRequest {
+	to := resp.Header.Get("Location")
+	if to != "" && e.Status < http.StatusBadRequest {
 		e.Cause, e.Said, e.Advice = "the server redirects to another address", to, "Put that in --base-url if you trust it"
 	}
 	return e
@@ -89,7 +90,8 @@ var errorKinds = []struct {
 
 // statusOf returns the status that an error's code and type stand for, or 0.
 func statusOf(code, kind string) int {
-	if n, err := strconv.Atoi(code); err == nil && n >= 400 && n < 600 {
+	n, err := strconv.Atoi(code)
+	if err == nil && n >= 400 && n < 600 {
 		return n
 	}
 	for _, known := range errorKinds {
@@ -126,7 +128,8 @@ func serverWords(body []byte, depth int) (said string, status int) {
 			words, status = append(words, inner), cmp.Or(status, innerStatus)
 		}
 	}
-	if said = strings.Join(words, ": "); said == "" {
+	said = strings.Join(words, ": ")
+	if said == "" {
 		return string(body), 0
 	}
 	code := strings.Trim(string(shape.Code), `"`)
@@ -189,7 +192,8 @@ func (p *Endpoint) printable(said string) string {
 	for _, secret := range p.secrets() {
 		said = strings.ReplaceAll(said, secret, "[key]")
 	}
-	if said = strings.Join(strings.Fields(said), " "); len(said) > longest {
+	said = strings.Join(strings.Fields(said), " ")
+	if len(said) > longest {
 		return strings.ToValidUTF8(said[:longest], "") + "…"
 	}
 	return said
@@ -212,7 +216,8 @@ func tooLong(e *Error) *TooLongError {
 		return nil
 	}
 	long := &TooLongError{Said: e.Said}
-	if match := limitPattern().FindStringSubmatch(said); match != nil && mentions(said, "token|context") {
+	match := limitPattern().FindStringSubmatch(said)
+	if match != nil && mentions(said, "token|context") {
 		long.Limit, _ = strconv.Atoi(strings.ReplaceAll(match[1]+match[2], ",", ""))
 	}
 	return long

@@ -116,7 +116,8 @@ func TestAdaptsOnceToAComplaint(t *testing.T) {
 		server := llmtest.New(t, llmtest.Error(400, test.complaint).Forever())
 		_, err := llm.Sender{Model: server.Model()}.Send(t.Context(), new(request(s, append(append(pwdTurn("hm"), pwdTurn("")...), user("and?"))...)))
 		holds(t, fmt.Sprint(err), "refused the request", strings.TrimSuffix(test.complaint, "."))
-		if bodies := server.Bodies(); len(bodies) < 2 || len(bodies) > 4 {
+		bodies := server.Bodies()
+		if len(bodies) < 2 || len(bodies) > 4 {
 			t.Errorf("%s: %d requests", test.complaint, len(bodies))
 		} else {
 			holds(t, string(bodies[1]), test.want)

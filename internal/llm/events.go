@@ -34,7 +34,8 @@ func (e *events) next() ([]byte, error) {
 		line := bytes.TrimSpace(bytes.TrimPrefix(e.lines.Bytes(), []byte("\uFEFF")))
 		field, value, _ := bytes.Cut(line, []byte(":"))
 		value = bytes.TrimSpace(value)
-		switch name := string(field); {
+		name := string(field)
+		switch {
 		case len(line) == 0 && len(data) > 0 && !e.plain:
 			return event(data, failed)
 		case name == "", name == "id", name == "retry", name == "data" && ping:
@@ -60,7 +61,8 @@ func (e *events) next() ([]byte, error) {
 
 // last judges what was left when the body ended.
 func (e *events) last(data []byte, failed bool) ([]byte, error) {
-	switch err := e.lines.Err(); {
+	err := e.lines.Err()
+	switch {
 	case errors.Is(err, bufio.ErrTooLong), len(data) > maxEvent:
 		return nil, &Error{Cause: fmt.Sprintf("the server sent an event of more than %d MiB", maxEvent>>20), Advice: "Check --base-url"}
 	case err != nil:

@@ -1,14 +1,18 @@
 package llm
 
-import "strings"
+import (
+	"strings"
+
+	"retake/recordings"
+)
 
 // The finish reasons, as Chat Completions names them. Each wire puts its own in these words where it can.
 const (
 	finishStop        = "stop"
 	finishCalls       = "tool_calls"
-	finishLength      = "length"
+	finishLength      = recordings.FinishLength
 	finishFiltered    = "content_filter"
-	finishInterrupted = "interrupted"
+	finishInterrupted = recordings.FinishInterrupted
 )
 
 // Parts of the reasons that servers give for a reply that is none.

@@ -19,7 +19,8 @@ func sendable(t *testing.T, s *recordings.Settings, reply *recordings.Reply) {
 	}
 	message := &Message{Role: Assistant, Content: reply.Text, Thought: reply.Thought, Calls: reply.Calls, Opaque: reply.Opaque}
 	body := new(Encoder).Encode(Request{Settings: s, Messages: []*Message{message}})
-	if _, err := json.Marshal(reply); err != nil || !json.Valid(body) {
+	_, err := json.Marshal(reply)
+	if err != nil || !json.Valid(body) {
 		t.Fatalf("%v: %s", err, body)
 	}
 }
@@ -40,7 +41,8 @@ func FuzzStream(f *testing.F) {
 func FuzzWait(f *testing.F) {
 	f.Add(`try again in 1h2m3.5s, "retryDelay": "9s", retry_after: 1`)
 	f.Fuzz(func(t *testing.T, body string) {
-		if wait := waitInBody([]byte(body)); wait != nil && *wait < 0 {
+		wait := waitInBody([]byte(body))
+		if wait != nil && *wait < 0 {
 			t.Fatal(*wait)
 		}
 	})

@@ -18,7 +18,8 @@ func (i Image) url() string { return "data:" + i.MediaType + ";base64," + i.base
 // addImage keeps the picture in a data URL. One that lives elsewhere is left out.
 func (m *Message) addImage(url string) {
 	head, encoded, inline := strings.Cut(url, ";base64,")
-	if data, err := base64.StdEncoding.DecodeString(encoded); inline && err == nil {
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	if inline && err == nil {
 		m.Images = append(m.Images, Image{MediaType: strings.TrimPrefix(head, "data:"), Data: data})
 	}
 }

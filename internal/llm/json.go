@@ -20,7 +20,8 @@ func (w *writer) put(text string) *writer {
 
 // comma separates the next element or field from the one before, if any.
 func (w *writer) comma() *writer {
-	if last := w.buf[len(w.buf)-1]; last != '[' && last != '{' {
+	last := w.buf[len(w.buf)-1]
+	if last != '[' && last != '{' {
 		w.put(",")
 	}
 	return w

@@ -141,7 +141,8 @@ func (d *draft) endBlocks(end ending) {
 			d.finish = pair[1]
 		}
 	}
-	if n := len(d.blocks); n > 0 && d.blocks[n-1].call != nil && d.finish == finishLength {
+	n := len(d.blocks)
+	if n > 0 && d.blocks[n-1].call != nil && d.finish == finishLength {
 		d.blocks[n-1].call.cut = true // the server closes a call's JSON, whatever is missing
 	}
 	if !slices.ContainsFunc(d.blocks, (*draftBlock).signed) {

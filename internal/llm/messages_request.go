@@ -54,7 +54,8 @@ func (messagesWire) effort(b *body, limit int) (thinking, output string) {
 	if b.has(noEffort) {
 		effort = ""
 	}
-	switch budget := min(budgets[effort], limit*3/4); {
+	budget := min(budgets[effort], limit*3/4)
+	switch {
 	case effort == "none":
 		thinking, effort = `{"type":"disabled"}`, ""
 	case b.has(thinkingBudget) && budget >= leastBudget:

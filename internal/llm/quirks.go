@@ -104,7 +104,8 @@ func adapt(s *recordings.Settings, body []byte, complaint string) *AdaptError {
 		next.API = Responses
 		return adapted("using the Responses API")
 	}
-	if most := outputLimit(said); most > 0 && most != s.MaxTokens {
+	most := outputLimit(said)
+	if most > 0 && most != s.MaxTokens {
 		next.MaxTokens = most
 		return adapted(fmt.Sprintf("limiting the reply to %d tokens", most))
 	}

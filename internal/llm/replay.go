@@ -74,7 +74,8 @@ func (r *Replayer) speak(ctx context.Context, text string, show func(string)) st
 	}
 	shown := 0
 	for word := range strings.SplitAfterSeq(text, " ") {
-		if sleep(ctx, r.Pace); word == "" || ctx.Err() != nil {
+		sleep(ctx, r.Pace)
+		if word == "" || ctx.Err() != nil {
 			break
 		}
 		show(word)

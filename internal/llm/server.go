@@ -11,7 +11,8 @@ import (
 // readBody decodes a request, less any field of a type that into does not expect.
 func readBody(body []byte, into any) error {
 	err := json.Unmarshal(body, into)
-	if odd, ok := errors.AsType[*json.UnmarshalTypeError](err); err == nil || ok && odd.Field != "" {
+	odd, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if err == nil || ok && odd.Field != "" {
 		return nil
 	}
 	return fmt.Errorf("the request is not a JSON object: %w", err)

@@ -56,7 +56,8 @@ func recoverCalls(text string, s *recordings.Settings) (string, []recordings.Cal
 	var fence string
 	at, tries := 0, 0
 	for line := range strings.Lines(text) {
-		switch start := strings.TrimSpace(line); {
+		start := strings.TrimSpace(line)
+		switch {
 		case fence != "":
 			if strings.HasPrefix(start, fence) && strings.Trim(start, fence[:1]) == "" {
 				fence = ""
@@ -141,7 +142,8 @@ func parseFunction(text string, s *recordings.Settings) (call recordings.Call, r
 		}
 		// The line ends next to the tags belong to the layout.
 		value = strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n")
-		if typed := compact([]byte(value)); typed != "" && !takesString(s, name, key) {
+		typed := compact([]byte(value))
+		if typed != "" && !takesString(s, name, key) {
 			args.key(key).put(typed)
 		} else {
 			args.key(key).string(value)

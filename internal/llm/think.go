@@ -42,7 +42,8 @@ func (f *thinkFilter) next(piece string) Delta {
 			f.held = start
 			return Delta{}
 		}
-		if f.held, f.thinking = strings.CutPrefix(start, thinkOpen); !f.thinking {
+		f.held, f.thinking = strings.CutPrefix(start, thinkOpen)
+		if !f.thinking {
 			f.talking = true
 			return f.flush()
 		}
@@ -52,7 +53,8 @@ func (f *thinkFilter) next(piece string) Delta {
 		return Delta{Thought: thought, Text: text}
 	}
 	sure := len(f.held)
-	if at := strings.LastIndexByte(f.held, '<'); at >= 0 && strings.HasPrefix(thinkClose, f.held[at:]) {
+	at := strings.LastIndexByte(f.held, '<')
+	if at >= 0 && strings.HasPrefix(thinkClose, f.held[at:]) {
 		sure = at
 	}
 	thought := f.held[:sure]
@@ -63,7 +65,8 @@ func (f *thinkFilter) next(piece string) Delta {
 // flush returns what was held back.
 func (f *thinkFilter) flush() Delta {
 	held := f.held
-	if f.held = ""; f.thinking {
+	f.held = ""
+	if f.thinking {
 		return Delta{Thought: held}
 	}
 	return Delta{Text: held}

@@ -28,7 +28,7 @@ type link struct {
 	session *sdk.ClientSession
 	cmd     *exec.Cmd
 	line    *lifeline.Line
-	stderr  lastWords
+	stderr  tailWriter
 	ended   atomic.Bool
 }
 
@@ -87,13 +87,13 @@ func (h withHeaders) RoundTrip(request *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(request)
 }
 
-// lastWords keeps the end of what is written to it.
-type lastWords struct {
+// tailWriter keeps the end of what is written to it.
+type tailWriter struct {
 	mu   sync.Mutex
 	tail []byte
 }
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *tailWriter) Write(p []byte) (int, error) {
 	const kept = 400
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -102,7 +102,7 @@ func (w *lastWords) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (w *lastWords) String() string {
+func (w *tailWriter) String() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return strings.Join(strings.Fields(strings.ToValidUTF8(string(w.tail), "")), " ")

@@ -38,8 +38,8 @@ type kind struct {
 	openings       int // of a shape: how many different ones it has
 }
 
-// A census counts the kinds of line in an output.
-type census struct {
+// A kindCounter counts the kinds of line in an output.
+type kindCounter struct {
 	templates, shapes, openings, statuses map[uint64]*kind
 	lastHash                              uint64
 	varied                                kind // the opening of every line whose shape has too many
@@ -47,12 +47,12 @@ type census struct {
 }
 
 const (
-	maxKinds    = 8192 // in a census; lines of any further kind each seem to be alone
+	maxKinds    = 8192 // in a kindCounter; lines of any further kind each seem to be alone
 	maxOpenings = 64   // of one shape
 )
 
 // place finds the kinds that a line belongs to.
-func (c *census) place(text []byte, into *likeness) {
+func (c *kindCounter) place(text []byte, into *likeness) {
 	if len(text) > 16 && isBinary(text) {
 		text = nil // as blank lines, data is of one kind, and holds no error by chance
 	}

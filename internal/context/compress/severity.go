@@ -43,16 +43,16 @@ var (
 	foreignErrors = []string{"错误", "錯誤", "エラー", "오류", "ошибка", "Ошибка", "ОШИБКА", "błąd"}
 )
 
-// A stem is three bytes in a row, without their case.
-type stem uint16
+// A trigram is three bytes in a row, without their case.
+type trigram uint16
 
-func (s stem) then(c byte) stem { return (s<<5 | stem(c&31)) & (1<<15 - 1) }
+func (t trigram) then(c byte) trigram { return (t<<5 | trigram(c&31)) & (1<<15 - 1) }
 
 // alarming has a bit for the start of each word and phrase above. Most lines
 // have none, and so need not be split into words.
 var alarming = func() (bits [1 << 12]uint8) {
 	for _, word := range slices.Concat(failureWords, failurePhrases, warningWords) {
-		s := stem(0).then(word[0]).then(word[1]).then(word[2])
+		s := trigram(0).then(word[0]).then(word[1]).then(word[2])
 		bits[s/8] |= 1 << (s % 8)
 	}
 	return bits
@@ -60,7 +60,7 @@ var alarming = func() (bits [1 << 12]uint8) {
 
 func worstWord(text string) (worst severity, at int) {
 	var (
-		recent stem
+		recent trigram
 		seen   byte
 		end    int // of the last word that was judged
 	)

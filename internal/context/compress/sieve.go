@@ -21,7 +21,7 @@ type sieve struct {
 	tail [tailLines]pending // a ring; a line waits here to be claimed as context
 	extent
 	wrapping bool
-	kinds    census
+	kinds    kindCounter
 	sought   *regexp.Regexp // what the command searched for, if anything
 
 	whole int // bytes at the start of which every line is held

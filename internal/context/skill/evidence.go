@@ -9,8 +9,8 @@ import (
 	"retake/recordings"
 )
 
-// An exhibit is one step of the evidence.
-type exhibit struct {
+// An evidenceStep is one step of the evidence.
+type evidenceStep struct {
 	*recordings.Step
 	source string // SESSION:BRANCH
 	// Opens introduces a branch at its first step, and closing follows its last.
@@ -21,7 +21,7 @@ type exhibit struct {
 }
 
 // evidence is every step of some sessions, each once. The model knows them by their place in it, from 1.
-type evidence []exhibit
+type evidence []evidenceStep
 
 func gather(sessions []*recordings.Recording) (all evidence) {
 	for _, rec := range sessions {
@@ -33,7 +33,7 @@ func gather(sessions []*recordings.Recording) (all evidence) {
 					continue
 				}
 				previous := t.Steps[step.N-1]
-				e := exhibit{Step: step, source: rec.ID + ":" + branch}
+				e := evidenceStep{Step: step, source: rec.ID + ":" + branch}
 				e.telling = analysis.Troubled(step) || step.N > 1 && analysis.Troubled(previous)
 				if len(all) == had && step.N == 1 {
 					e.opens = "from the start"
@@ -75,10 +75,10 @@ func (all evidence) text(size int) string {
 // sources names the cited steps as retake show does. Where none of the numbers
 // is a step's, it names the telling steps, or failing that, the last of each branch.
 func (all evidence) sources(cited []int) string {
-	for _, chosen := range []func(n int, e exhibit) bool{
-		func(n int, _ exhibit) bool { return slices.Contains(cited, n) },
-		func(_ int, e exhibit) bool { return e.telling },
-		func(n int, _ exhibit) bool { return n == len(all) || all[n].opens != "" },
+	for _, chosen := range []func(n int, e evidenceStep) bool{
+		func(n int, _ evidenceStep) bool { return slices.Contains(cited, n) },
+		func(_ int, e evidenceStep) bool { return e.telling },
+		func(n int, _ evidenceStep) bool { return n == len(all) || all[n].opens != "" },
 	} {
 		const most = 40
 		var b strings.Builder

@@ -18,7 +18,8 @@ func (s *Server) Ollama(window int) *Server {
 
 func (s *Server) loadedModels(w http.ResponseWriter, _ *http.Request) {
 	models := []object{}
-	if window := s.window.Load(); window > 0 && len(s.Bodies()) > 0 {
+	window := s.window.Load()
+	if window > 0 && len(s.Bodies()) > 0 {
 		models = append(models, object{"name": Name + ":latest", "context_length": window})
 	}
 	fmt.Fprint(w, toJSON(object{"models": models}))

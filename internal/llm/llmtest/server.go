@@ -155,7 +155,8 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 	var claude *claudeRequest
 	var gpt *gptRequest
 	var counted int
-	switch window := int(s.window.Load()); {
+	window := int(s.window.Load())
+	switch {
 	case err != nil:
 	case read.Settings.API == llm.Messages:
 		claude, err = readClaude(req)

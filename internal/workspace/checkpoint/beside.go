@@ -92,7 +92,7 @@ func (c Copy) beside() (paths []string) {
 // surround gives a workspace below the top its repository, and the files beside
 // it. No checkpoint holds those, so they come as they stand, but for any that
 // git has been given in another version since.
-func (k *carrier) surround(fresh bool) error {
+func (k *extraCopier) surround(fresh bool) error {
 	dir, laid := filepath.Join(k.Into, ".git"), k.Into
 	if fresh {
 		laid = k.Source

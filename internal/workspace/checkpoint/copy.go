@@ -77,7 +77,7 @@ func (c Copy) Advance(ctx context.Context, from, to *recordings.Checkpoint) (war
 	if err := r.applyAll(c.uncovered(from, to)); err != nil {
 		return nil, err
 	}
-	k := carrier{Copy: c, ctx: ctx, folders: &r.cursor, room: maxCarried, git: to.Git}
+	k := extraCopier{Copy: c, ctx: ctx, folders: &r.cursor, room: maxCarried, git: to.Git}
 	k.staleGit = from != nil && from.Git != nil && to.Git != nil && *from.Git != *to.Git
 	if err := c.Store.walk(to, k.complete); err != nil {
 		return nil, err
@@ -120,8 +120,8 @@ func (c Copy) Remove() error {
 	return tempdir.RemoveAll(c.Into)
 }
 
-// A carrier adds to a copy what its checkpoint does not hold.
-type carrier struct {
+// An extraCopier adds to a copy what its checkpoint does not hold.
+type extraCopier struct {
 	Copy
 	ctx      context.Context
 	folders  *cursor
@@ -132,7 +132,7 @@ type carrier struct {
 	lacking, warnings []string
 }
 
-func (k *carrier) complete(path string, e entry) error {
+func (k *extraCopier) complete(path string, e entry) error {
 	// Python's cache could be of later sources, and can be made again.
 	if e.kind == File || e.kind == Folder || e.kind == ownStore || e.name == "__pycache__" {
 		return nil
@@ -173,7 +173,7 @@ func exists(path string) bool {
 
 // relink keeps a link in the copy from leading into the original. The new one is
 // relative, since a rewind may bring it back when the copy is gone.
-func (k *carrier) relink(link string) error {
+func (k *extraCopier) relink(link string) error {
 	target, err := os.Readlink(link)
 	rest, inside := strings.CutPrefix(target+"/", k.Source+"/")
 	if err != nil || !inside || k.Source == "" || k.Mounted {
@@ -201,7 +201,7 @@ func measure(path string, limit int64) (size int64) {
 
 // carry copies a file or a folder, less what it cannot read. Files keep their
 // times, so a build tool sees them as older than the restored sources.
-func (k *carrier) carry(from, to string, hardLinks bool) error {
+func (k *extraCopier) carry(from, to string, hardLinks bool) error {
 	temporary, _ := os.Stat(os.TempDir()) // where the other copies are
 	return filepath.Walk(from, func(path string, info fs.FileInfo, err error) error {
 		if err != nil || k.ctx.Err() != nil {

@@ -18,7 +18,7 @@ const maxCopiedObjects = 256 << 20
 
 // repository gives the working tree to a repository of its own, made from that
 // of the working tree from. It is in the given state, or with none, the present one.
-func (k *carrier) repository(from, to string, state *recordings.Git) (err error) {
+func (k *extraCopier) repository(from, to string, state *recordings.Git) (err error) {
 	own, common, found := findGit(from)
 	_, err = os.Stat(filepath.Join(own, "HEAD"))
 	if !found || err != nil {
@@ -60,7 +60,7 @@ func (k *carrier) repository(from, to string, state *recordings.Git) (err error)
 }
 
 type privateGit struct {
-	*carrier
+	*extraCopier
 	dir string
 }
 
