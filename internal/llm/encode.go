@@ -119,6 +119,9 @@ func (r Request) cachePoints() []int {
 	if r.Settings.Encoder < 2 {
 		return points
 	}
+	if r.Step == 0 { // no request goes on from a side request, and a write costs extra
+		return nil
+	}
 	for i, m := range slices.Backward(r.Messages) {
 		if m.Role != Assistant {
 			continue

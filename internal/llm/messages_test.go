@@ -207,6 +207,15 @@ func TestTheCacheHoldsOverManyCallsButNotALongWait(t *testing.T) {
 	equal(t, "read after the wait", c.step().Usage.Cached, 0)
 }
 
+func TestASideRequestPaysForNoCache(t *testing.T) {
+	c := newTalk(t, llmtest.Say("Short."))
+	reply, err := llm.Ask(t.Context(), c.server.Model(), c.req.Settings, "Sum up.", strings.Repeat("word ", 2000))
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "written", reply.Usage.CacheWrites, 0)
+}
+
 func TestMessagesFindTheirAddress(t *testing.T) {
 	t.Parallel()
 	server := llmtest.New(t, llmtest.Say("hi").Forever())

@@ -39,6 +39,7 @@ func TestAWireReadsTheRequestThatItWrote(t *testing.T) {
 		}
 		holds(t, string(read.Settings.Tools[0].Parameters), `"timeout":{"type":"integer"}`)
 		read.Settings.Tools[0].Parameters = s.Tools[0].Parameters // whose keys may be in another order
+		read.Step = req.Step
 		equal(t, "written again", encode(read), encode(req))
 	})
 }
