@@ -101,7 +101,7 @@ func (c *Client) Complete(ctx context.Context, req Request, watch func(Delta)) (
 		}
 
 		if long, ok := errors.AsType[*TooLongError](err); ok {
-			watch(Delta{Retry: "the reply is dropped, since " + long.Said})
+			watch(Delta{Retry: "dropped a reply: " + long.Said})
 			return nil, long
 		}
 		failure := c.describe(err, req.Settings.Model)

@@ -73,6 +73,8 @@ func streamError(event []byte) *Error {
 	return &Error{Status: status, Said: said, wait: waitInBody(event)}
 }
 
+const policyCodes = "_policy|content_filter|invalid_prompt"
+
 // errorKinds gives the status that an error's code or type has outside a stream. The first that matches counts.
 var errorKinds = []struct {
 	words  string
@@ -134,7 +136,7 @@ func serverWords(body []byte, depth int) (said string, status int) {
 	}
 	code := strings.Trim(string(shape.Code), `"`)
 	status = cmp.Or(statusOf(code, shape.Type), status)
-	if code == "context_length_exceeded" || code == "insufficient_quota" || code == "tool_use_failed" {
+	if mentions(code, "context_length_exceeded|insufficient_quota|tool_use_failed|"+policyCodes) {
 		said += " [" + code + "]"
 	}
 	if !strings.Contains(said, shape.Param) {
@@ -161,6 +163,8 @@ func (p *Endpoint) explain(e *Error, model string) {
 		e.Cause, e.Advice, e.passing = "other requests hold the account's credit", "Add credit, or run fewer at once", true
 	case e.Status == http.StatusPaymentRequired, mentions(said, "insufficient_quota|credit balance"):
 		e.Cause, e.Advice = "the account of the key in "+variable+" is out of credit", "Add credit, or choose another provider"
+	case mentions(said, policyCodes):
+		e.Cause, e.Advice = "the provider's content filter refused the request", "Reword the task, or choose another model"
 	case mentions(said, "tool_use_failed"): // Groq keeps a malformed call to itself
 		e.Cause, e.Advice, e.passing = "the provider could not read the model's call", "Try --text-calls, or another model", true
 	case model != "" && e.Status < 500 && mentions(said, "model|deployment", "not found|not exist|not a valid model|invalid model|unknown model|no such model"):

@@ -39,6 +39,10 @@ func (d *draft) verdict() error {
 		d.finish = finishLength
 	case "model_length", "model_context_window_exceeded":
 		counts := account(d.usage, 0, 0)
+		if counts.Output > counts.Input { // the reply ran away, and a smaller prompt would not help
+			d.finish = finishLength
+			return nil
+		}
 		return &TooLongError{Limit: counts.Input + counts.Output, Said: "the reply reached the end of the context window"}
 	default:
 		said := strings.TrimSuffix(d.finish+": "+d.why, ": ")

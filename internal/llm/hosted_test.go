@@ -48,6 +48,7 @@ func TestAWaitInTheBodyOrTheStream(t *testing.T) {
 		"wait of 1h2m3s":   llmtest.Raw(429, "Please try again in 1h2m3s."),
 		"again in 30s ":    llmtest.Raw(402, fmt.Sprintf(inFlight, "")).Header("Retry-After", "30"),
 		"again in 40s ":    llmtest.Events(fmt.Sprintf(inFlight, `,"metadata":{"headers":{"Retry-After":"40"}}`)),
+		"Reword the task":  llmtest.Events(`{"error":{"code":"bio_policy","message":"Flagged."}}`),
 		"out of credit":    llmtest.Raw(402, `{"error":{"code":402,"message":"Insufficient credits"}}`),
 	} {
 		holds(t, firstWait(t, settings(), reply), want)
@@ -126,6 +127,8 @@ func TestOnlyAKnownEndIsAReply(t *testing.T) {
 	}
 	reply, _ := answer(t, responses(), llmtest.Raw(200, `{"status":"cancelled","output":[`+messageItem+`]}`), llmtest.Say("second"))
 	equal(t, "after a cancelled response", reply.Text, "second")
+	reply, _ = answer(t, settings(), llmtest.Say("and on").Finish("model_length").Usage(1000, 31000))
+	equal(t, "a reply that ran away", reply.Finish, "length")
 }
 
 func TestCostsThatTheServerReports(t *testing.T) {

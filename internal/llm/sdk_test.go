@@ -24,6 +24,9 @@ func TestTheOfficialSDKsAgree(t *testing.T) {
 		if api == llm.Chat {
 			req.Settings.Quirks = []string{"max-completion-tokens", "no-reasoning"} // as for OpenAI's own server
 		}
+		if api != llm.Messages {
+			req.Settings.Quirks = append(req.Settings.Quirks, "cache-key", "cache-breakpoints")
+		}
 		for range 3 {
 			reply, err := server.Model().Complete(t.Context(), req, nil)
 			if err != nil {
