@@ -54,6 +54,12 @@ const (
 	OmittedStore  = "retake's own data"
 )
 
+// PayloadType returns the [Event.Type] that a log gives an event with this payload.
+func (e *Event) PayloadType() Type {
+	t, _ := e.kind()
+	return t
+}
+
 // LacksText reports whether the call was logged without what a person typed,
 // such as a password. Older logs say so only in the remark.
 func (r *Result) LacksText() bool {

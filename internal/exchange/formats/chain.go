@@ -22,7 +22,7 @@ type chain struct {
 
 func (c *chain) add(e recordings.Event) *recordings.Event {
 	c.lastID++
-	e.ID, e.Type, e.Time = c.lastID, typeOf(&e), c.now
+	e.ID, e.Type, e.Time = c.lastID, e.PayloadType(), c.now
 	switch {
 	case e.Head != nil || e.Note != nil:
 		e.Parent = cmp.Or(e.Parent, 1)
@@ -58,28 +58,3 @@ func (c *chain) at(t timestamp) {
 	c.timed = true
 }
 
-func typeOf(e *recordings.Event) recordings.Type {
-	switch {
-	case e.Session != nil:
-		return recordings.TypeSession
-	case e.Branch != nil:
-		return recordings.TypeBranch
-	case e.Settings != nil:
-		return recordings.TypeSettings
-	case e.Message != nil:
-		return recordings.TypeMessage
-	case e.Step != nil:
-		return recordings.TypeStep
-	case e.Result != nil:
-		return recordings.TypeResult
-	case e.Compaction != nil:
-		return recordings.TypeCompaction
-	case e.Outcome != nil:
-		return recordings.TypeOutcome
-	case e.Head != nil:
-		return recordings.TypeHead
-	case e.Note != nil:
-		return recordings.TypeNote
-	}
-	return recordings.TypeNotice
-}
