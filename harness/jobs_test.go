@@ -24,7 +24,8 @@ func TestTheModelIsToldOnceThatAJobEnded(t *testing.T) {
 	r.until("the job's end", func() bool { return r.Status().Jobs[0].ExitCode == 1 })
 	r.does("well?")
 	r.modelHeard("built-2")
-	if told := strings.Count(fmt.Sprint(r.lastRequest().Messages), "in terminal job1 ended with exit 1"); told != 1 || len(r.Status().Jobs) > 0 {
+	told := strings.Count(fmt.Sprint(r.lastRequest().Messages), "in terminal job1 ended with exit 1")
+	if told != 1 || len(r.Status().Jobs) > 0 {
 		t.Errorf("the model was told %d times, and the status has %v", told, r.Status().Jobs)
 	}
 }
@@ -52,7 +53,8 @@ func TestAJobOutlivesARewindOfTheConversation(t *testing.T) {
 	r := auto(t, shell("true"), background("sleep 600"), say("Done."))
 	r.does("serve")
 	r.do(harness.Rewind{Target: harness.Target{Step: 1, Scope: harness.ConversationOnly}})
-	if jobs := r.Status().Jobs; len(jobs) != 1 || jobs[0].State != recordings.Running {
+	jobs := r.Status().Jobs
+	if len(jobs) != 1 || jobs[0].State != recordings.Running {
 		t.Errorf("the status has %v", jobs)
 	}
 }

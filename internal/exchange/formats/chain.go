@@ -57,4 +57,3 @@ func (c *chain) at(t timestamp) {
 	}
 	c.timed = true
 }
-
