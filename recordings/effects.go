@@ -27,6 +27,7 @@ type Effects struct {
 type Edit struct {
 	Old string `json:"old"`
 	New string `json:"new"`
+	All bool   `json:"all,omitempty"` // of its matches
 }
 
 // A Kind is a sort of call.
@@ -86,6 +87,7 @@ type arguments struct {
 
 type replacement struct {
 	Old, New, OldText, NewText, Search, Replace string
+	All                                         bool
 
 	OldString string `json:"old_string"`
 	NewString string `json:"new_string"`
@@ -149,6 +151,7 @@ func (a arguments) as(kind Kind) Effects {
 			edit := Edit{
 				Old: cmp.Or(r.Old, r.OldString, r.OldStr, r.OldText, r.Search),
 				New: cmp.Or(r.New, r.NewString, r.NewStr, r.NewText, r.Replace, r.Lines),
+				All: r.All,
 			}
 			if edit != (Edit{}) {
 				e.Edits = append(e.Edits, edit)

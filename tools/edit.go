@@ -24,7 +24,7 @@ func (editTool) Describe() recordings.Tool {
 	return recordings.Tool{
 		Name:        "edit",
 		Description: strings.TrimSpace(editDescription),
-		Parameters:  json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},"old":{"type":"string"},"new":{"type":"string"}},"required":["path","old","new"]}`),
+		Parameters:  json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},"old":{"type":"string"},"new":{"type":"string"},"all":{"type":"boolean"}},"required":["path","old","new"]}`),
 	}
 }
 
@@ -39,5 +39,9 @@ func (t editTool) Run(ctx context.Context, args json.RawMessage, _ io.Writer) (R
 	if err != nil {
 		return Result{}, err
 	}
-	return changed(change, fmt.Sprintf("edited %s at line %d", change.File.Name, change.Line)), nil
+	report := fmt.Sprintf("edited %s at line %d", change.File.Name, change.Lines[0])
+	if n := len(change.Lines); n > 1 {
+		report = fmt.Sprintf("edited %s in %d places, from line %d to %d", change.File.Name, n, change.Lines[0], change.Lines[n-1])
+	}
+	return changed(change, report), nil
 }

@@ -165,3 +165,18 @@ func TestFileToolsAreBrief(t *testing.T) {
 		t.Errorf("%d bytes", len(described))
 	}
 }
+
+func TestEditReplacesAll(t *testing.T) {
+	d := newDesk(t)
+	d.put("f", "aaa\r\nb\nx a\n")
+	d.use(Edit, `{"path":"f","old":"a","new":"ab"}`, "more than once")
+	d.use(Edit, `{"path":"f","old":"a","new":"ab","all":"yes"}`, `"all" must be true or false`)
+	d.use(Edit, `{"path":"f","old":"a\n","new":"a\na\n","all":true}`, "edited f in 2 places, from line 1 to 3")
+	d.holds("f", "aaa\r\na\r\nb\nx a\na\n")
+}
+
+func TestReadNumbersLinesWhenAsked(t *testing.T) {
+	d := newDesk(t)
+	d.put("f", "a\n\tb\nc\nd\n")
+	d.use(Read, `{"path":"f","offset":2,"limit":2,"numbers":true}`, "2:\tb\n3:c\n|lines 2-3 of 4; go on with offset 4")
+}

@@ -23,7 +23,7 @@ func (readTool) Describe() recordings.Tool {
 	return recordings.Tool{
 		Name:        "read",
 		Description: strings.TrimSpace(readDescription),
-		Parameters:  json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}},"required":["path"]}`),
+		Parameters:  json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"},"numbers":{"type":"boolean"}},"required":["path"]}`),
 	}
 }
 
@@ -31,8 +31,8 @@ func (readTool) Effects(args json.RawMessage) Effects { return recordings.ReadsF
 
 func (t readTool) Run(_ context.Context, args json.RawMessage, _ io.Writer) (Result, error) {
 	var call struct {
-		Path          string
-		Offset, Limit int
+		Path string
+		textfile.Paging
 	}
 	if err := textfile.Decode(args, &call); err != nil {
 		return Result{}, err
@@ -41,7 +41,7 @@ func (t readTool) Run(_ context.Context, args json.RawMessage, _ io.Writer) (Res
 	if err != nil {
 		return Result{}, err
 	}
-	text, remark, err := file.Page(call.Offset, call.Limit)
+	text, remark, err := file.Page(call.Paging)
 	if err != nil {
 		return Result{}, err
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"retake/internal/view/termtext"
+	"retake/internal/view/webtext"
 	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
@@ -40,7 +41,7 @@ type recall struct {
 type recallArgs struct {
 	Step, Call, Offset, Limit int
 	Pattern                   string
-	Reply                     bool
+	Reply, Text               bool
 }
 
 func (recall) Describe() recordings.Tool {
@@ -48,7 +49,7 @@ func (recall) Describe() recordings.Tool {
 		Name:        "recall",
 		Description: strings.TrimSpace(recallDescription),
 		Parameters: json.RawMessage(`{"type":"object","properties":{"step":{"type":"integer"},"call":{"type":"integer"},` +
-			`"reply":{"type":"boolean"},"pattern":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}},"required":["step"]}`),
+			`"reply":{"type":"boolean"},"text":{"type":"boolean"},"pattern":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}},"required":["step"]}`),
 	}
 }
 
@@ -68,6 +69,9 @@ func (r recall) Run(ctx context.Context, raw json.RawMessage, _ io.Writer) (Resu
 		return Result{}, err
 	}
 	defer source.Close()
+	if args.Text {
+		return recallWebPage(ctx, source, args, pattern)
+	}
 	return recallPage(ctx, source, args, pattern)
 }
 
@@ -105,6 +109,19 @@ func replyText(step *recordings.Step) string {
 		}
 	}
 	return strings.Join(slices.DeleteFunc(pieces, func(piece string) bool { return piece == "" }), "\n")
+}
+
+// recallWebPage is recallPage for the text of a web page.
+func recallWebPage(ctx context.Context, source io.Reader, args recallArgs, pattern *regexp.Regexp) (Result, error) {
+	output, err := io.ReadAll(io.LimitReader(source, webtext.MaxSize+1))
+	if err != nil {
+		return Result{}, err
+	}
+	text, ok := webtext.Of(output)
+	if !ok {
+		return Result{}, errors.New(`that output is no web page; leave out "text"`)
+	}
+	return recallPage(ctx, strings.NewReader(text), args, pattern)
 }
 
 // recallPage returns the lines from the offset on. Matches of a pattern come

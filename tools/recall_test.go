@@ -22,7 +22,8 @@ func TestRecall(t *testing.T) {
 		{Call: write, Result: &recordings.Result{Sent: "written"}},
 		{Call: recordings.NewCall("recall", struct{}{})},
 	}}
-	tool := Recall(func(n int) *recordings.Step { return map[int]*recordings.Step{1: step}[n] }, new(recordings.Recording).Open)
+	web := &recordings.Step{Actions: []*recordings.Action{{Result: &recordings.Result{Sent: "<html><p>one<p>two</html>"}}}}
+	tool := Recall(func(n int) *recordings.Step { return map[int]*recordings.Step{1: step, 3: web}[n] }, new(recordings.Recording).Open)
 
 	for args, want := range map[string]string{
 		`{"step":1,"offset":7,"limit":2}`:     "line 7\nline 8\nmore: recall with offset=9",
@@ -31,6 +32,9 @@ func TestRecall(t *testing.T) {
 		`{"step":1,"pattern":"zed"}`:          "nothing found; there are 1000 lines",
 		`{"step":1,"call":2}`:                 "written\n",
 		`{"step":1,"reply":true,"limit":8}`:   "Hm.\n[call 1: shell]\n[call 2: write]\n[content]\none\ntwo\n[mode]\n7\nmore: recall with offset=9",
+		`{"step":3}`:                          "<html><p>one<p>two</html>\n",
+		`{"step":3,"text":true,"offset":3}`:   "two\n",
+		`{"step":1,"text":true}`:              `that output is no web page; leave out "text"`,
 		`{"step":2}`:                          "there is no step 2; use the number in a mark",
 		`{"step":1,"call":4}`:                 "step 1 has no call 4; its calls are 1 to 3",
 		`{"step":1,"call":3}`:                 "that call has no output yet",

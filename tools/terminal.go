@@ -28,7 +28,7 @@ type terminalArgs struct {
 	Terminal   string  `json:"terminal"`
 	Background bool    `json:"background"`
 	// Job is for reruns. It is Background, with the recorded name and the whole timeout.
-	Job string `json:"job"`
+	Job string `json:"rerun_job"`
 }
 
 func (a terminalArgs) inMain() bool { return a.Terminal == "" || a.Terminal == "main" }

@@ -22,19 +22,26 @@ func (a address) mark(count int, unit string, offset int) string {
 	if count != 1 {
 		unit += "s"
 	}
-	var where string
-	switch {
-	case a.step == 0: // a filter's reader has no recall tool
+	if a.step == 0 { // a filter's reader has no recall tool
 		return fmt.Sprintf("[%d %s omitted from line %d]", count, unit, max(1, offset))
-	case a.reply:
-		where = " reply=true"
-	case a.call > 1:
-		where = fmt.Sprintf(" call=%d", a.call)
 	}
+	where := a.recall()
 	if offset > 0 {
 		where += fmt.Sprintf(" offset=%d", offset)
 	}
-	return fmt.Sprintf("[%d %s omitted: recall step=%d%s]", count, unit, a.step, where)
+	return fmt.Sprintf("[%d %s omitted: %s]", count, unit, where)
+}
+
+// recall spells the call that fetches the text.
+func (a address) recall() string {
+	call := fmt.Sprint("recall step=", a.step)
+	switch {
+	case a.reply:
+		call += " reply=true"
+	case a.call > 1:
+		call += fmt.Sprint(" call=", a.call)
+	}
+	return call
 }
 
 var markPattern = sync.OnceValue(func() *regexp.Regexp {

@@ -2,7 +2,7 @@ package compress
 
 import "strings"
 
-// dropPasses drops the lines of tests that started or passed.
+// dropPasses drops the lines of tests that started, passed, or failed as expected.
 func dropPasses(p *page) {
 	if p.intent == running {
 		p.dropIfMany(isPass)
@@ -29,6 +29,9 @@ func isPass(text string) bool {
 	switch {
 	case hasAnyPrefix(text, "--- PASS", "=== RUN", "=== PAUSE", "=== CONT", "ok ", "ok\t", "PASS ", "PASS:", "PASSED ",
 		"✓", "✔", "√", "[ RUN ", "[       OK ]", "# Subtest:", "[INFO] Running "):
+		return true
+	case hasAnyPrefix(text, "XFAIL ", "XFAIL:"), strings.Contains(text, "::") && strings.Contains(text, " XFAIL"),
+		strings.HasSuffix(text, "... expected failure"):
 		return true
 	case strings.HasPrefix(text, "Running "):
 		return strings.Count(text, " ") == 1 && strings.HasSuffix(text, "Test")

@@ -7,6 +7,7 @@ import (
 
 	"retake/internal/llm"
 	"retake/internal/view/termtext"
+	"retake/internal/view/webtext"
 	"retake/recordings"
 )
 
@@ -83,19 +84,24 @@ func (o Observation) budget(why intent, failed bool) int {
 }
 
 // A Reducer turns one call's raw output into the text that the model is sent.
-// Its memory does not grow with the output.
+// Its memory is bounded, however long the output.
 type Reducer struct {
 	of       Observation
 	head     []byte // the start of the output; all of it, until there is a renderer
 	renderer *termtext.Renderer
 	sieve    *sieve
+	fetches  bool
+	fetched  []byte // the output, if it may be a web page
 }
 
 // NewReducer returns a reducer for one observation.
-func NewReducer(o Observation) *Reducer { return &Reducer{of: o} }
+func NewReducer(o Observation) *Reducer { return &Reducer{of: o, fetches: o.fetchesPage()} }
 
 // Write takes in raw output. It never fails.
 func (r *Reducer) Write(p []byte) (int, error) {
+	if r.fetches && len(r.fetched) <= webtext.MaxSize {
+		r.fetched = append(r.fetched, p...)
+	}
 	if r.renderer != nil {
 		return r.renderer.Write(p)
 	}
@@ -117,6 +123,9 @@ func (r *Reducer) stream() {
 // Finish sets the result's sent text and says what was left out. The result
 // must have its state, exit code and remark.
 func (r *Reducer) Finish(result *recordings.Result) {
+	if r.fetches && r.sendPage(result) {
+		return
+	}
 	r.send(result)
 	if isForeign(r.head) || slices.Contains(result.Reducers, "binary") {
 		result.SetSent(notText + result.Body())

@@ -142,7 +142,7 @@ func TestAnErrorSurvivesTextInWhichEveryLineIsRare(t *testing.T) {
 func TestEveryAlarmIsHeardAnywhereInALine(t *testing.T) {
 	t.Parallel()
 	for want, alarms := range map[severity][]string{
-		failure: slices.Concat(failureWords, failurePhrases, []string{"KeyError", "IOException", "XFAIL", "Not found", "FATAL"}),
+		failure: slices.Concat(failureWords, failurePhrases, []string{"KeyError", "IOException", "TESTFAIL", "Not found", "FATAL"}),
 		warning: warningWords,
 		routine: {"terror", "const", "unfailing", "nothing", "no", "out", "timed run", "errorless"},
 	} {

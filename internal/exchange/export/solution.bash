@@ -26,6 +26,9 @@ __start() {
 	echo $! >"$__state/$1.pid"
 }
 
+# __move TERMINAL gives it the command that runs in main.
+__move() { mv "$__state/main.pid" "$__state/$1.pid"; }
+
 __signal() { kill "-$1" -- "-$(<"$__state/$2.pid")" 2>/dev/null; }
 __running() { kill -0 "$(<"$__state/$1.pid")" 2>/dev/null; }
 
@@ -68,6 +71,8 @@ __write() {
 	mkdir -p -- "$(dirname -- "$__path")" && printf %s "$__new" >"$__path"
 }
 
+__edit_all() { __all=1 __edit "$@"; }
+
 # __edit PATH OLD NEW [OLD] replaces whichever old text the file has.
 __edit() {
 	local LC_ALL=C __path __text __end __old __new=$3
@@ -76,7 +81,7 @@ __edit() {
 	for __old in "$2" "${@:4}"; do
 		__old=${__old//$'\r\n'/$'\n'} && __old=${__old//$'\n'/$__end}
 		if [[ $__text == *"$__old"* ]]; then
-			__text=${__text/"$__old"/"$__new"}
+			if [[ -n ${__all:-} ]]; then __text=${__text//"$__old"/"$__new"}; else __text=${__text/"$__old"/"$__new"}; fi
 			printf %s "$__text" >"$__path"
 			return
 		fi

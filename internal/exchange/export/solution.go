@@ -27,7 +27,8 @@ const mainTerminal = "main"
 type solution struct {
 	*session
 	script strings.Builder
-	busy   map[string]bool // terminals whose command outlasted its call
+	busy   map[string]bool   // terminals whose command outlasted its call
+	jobs   map[string]string // the script's name for each job's terminal: the session uses a name again
 	spent  time.Duration
 }
 
@@ -35,11 +36,12 @@ func (s *solution) String() string { return solutionPrelude + s.script.String() 
 
 // solve takes the calls from a redacted timeline, and their files and pace from the original.
 func (s *session) solve(t, own *recordings.Timeline) (*solution, error) {
-	solved := &solution{session: s, busy: map[string]bool{}}
+	solved := &solution{session: s, busy: map[string]bool{}, jobs: map[string]string{}}
 	for _, step := range t.Steps[1:] {
 		if step.N > 1 && slices.ContainsFunc(step.Before, func(e *recordings.Event) bool { return e.Change != nil && len(e.Change.Files) > 0 }) {
 			s.Warn("session %s: files changed outside any call before step %d, and the solution does not repeat that", s.rec.ID, step.N)
 		}
+		solved.endJobs(step.Before)
 		repeatable := experiment.Repeatable(step)
 		for i, a := range step.Actions {
 			if !slices.Contains(repeatable, a) {
@@ -86,10 +88,41 @@ func (s *solution) add(n int, a *recordings.Action, took time.Duration, before *
 	return err
 }
 
-func terminalOf(a *recordings.Action) string { return cmp.Or(a.Call.Effects().Terminal, mainTerminal) }
+func (s *solution) terminalOf(a *recordings.Action) string {
+	terminal := cmp.Or(a.Result.Job, a.Call.Effects().Terminal, mainTerminal)
+	return cmp.Or(s.jobs[terminal], terminal)
+}
+
+// endJobs waits for the jobs that had ended between two steps, or stops them.
+func (s *solution) endJobs(events []*recordings.Event) {
+	for _, e := range events {
+		if e.Message == nil || e.Message.Job == nil {
+			continue
+		}
+		job, end := e.Message.Job, "__wait"
+		if job.State == recordings.Stopped {
+			end = "__stop"
+		}
+		terminal := cmp.Or(s.jobs[job.Terminal], job.Terminal, mainTerminal)
+		if s.busy[terminal] {
+			s.busy[terminal] = false
+			fmt.Fprintf(&s.script, "__next && %s %s\n", end, quote(terminal))
+		}
+	}
+}
+
+// newJob gives a call's job a terminal of its own, and reports whether it needs one.
+func (s *solution) newJob(a *recordings.Action) bool {
+	if a.Result.Job == "" || a.Result.Job == a.Call.Effects().Terminal {
+		return false
+	}
+	s.jobs[a.Result.Job] = a.Result.Job + "@" + strconv.Itoa(len(s.busy))
+	return true
+}
 
 func (s *solution) shell(a *recordings.Action, took time.Duration) (lines [][]string) {
-	terminal, command := terminalOf(a), s.moved(a.Call.Effects().Runs)
+	s.newJob(a)
+	terminal, command := s.terminalOf(a), s.moved(a.Call.Effects().Runs)
 	if s.busy[terminal] { // it had ended by now, or this call would not have run
 		lines, s.busy[terminal] = append(lines, []string{"__wait", terminal}), false
 	}
@@ -105,15 +138,18 @@ func (s *solution) keys(a *recordings.Action, took time.Duration) (lines [][]str
 	if e.Text != "" || withheld(a) || slices.ContainsFunc(e.Keys, isOther) {
 		return nil, errors.New("types into a running program")
 	}
+	if s.newJob(a) {
+		lines, s.busy[mainTerminal] = append(lines, []string{"__move", s.terminalOf(a)}), false
+	}
 	for range e.Keys {
-		lines = append(lines, []string{"__interrupt", terminalOf(a)})
+		lines = append(lines, []string{"__interrupt", s.terminalOf(a)})
 	}
 	return append(lines, s.follow(a, took)...), nil
 }
 
 // follow gives a running command as long as the call gave it.
 func (s *solution) follow(a *recordings.Action, took time.Duration) [][]string {
-	terminal, state := terminalOf(a), a.Result.State
+	terminal, state := s.terminalOf(a), a.Result.State
 	s.busy[terminal] = state == recordings.Running || state == recordings.Waiting
 	pause := []string{"__wait", terminal, strconv.Itoa(int(took/time.Second) + 1)}
 	switch state {
@@ -143,6 +179,9 @@ func (s *solution) change(a *recordings.Action, before *recordings.Checkpoint) (
 	}
 	old := e.Edits[0].Old
 	line := []string{"__edit", name, old, s.moved(e.Edits[0].New)}
+	if e.Edits[0].All {
+		line[0] = "__edit_all"
+	}
 	if moved := s.moved(old); moved != old { // an earlier call may have written it
 		line = append(line, moved)
 	}

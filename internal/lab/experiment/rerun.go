@@ -206,9 +206,9 @@ func paced(a *recordings.Action) recordings.Call {
 	}
 	switch {
 	case a.Result.Job != "" && a.Result.ExitCode != nil:
-		args["job"], args["timeout"] = a.Result.Job, 60+3*seconds
+		args["rerun_job"], args["timeout"] = a.Result.Job, 60+3*seconds
 	case a.Result.Job != "":
-		args["job"], args["timeout"] = a.Result.Job, max(seconds, 0.1)
+		args["rerun_job"], args["timeout"] = a.Result.Job, max(seconds, 0.1)
 	case args["timeout"] != nil:
 		return call
 	case a.Result.State == recordings.Running:

@@ -29,6 +29,8 @@ var (
 		{"old", "oldstring oldstr oldtext search"},
 		{"new", "newstring newstr newtext replace replacement"},
 		{"offset", "startline"},
+		{"all", "replaceall"},
+		{"background", "runinbackground isbackground"},
 	}
 	directoryAliases = [][2]string{{"workdir", "cwd cd dir dirpath directory workingdir workingdirectory"}}
 )

@@ -81,14 +81,20 @@ func (s *sightings) compare(file *textfile.File) (difference string, changed boo
 		if len(redact.Masks(seen)) > 0 || seen == "" && first.Result.Raw != nil {
 			return "", touched
 		}
+		var page textfile.Paging
+		_ = json.Unmarshal(first.Call.Args, &page) // the tool has accepted them
+		if page.Numbers {
+			seen = unnumbered(seen)
+		}
 		whole = first.Result.Remark == "" || seen == ""
 		if !whole {
 			if len(s.actions) > 1 {
 				return "", touched
 			}
-			var page struct{ Offset, Limit int }
-			_ = json.Unmarshal(first.Call.Args, &page) // the tool has accepted them
-			now, _, _ = file.Page(page.Offset, page.Limit)
+			now, _, _ = file.Page(page)
+			if page.Numbers {
+				now = unnumbered(now)
+			}
 		}
 	}
 	for _, edit := range s.actions[1:] {
@@ -102,9 +108,22 @@ func (s *sightings) compare(file *textfile.File) (difference string, changed boo
 
 func edited(text string, e recordings.Effects) string {
 	for _, edit := range e.Edits {
-		text = strings.Replace(text, textfile.Plain(edit.Old), textfile.Plain(edit.New), 1)
+		times := 1
+		if edit.All {
+			times = -1
+		}
+		text = strings.Replace(text, textfile.Plain(edit.Old), textfile.Plain(edit.New), times)
 	}
 	return text
+}
+
+func unnumbered(page string) string {
+	var text strings.Builder
+	for line := range strings.Lines(page) {
+		_, line, _ = strings.Cut(line, ":")
+		text.WriteString(line)
+	}
+	return text.String()
 }
 
 // asSent leaves out what a file's text loses on its way to the model.

@@ -74,3 +74,13 @@ func TestAMarkIsNotWrittenIntoAFile(t *testing.T) {
 	r.write("notes", "A mark looks like "+mark+"\n")
 	r.has(r.try(write("notes", "# Marks\nA mark looks like "+mark+"\n")), "replaced notes")
 }
+
+func TestNumberedLinesAndEditsOfAllAreNotStale(t *testing.T) {
+	r := start(t, stale)
+	r.write("f", "a: 1\na: 2\n")
+	r.try(llmtest.Call("read", `{"path":"f","numbers":true}`), llmtest.Call("edit", `{"path":"f","old":"a","new":"b","all":true}`), write("f", "c\nd\n"),
+		llmtest.Call("read", `{"path":"f","numbers":true,"offset":2}`), write("f", "e"))
+	if r.decisions() != "" || r.file("f") != "e" {
+		t.Error(r.decisions())
+	}
+}

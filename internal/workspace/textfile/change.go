@@ -17,8 +17,8 @@ const maxDiff = 64 << 10
 // A Change is a file's next content. [Workspace.Apply] saves it.
 type Change struct {
 	File *File
-	// Line is where an edit starts.
-	Line int
+	// Lines are where an edit's matches start.
+	Lines []int
 
 	text string
 	data []byte
@@ -59,10 +59,13 @@ func Decode(args json.RawMessage, into any) error {
 	err := json.Unmarshal(args, into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		want := "a string"
-		if wrong.Type.Name() == "int" {
+		switch wrong.Type.Name() {
+		case "int":
 			want = "a whole number"
+		case "bool":
+			want = "true or false"
 		}
-		return fmt.Errorf("%q must be %s", strings.ToLower(wrong.Field), want)
+		return fmt.Errorf("%q must be %s", strings.ToLower(wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:]), want)
 	} else if err != nil {
 		return errors.New("the arguments must be a JSON object")
 	}

@@ -15,6 +15,7 @@ func (w Workspace) Edit(args json.RawMessage) (*Change, error) {
 	var call struct {
 		Path, Old string
 		New       *string
+		All       bool
 	}
 	err := Decode(args, &call)
 	switch {
@@ -43,37 +44,51 @@ func (w Workspace) Edit(args json.RawMessage) (*Change, error) {
 	if err := f.checkStandIns(call.Old + *call.New); err != nil {
 		return nil, err
 	}
-	return f.replace(call.Old, *call.New)
+	return f.replace(call.Old, *call.New, call.All)
 }
 
-func (f *File) replace(old, replacement string) (*Change, error) {
+func (f *File) replace(old, replacement string, all bool) (*Change, error) {
 	text := f.Text()
 	old = strings.ReplaceAll(old, "\r\n", "\n")
 	at := strings.Index(text, old)
 	if at < 0 {
 		return nil, fmt.Errorf("%s does not hold the old text. %s", f.Name, cmp.Or(lookalike(text, old), nearest(text, old)))
 	}
-	if strings.Contains(text[at+1:], old) {
+	if !all && strings.Contains(text[at+1:], old) {
 		return nil, fmt.Errorf("%s holds the old text more than once; add lines around it to single one out.\n%s",
 			f.Name, matches(text, old))
 	}
 
-	// Only the match is rewritten, so a file with mixed line ends keeps them.
-	start, end := f.offset(at), f.offset(at+len(old))
-	ending := lineEnd(f.text)
-	if rest := strings.IndexByte(f.text[start:], '\n'); rest >= 0 {
-		ending = lineEnd(f.text[start : start+rest+1])
+	// Only the matches are rewritten, so a file with mixed line ends keeps them.
+	var edited strings.Builder
+	var lines []int
+	own, line, usual := f.text, 1, lineEnd(f.text)
+	for ; at >= 0; at = strings.Index(text, old) {
+		start := offset(own, at)
+		end := start + offset(own[start:], len(old))
+		ending := usual
+		if rest := strings.IndexByte(own[start:], '\n'); rest >= 0 && strings.Contains(replacement, "\n") {
+			ending = lineEnd(own[start : start+rest+1])
+		}
+		edited.WriteString(own[:start] + withLineEnd(replacement, ending))
+		if edited.Len() > maxSize {
+			return nil, fmt.Errorf("%s would be over %d MiB; change it in the shell", f.Name, maxSize>>20)
+		}
+		line += strings.Count(text[:at], "\n")
+		lines = append(lines, line)
+		line += strings.Count(old, "\n")
+		text, own = text[at+len(old):], own[end:]
 	}
-	change := f.change(f.text[:start] + withLineEnd(replacement, ending) + f.text[end:])
-	change.Line = 1 + strings.Count(text[:at], "\n")
+	change := f.change(edited.String() + own)
+	change.Lines = lines
 	return change, nil
 }
 
-// offset turns an offset in the plain text into one in the file's own.
-func (f *File) offset(plain int) int {
+// offset turns an offset in the plain text into one in a file's own.
+func offset(text string, plain int) int {
 	own := 0
 	for range plain {
-		if strings.HasPrefix(f.text[own:], "\r\n") {
+		if strings.HasPrefix(text[own:], "\r\n") {
 			own++
 		}
 		own++

@@ -18,7 +18,7 @@ func FuzzEdit(f *testing.F) {
 		if file.Binary || !file.lossless() || old == "" {
 			return
 		}
-		change, err := file.replace(old, old)
+		change, err := file.replace(old, old, true)
 		if err == nil && !strings.ContainsAny(old, "\r\n") && !bytes.Equal(change.data, data) {
 			t.Errorf("%q became %q", data, change.data)
 		}

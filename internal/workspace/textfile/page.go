@@ -15,9 +15,15 @@ const (
 	pageBytes = 40_000
 )
 
-// Page returns up to limit lines from line offset on, and a remark that says
-// how to get the rest. Lines count from 1, and zeros ask for the defaults.
-func (f *File) Page(offset, limit int) (text, remark string, err error) {
+// Paging asks for up to Limit lines from line Offset on. Lines count from 1, and zeros ask for the defaults.
+type Paging struct {
+	Offset, Limit int
+	Numbers       bool // before each line, as grep -n has them
+}
+
+// Page returns some lines, and a remark that says how to get the rest.
+func (f *File) Page(p Paging) (text, remark string, err error) {
+	offset, limit := p.Offset, p.Limit
 	switch {
 	case f.Info == nil:
 		return "", "", f.missing()
@@ -45,6 +51,9 @@ func (f *File) Page(offset, limit int) (text, remark string, err error) {
 		}
 		full = total-first == limit || page.Len()+len(line) > pageBytes
 		if !full {
+			if p.Numbers {
+				fmt.Fprintf(&page, "%d:", total)
+			}
 			page.WriteString(line)
 			last, full = total, cut > 0
 		}
