@@ -33,6 +33,7 @@ const (
 type order struct {
 	script   string
 	preamble string // runs first, unseen
+	loan     string // runs before that, and is undone at the end
 	runner   string // the line that runs the script file; sourceScript unless set
 	internal bool   // ours, and no command of a model's or a person's
 	person   bool   // a person's, who keeps their pagers
@@ -91,7 +92,9 @@ func (p *process) begin(o order) (*job, error) {
 		}
 	}
 	ending := "report"
-	if !o.internal && p.latest.Load().inert(o.script) {
+	if o.loan != "" {
+		setup += `\builtin eval ` + quote(o.loan) + "; "
+	} else if !o.internal && p.latest.Load().inert(o.script) {
 		ending = "same"
 	}
 	last := p.job.Load()

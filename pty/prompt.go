@@ -116,6 +116,7 @@ func (s *Seat) edit(ctx context.Context, p *process, j *job) (cancelled bool) {
 // promptScript gives the editor the shell's names, to complete, and its history.
 func (s *Shell) promptScript() string {
 	known, history := s.changes(), s.historyScript()
+	names := s.habits().names(s.current().latest.Load())
 	var place string // shown only away from the workspace's root
 	if known.Dir != "" {
 		place, known.Dir = `\[\e[2m\]\W\[\e[m\] `, ""
@@ -128,7 +129,7 @@ func (s *Shell) promptScript() string {
 		script.WriteString(". " + quote(s.options.RC) + "; cd -- " + quote(s.process.latest.Load().dir) + "\n")
 	}
 	script.WriteString("eval " + quote(known.script()) + "\nset +eu\n} >/dev/null 2>&1\nHISTSIZE=1000\n")
-	return script.String() + history + "PS1=" + quote(place) + "\n" + promptScript
+	return script.String() + history + "PS1=" + quote(place) + "\n" + promptScript + "{\n" + names + "} 2>/dev/null\n"
 }
 
 // setDraft keeps a half-typed line for the next prompt, and returns the one before.

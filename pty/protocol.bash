@@ -50,9 +50,23 @@ __retake_follow() {
 	builtin cd -- "$(/usr/bin/env -i pwd -P || builtin pwd)" && __retake_report
 }
 
+# Takes back what a person's command was lent.
+__retake_repay() {
+	[[ ${__retake_loan-} ]] || builtin return 0
+	builtin eval "$__retake_loan"
+	__retake_loan=
+}
+
+__retake_drop() {
+	PATH=:$PATH:
+	PATH=${PATH/:"$1":/:}
+	PATH=${PATH#:} PATH=${PATH%:}
+}
+
 __retake_end() {
 	builtin set -- "$1" "$?" "$2"
 	builtin set +eu +o pipefail
+	__retake_repay
 	__retake_follow
 	if [[ $3 == report ]]; then
 		builtin hash -r # hash -p would redefine a name unseen
@@ -61,7 +75,7 @@ __retake_end() {
 	__retake_mark D "$1" "$2"
 }
 
-readonly -f __retake_mark __retake_begin __retake_variables __retake_report __retake_follow __retake_end
+readonly -f __retake_mark __retake_begin __retake_variables __retake_report __retake_follow __retake_repay __retake_drop __retake_end
 
 # Under set -e a failure ends the command, not the shell. Each return fails in
 # its caller and springs the trap again, until no function or file is left.
@@ -75,4 +89,4 @@ trap '{
 		set +e
 	fi
 } 2>/dev/null' ERR
-trap '{ __retake_report; } 2>/dev/null' EXIT
+trap '{ __retake_repay; __retake_report; } 2>/dev/null' EXIT

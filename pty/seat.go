@@ -78,7 +78,7 @@ func (s *Seat) Next(ctx context.Context) (Act, error) {
 			return Act{}, err
 		}
 		if strings.TrimSpace(line) != "" {
-			return Act{Command: line}, nil
+			return Act{Command: s.shell.habits().expand(line, s.shell.current().latest.Load().defines)}, nil
 		}
 		if !s.yielding {
 			s.Echo("")

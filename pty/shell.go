@@ -50,8 +50,9 @@ type Shell struct {
 	last    atomic.Pointer[job]           // the latest command
 	release atomic.Pointer[chan struct{}] // of the call that watches it
 	conceal func(secret string)           // keeps it out of the session's state
-	turn    sync.Mutex                    // held by the one call that collects output
-	early   sync.Once                     // starts the shell before any command
+	habits  func() *habits
+	turn    sync.Mutex // held by the one call that collects output
+	early   sync.Once  // starts the shell before any command
 
 	mu       sync.Mutex
 	options  Options
@@ -92,6 +93,9 @@ func (s *Shell) run(ctx context.Context, o order, w watch, out io.Writer) (Repor
 	s.remember(o.script)
 	if strings.HasPrefix(o.script, "history") { // bash keeps none of what it sources
 		o.preamble = s.historyScript()
+	}
+	if o.person {
+		o.loan = s.habits().loan(o.script, p.latest.Load())
 	}
 	p.output.echo(o.script)
 	p.output.keepUnheard()

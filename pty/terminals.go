@@ -57,6 +57,7 @@ type Options struct {
 // Terminals is the shells of one session. It is safe for concurrent use.
 type Terminals struct {
 	options Options
+	habits  func() *habits // learned at the first takeover
 
 	mu      sync.Mutex
 	shells  []*Shell // the main one first
@@ -73,13 +74,13 @@ func NewTerminals(options Options) *Terminals {
 		options.Cols, options.Rows = defaultCols, defaultRows
 	}
 	options.watched = new(atomic.Bool)
-	t := &Terminals{options: options}
+	t := &Terminals{options: options, habits: sync.OnceValue(func() *habits { return learnHabits(options) })}
 	t.shells = []*Shell{t.newShell("", changes{})}
 	return t
 }
 
 func (t *Terminals) newShell(name string, initial changes) *Shell {
-	s := &Shell{conceal: t.addSecret, options: t.options, initial: initial}
+	s := &Shell{conceal: t.addSecret, habits: t.habits, options: t.options, initial: initial}
 	s.name.Store(&name)
 	return s
 }
