@@ -99,7 +99,8 @@ func (h *history) readCheckpoint(e *recordings.Event) {
 }
 
 func (h *history) readChange(e *recordings.Event) {
-	if e.Author == recordings.Human && h.state != nil && !checkpoint.Alike(h.state, e.Change) {
+	byOthers := e.Author == recordings.Human && e.Change.Revert == nil
+	if byOthers && h.state != nil && !checkpoint.Alike(h.state, e.Change) {
 		change := checkpoint.Outside{Before: h.state, After: e.Change, GitOnly: h.unsure}
 		h.outside = append(h.outside, dated[checkpoint.Outside]{e.ID, change})
 	}

@@ -45,13 +45,17 @@ func (c *snapshots) close() error {
 	return c.workspace.Close()
 }
 
-// begin keeps rewinds by other sessions out until [snapshots.end], and takes in
-// what has changed since the last turn.
-func (c *snapshots) begin(ctx context.Context) error {
+// attend keeps rewinds by other sessions out until [snapshots.end].
+func (c *snapshots) attend(ctx context.Context) {
 	if c.workspace != nil && c.presence == nil {
 		// A store that cannot take this cannot take a checkpoint either, and says so then.
 		c.presence, _ = c.store.BeginTurn(ctx, c.journal.log.ID(), c.root)
 	}
+}
+
+// begin takes in what has changed since the last turn.
+func (c *snapshots) begin(ctx context.Context) error {
+	c.attend(ctx)
 	t := c.journal.timeline
 	if t.Last().N > 0 || c.latest != nil {
 		return c.scan(ctx)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"retake/internal/workspace/review"
 	"retake/recordings"
 )
 
@@ -112,6 +113,7 @@ func (l *loop) conclude(ctx context.Context, outcome *recordings.Outcome, err er
 	}
 	saved := l.snapshots.settle()
 	if outcome != nil {
+		outcome.Changed = review.Tally(l.snapshots.store, l.journal.timeline)
 		saved = errors.Join(saved, l.journal.record(recordings.Event{Outcome: outcome}))
 	}
 	saved = errors.Join(saved, l.journal.log.Sync())

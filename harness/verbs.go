@@ -11,7 +11,7 @@ type Verb interface {
 // Verbs has one of each kind of verb.
 var Verbs = []Verb{
 	Send{}, Continue{}, Step{}, Pause{}, Interrupt{}, Unqueue{}, Answer{}, SetMode{}, Break{}, Unbreak{},
-	Edit{}, PreviewRewind{}, Rewind{}, Retry{}, Resample{}, Pick{},
+	Edit{}, PreviewRewind{}, Rewind{}, Revert{}, Retry{}, Resample{}, Pick{},
 	Note{}, Compact{}, Drop{}, EditSummary{}, UndoCompaction{}, ListModels{}, UseModel{},
 	Background{}, StopJob{}, Fit{},
 	Takeover{}, Type{}, HandBack{}, RunCommand{}, PauseRecording{}, Demonstrate{}, Finish{}, DraftThoughts{},

@@ -14,6 +14,25 @@ type Checkpoint struct {
 	// Files lists what differs from the checkpoint before, up to a limit.
 	Files []FileChange `json:"files,omitempty"`
 	More  int          `json:"more,omitempty"` // changes past that limit
+	// Revert is set on a change that a person made in reviewing the session's work.
+	Revert *Revert `json:"revert,omitempty"`
+}
+
+// Revert says which part of the session's work a person took back.
+type Revert struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line,omitempty"`    // of a hunk; 0 for the whole file
+	Renamed string `json:"renamed,omitempty"` // the name that it got back
+	Diff    string `json:"diff,omitempty"`    // what the revert did to a text, up to a limit
+	Undo    bool   `json:"undo,omitempty"`    // what was taken back is an earlier revert
+}
+
+// Tally sums up a net change to the files.
+type Tally struct {
+	Files   int      `json:"files"`
+	Added   int      `json:"added"` // lines
+	Removed int      `json:"removed"`
+	Paths   []string `json:"paths"` // the first few
 }
 
 // Git is the state of the workspace's repository.

@@ -209,4 +209,6 @@ type Outcome struct {
 	Reward   *float64 `json:"reward,omitempty"`    // from an outside verifier
 	// PassedAtStart says that the check also passed before the work began.
 	PassedAtStart bool `json:"passed_at_start,omitempty"`
+	// Changed is the turn's net change to the files, if there is one.
+	Changed *Tally `json:"changed,omitempty"`
 }

@@ -40,9 +40,19 @@ func (m *model) actions() []action {
 	if live && m.options.Attached {
 		quitHelp = "leave; the session goes on"
 	}
+	help := action{"help", "?", onPanes | onChanges | onEmptyInput, do(m.help), "list every key and command"}
+	always := []action{
+		{"", "ctrl+l", anywhere | onChanges, with(m.start, tea.ClearScreen), "draw the screen again"},
+		{"", "ctrl+z", anywhere | onChanges, with(m.start, tea.Suspend), "suspend"},
+		{"", "ctrl+c", anywhere | onChanges, do(m.cancel), "clear the draft, or interrupt; twice quits"},
+	}
+	if m.focus == onChanges {
+		return slices.Concat(m.changes.actions(), []action{help}, always)
+	}
 	return slices.Concat(
 		only(!live, m.player.actions()...),
-		[]action{{"help", "?", onPanes | onEmptyInput, do(m.help), "list every key and command"}},
+		[]action{help},
+		m.changes.openers(),
 		m.rewinder.actions(),
 		only(live, slices.Concat(settings{m.panes}.actions(), m.takeover.actions(), jobs{m.panes}.actions(), debugger{m.rewinder}.actions(), notes{m.panes}.actions())...),
 		m.inspector.actions(),
@@ -51,13 +61,9 @@ func (m *model) actions() []action {
 		only(live, action{"", "enter", onInput, do(m.submit), "send; queued if the agent is busy"}),
 		only(live, m.input.actions()...),
 		only(!live, action{"", "q", onPanes, do(m.quit), "quit"}),
-		[]action{
-			{"", ":", onPanes, do(m.help), "run a command"},
-			{"", "ctrl+l", anywhere, with(m.start, tea.ClearScreen), "draw the screen again"},
-			{"", "ctrl+z", anywhere, with(m.start, tea.Suspend), "suspend"},
-			{"", "ctrl+c", anywhere, do(m.cancel), "clear the draft, or interrupt; twice quits"},
-			{"quit", "ctrl+d", onEmptyInput, do(m.quit), quitHelp},
-		},
+		[]action{{"", ":", onPanes, do(m.help), "run a command"}},
+		always,
+		[]action{{"quit", "ctrl+d", onEmptyInput, do(m.quit), quitHelp}},
 	)
 }
 
@@ -94,7 +100,7 @@ var keySymbols = map[string]string{"up": "↑", "down": "↓", "left": "←", "r
 // help lists the actions. Choosing a row does it.
 func (m *model) help() {
 	p := m.pick("Keys and commands")
-	if m.session.live {
+	if m.session.live && m.focus != onChanges {
 		p.title += m.Muted.Render(" · tab leads to the timeline, where single letters work")
 	}
 	for _, a := range m.actions() {

@@ -82,7 +82,7 @@ func (in *inspector) actions() []action {
 		{"details", "2", onPanes, with(in.showTab, tabStep), "show a step's whole thought, calls and cost"},
 		{"sent", "3", onPanes, with(in.showTab, tabSent), "show the output as the model got it"},
 		{"raw", "4", onPanes, with(in.showTab, tabRaw), "show all the output, dim where it was never sent"},
-		{"diff", "5", onPanes, with(in.showTab, tabDiff), "show what a step did to the files"},
+		{"", "5", onPanes, with(in.showTab, tabDiff), "show what a step did to the files"},
 		{"context", "6", onPanes, with(in.showTab, tabContext), "show the request, and what fills it"},
 	}
 }

@@ -19,6 +19,7 @@ const (
 	onTimeline
 	onInspector
 	onShell      // the person has taken over
+	onChanges    // which fill the screen
 	onEmptyInput // the part of onInput in which there is no draft
 
 	onPanes  = onTimeline | onInspector
@@ -79,8 +80,14 @@ func (l *layout) headerHeight() int {
 // joined connects a rule to the line between the panes.
 func (l *layout) joined(rule, joint string) string {
 	left, right := l.areas()
-	x := left.width
-	if left.hidden || right.hidden || ansi.Strip(ansi.Cut(rule, x, x+1)) != "─" {
+	if left.hidden || right.hidden || l.focus == onChanges {
+		return rule
+	}
+	return l.joinedAt(rule, joint, left.width)
+}
+
+func (l *layout) joinedAt(rule, joint string, x int) string {
+	if x < 0 || ansi.Strip(ansi.Cut(rule, x, x+1)) != "─" {
 		return rule
 	}
 	return ansi.Truncate(rule, x, "") + l.Line.Render(joint) + ansi.TruncateLeft(rule, x+1, "")

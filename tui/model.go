@@ -34,6 +34,7 @@ type model struct {
 	status   *statusBar
 	takeover *takeover
 	rewinder *rewinder
+	changes  *changes
 	burst    burst
 
 	started  bool
@@ -47,7 +48,7 @@ func newModel(d *display) (*model, error) {
 		return nil, err
 	}
 	p := newPanes(d, s)
-	m := &model{panes: p, status: &statusBar{panes: p}, takeover: &takeover{panes: p}, rewinder: &rewinder{panes: p}}
+	m := &model{panes: p, status: &statusBar{panes: p}, takeover: &takeover{panes: p}, rewinder: &rewinder{panes: p}, changes: newChanges(p)}
 	m.burst = burst{display: d, typist: m}
 	s.catchUp, m.input.commands = m.takeUpdates, m.actions
 	return m, nil
@@ -113,6 +114,7 @@ func (m *model) settle() {
 		m.timeline.selectEntry(m.timeline.cursor)
 	}
 	m.inspector.refresh()
+	m.changes.refresh()
 }
 
 func (m *model) press(key tea.KeyPressMsg) {
@@ -184,6 +186,8 @@ func (m *model) view() ([]string, *tea.Cursor) {
 	left, right := m.areas()
 	lines := []string{m.status.viewHeader(), m.joined(m.Rule("", m.width), "┬")}[:m.headerHeight()]
 	switch {
+	case m.focus == onChanges:
+		lines = m.changes.view()
 	case right.hidden:
 		lines = append(lines, m.timeline.view()...)
 	case left.hidden:
@@ -220,6 +224,8 @@ func (m *model) viewFoot() (lines []string, cursor *tea.Cursor) {
 	switch {
 	case m.sheet != nil:
 		rest, cursor = m.sheet.view(m.height - 1 - len(lines))
+	case m.focus == onChanges:
+		rest = m.changes.viewFoot()
 	case !m.session.live:
 		scrubber, _, _ := m.player.view()
 		rest = []string{rule, scrubber, m.status.view()}

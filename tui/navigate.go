@@ -160,6 +160,11 @@ func (m *model) point(msg tea.MouseMsg) {
 	case m.sheet != nil && lines > 0:
 		m.sheet.update(tea.KeyPressMsg{Code: tea.KeyDown})
 	case m.sheet != nil:
+	case m.focus == onChanges && clicked:
+		m.changes.click(at.X, at.Y)
+	case m.focus == onChanges && lines != 0:
+		m.changes.scroll(lines)
+	case m.focus == onChanges:
 	case m.focus == onShell && inInspector && at.Y > right.y && (lines == 0 || m.inspector.terminal.shot.fullScreen):
 		m.takeover.send(terminalMouse(msg, at.X-right.x, at.Y-right.y-1))
 	case lines != 0 && inInspector:

@@ -109,7 +109,7 @@ func (t *timeline) labelled(label string, lines []string) []string {
 func (t *timeline) drawEntry(e entry) []string {
 	width := t.textWidth()
 	if e.event != nil {
-		return append([]string{""}, t.labelled(t.drawEvent(e.event, width))...)
+		return append([]string{""}, t.drawAside(e.event, width)...)
 	}
 	step := t.Steps[e.n]
 	var lines []string
@@ -129,6 +129,18 @@ func (t *timeline) drawEntry(e entry) []string {
 		return t.labelled("", lines)
 	}
 	return append([]string{""}, t.labelled(t.Muted.Render(strconv.Itoa(step.N)), lines)...)
+}
+
+// drawAside draws an event between steps. The end of a turn says what changed, and how it ended if that is news.
+func (t *timeline) drawAside(e *recordings.Event, width int) (lines []string) {
+	o := e.Outcome
+	if o == nil || o.Changed == nil || o.Status != recordings.Done || o.Reason != "" {
+		lines = t.labelled(t.drawEvent(e, width))
+	}
+	if o != nil && o.Changed != nil {
+		lines = append(lines, t.labelled(t.Muted.Render("±"), t.drawTally(o.Changed, width))...)
+	}
+	return lines
 }
 
 // drawTail draws what is not in the log yet: the reply as it arrives, and what is queued.

@@ -57,7 +57,7 @@ func (c *markCmd) run(_ *cobra.Command, args []string) (err error) {
 		return err
 	}
 	verdict := *t.Outcome
-	verdict.Status, verdict.Reason, verdict.Reward = status, verb+" by a person", nil
+	verdict.Status, verdict.Reason, verdict.Reward, verdict.Changed = status, verb+" by a person", nil, nil
 	if _, err := log.Append(recordings.Event{On: t.Branch, Author: recordings.Human, Outcome: &verdict}); err != nil {
 		return err
 	}

@@ -165,6 +165,9 @@ func (p *progress) describe(e *recordings.Event) {
 	case e.Outcome != nil && e.Outcome.Status == recordings.Failed:
 		p.printf("%s\n%s", phrase, strings.TrimRight(phrase.Detail, "\n"))
 	}
+	if e.Outcome != nil && e.Outcome.Changed != nil {
+		p.printf("%s", words.Line(words.Changed(e.Outcome.Changed).String(), 200))
+	}
 }
 
 // refusal shows a call that will not run, and how to allow it.

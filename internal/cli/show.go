@@ -112,6 +112,9 @@ func narrate(rec *recordings.Recording, t *recordings.Timeline, steps []*recordi
 				say("\n   "+p.Mark+" ", p.Text)
 			case e.Outcome != nil:
 				say("\n   "+p.Mark+" ", p.String())
+				if e.Outcome.Changed != nil {
+					say("   ± ", words.Changed(e.Outcome.Changed).String())
+				}
 			default:
 				say("   "+p.Mark+" ", p.String())
 			}

@@ -21,10 +21,23 @@ func (w *Window) addEvents(events []*recordings.Event, step int) {
 		case w.summarised(step):
 		case e.Message != nil:
 			w.say(KindHarness, step, e.Message.Text)
+		case e.Change != nil && e.Change.Revert != nil:
+			w.say(KindHarness, step, reverted(e.Change))
 		case e.Change != nil && len(e.Change.Files) > 0:
 			w.say(KindHarness, step, "[Files changed outside this session: "+FileList(e.Change)+"]")
 		}
 	}
+}
+
+func reverted(c *recordings.Checkpoint) string {
+	what := "[The user reverted a change to " + c.Revert.Path + ". Do not make it again unless asked."
+	if c.Revert.Undo {
+		what = "[The user undid their revert of " + c.Revert.Path + "."
+	}
+	if c.Revert.Diff == "" || c.Revert.Renamed != "" {
+		what += " Now: " + FileList(c) + "."
+	}
+	return strings.TrimSuffix(what+"]\n"+c.Revert.Diff, "\n")
 }
 
 // FileList names a checkpoint's changes on one line.

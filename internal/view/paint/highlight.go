@@ -1,6 +1,7 @@
 package paint
 
 import (
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -79,16 +80,34 @@ func (t *Theme) lexer(name string) *lexer {
 }
 
 func (l *lexer) line(s string) string {
-	if l.language == nil {
-		return s
-	}
 	var out strings.Builder
-	for at := 0; at < len(s); {
-		size, ink := l.token(s[at:], at == 0 || s[at-1] == ' ')
-		out.WriteString(ink.Render(s[at : at+size]))
-		at += size
+	for piece, ink := range l.pieces(s) {
+		out.WriteString(ink.Render(s[piece.from:piece.to]))
 	}
 	return out.String()
+}
+
+// pieces yields a line's tokens, each with its ink.
+func (l *lexer) pieces(s string) iter.Seq2[span, Ink] {
+	return func(yield func(span, Ink) bool) {
+		for at := 0; at < len(s); {
+			size, ink := len(s), Ink("")
+			if l.language != nil {
+				size, ink = l.token(s[at:], at == 0 || s[at-1] == ' ' || s[at-1] == '\t')
+			}
+			if !yield(span{at, at + size}, ink) {
+				return
+			}
+			at += size
+		}
+	}
+}
+
+// pass reads a line only for what it leaves open.
+func (l *lexer) pass(s string) {
+	if l.language != nil && strings.ContainsAny(s, "*\"'`") {
+		l.pieces(s)(func(span, Ink) bool { return true })
+	}
 }
 
 // token measures the token that s starts with.

@@ -55,6 +55,7 @@ type Theme struct {
 	MutedColor color.Color
 
 	keyword, literal, added, removed Ink
+	addedWord, removedWord           Ink // what differs within a changed line
 }
 
 // NewTheme returns the theme for a terminal's background. With nil, it is one
@@ -76,20 +77,24 @@ func NewTheme(background color.Color, trueColor bool) *Theme {
 		Line:    ink(pick("#3B414D", "#CDD2DA", "243")),
 		keyword: ink(pick("#C3A1F2", "#7A3FC0", "134")),
 		literal: ink(pick("#7FCFC6", "#0B7278", "37")),
+
+		addedWord: Reverse, removedWord: Reverse,
 	}
 	// A palette of 256 has nothing close enough to the background for a tint.
 	if background != nil && trueColor {
-		t.Selected, t.added, t.removed = tint(background, accent), tint(background, good), tint(background, bad)
+		t.Selected, t.added, t.removed = tint(background, accent, 1), tint(background, good, 1), tint(background, bad, 1)
+		t.addedWord, t.removedWord = tint(background, good, 2.6), tint(background, bad, 2.6)
 	}
 	return t
 }
 
 func ink(c color.Color) Ink { return Ink(ansi.Style{}.ForegroundColor(c).String()) }
 
-func tint(background, c color.Color) Ink {
+// tint is a background with so many eighths of a colour in it.
+func tint(background, c color.Color, eighths float64) Ink {
 	r0, g0, b0, _ := background.RGBA()
 	r1, g1, b1, _ := c.RGBA()
-	mix := func(a, b uint32) uint8 { return uint8((a*7 + b) / 8 >> 8) }
+	mix := func(a, b uint32) uint8 { return uint8((float64(a)*(8-eighths) + float64(b)*eighths) / 8 / 0x100) }
 	return Ink(ansi.Style{}.BackgroundColor(color.RGBA{mix(r0, r1), mix(g0, g1), mix(b0, b1), 0xff}).String())
 }
 

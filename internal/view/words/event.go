@@ -65,6 +65,8 @@ func Event(e *recordings.Event, person Person) Phrase {
 		return gate(e.Gate, e.Gate.Name)
 	case e.Compaction != nil:
 		return compaction(e.Compaction)
+	case e.Change != nil && e.Change.Revert != nil:
+		return revert(e.Change.Revert, person)
 	case e.Change != nil && len(e.Change.Files) > 0:
 		return Phrase{Mark: "±", Tone: Quiet, Label: "changed outside any step", Text: window.FileList(e.Change)}
 	case e.Settings != nil:
@@ -137,6 +139,29 @@ func Outcome(o *recordings.Outcome) Phrase {
 	}
 	if o.PassedAtStart && o.Status == recordings.Passed {
 		p.Text = o.Check + "\nwarning: " + o.Reason
+	}
+	return p
+}
+
+// Changed tells what a turn did to the files.
+func Changed(t *recordings.Tally) Phrase {
+	p := Phrase{Mark: "±", Tone: Quiet, Label: paint.Plural(t.Files, "file") + " changed", Text: strings.Join(t.Paths, ", ")}
+	if t.Added+t.Removed > 0 {
+		p.Label += fmt.Sprintf(", +%d −%d", t.Added, t.Removed)
+	}
+	if more := t.Files - len(t.Paths); more > 0 {
+		p.Text += fmt.Sprintf(" and %d more", more)
+	}
+	return p
+}
+
+func revert(r *recordings.Revert, person Person) Phrase {
+	p := Phrase{Mark: "↶", Label: string(person) + " reverted " + r.Path, Detail: r.Diff}
+	switch {
+	case r.Undo:
+		p.Mark, p.Label = "↷", string(person)+" undid a revert of "+r.Path
+	case r.Line > 0:
+		p.Label += fmt.Sprint(":", r.Line)
 	}
 	return p
 }

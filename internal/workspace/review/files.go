@@ -1,0 +1,216 @@
+package review
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"retake/internal/workspace/checkpoint"
+	"retake/recordings"
+)
+
+// MaxSize is that of the largest file whose lines are compared.
+const MaxSize = 2 << 20
+
+const (
+	contextLines = 3
+	allBytes     = 32 << 20 // of the files whose lines are compared
+	mostRenames  = 2500     // pairs of files that are tried for likeness
+)
+
+// A File is the net change to one path.
+type File struct {
+	Path, Was string // they differ if it was renamed
+	Old, New  checkpoint.Entry
+	// From has Old, and To has New.
+	From, To *recordings.Checkpoint
+	// Opaque says why its lines are not compared, if they are not.
+	Opaque             string
+	OldLines, NewLines []string // with their ends
+	Added, Removed     int
+	// Hunks has one without edits if no line is shown, as for a binary file.
+	Hunks []Hunk
+
+	versions []version
+}
+
+// A Hunk is edits that lie close together.
+type Hunk struct {
+	Span  Edit // all of them, with the lines around
+	Edits []Edit
+	// Steps made it, and the first made most of it. A 0 stands for a change outside any step.
+	Steps []int
+}
+
+// A version is a file as a move left it.
+type version struct {
+	checkpoint.Entry
+	move, step int
+}
+
+// Files returns the net change of some turns, by path, and who made each hunk.
+// It leaves out a file that no step touched.
+func Files(store checkpoint.Store, turns []Turn) ([]*File, error) {
+	files, err := net(store, movesOf(turns))
+	for _, f := range files {
+		err = cmp.Or(err, f.credit(store))
+	}
+	return files, err
+}
+
+// Tally sums up what a branch's last turn changed. It is nil if that is nothing, or not known.
+func Tally(store checkpoint.Store, t *recordings.Timeline) *recordings.Tally {
+	turns := Turns(t)
+	files, err := net(store, turns[len(turns)-1].Moves)
+	if err != nil || len(files) == 0 {
+		return nil
+	}
+	return Sum(files)
+}
+
+// Sum counts files and their lines.
+func Sum(files []*File) *recordings.Tally {
+	const named = 3
+	tally := &recordings.Tally{Files: len(files)}
+	for i, f := range files {
+		tally.Added, tally.Removed = tally.Added+f.Added, tally.Removed+f.Removed
+		if i < named {
+			tally.Paths = append(tally.Paths, f.Path)
+		}
+	}
+	return tally
+}
+
+func net(store checkpoint.Store, moves []Move) ([]*File, error) {
+	files, err := touched(store, moves)
+	if err != nil {
+		return nil, err
+	}
+	room := int64(allBytes)
+	for _, f := range files {
+		if err := f.read(store, &room); err != nil {
+			return nil, err
+		}
+	}
+	files = joinRenames(files)
+	for _, f := range files {
+		f.compare()
+	}
+	return files, nil
+}
+
+// touched follows each path from the first step that changed it.
+func touched(store checkpoint.Store, moves []Move) ([]*File, error) {
+	byPath := map[string]*File{}
+	for i, m := range moves {
+		differences, err := store.Compare(m.Before, m.After)
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range differences {
+			if byPath[d.Path] == nil && m.Step > 0 {
+				byPath[d.Path] = &File{Path: d.Path, Was: d.Path, Old: unlessFolder(d.Old), From: m.Before}
+			}
+			if f := byPath[d.Path]; f != nil {
+				f.New, f.To = unlessFolder(d.New), m.After
+				f.versions = append(f.versions, version{f.New, i, m.Step})
+			}
+		}
+	}
+	maps.DeleteFunc(byPath, func(_ string, f *File) bool { return f.Old == f.New })
+	return slices.SortedFunc(maps.Values(byPath), func(a, b *File) int { return strings.Compare(a.Path, b.Path) }), nil
+}
+
+func unlessFolder(e checkpoint.Entry) checkpoint.Entry {
+	if e.Kind == checkpoint.Folder {
+		return checkpoint.Entry{}
+	}
+	return e
+}
+
+// read loads both sides, if there is room for them and they are text.
+func (f *File) read(store checkpoint.Store, room *int64) error {
+	if max(f.Old.Size, f.New.Size) > min(MaxSize, *room) {
+		f.Opaque = "too large to compare"
+		return nil
+	}
+	*room -= f.Old.Size + f.New.Size
+	before, beforeErr := store.Content(f.Old)
+	after, afterErr := store.Content(f.New)
+	if isBinary(before) || isBinary(after) {
+		f.Opaque = "binary"
+	} else {
+		f.OldLines, f.NewLines = split(before), split(after)
+	}
+	return cmp.Or(beforeErr, afterErr)
+}
+
+func isBinary(data []byte) bool { return bytes.IndexByte(data, 0) >= 0 }
+
+// linesOf returns the bare lines of an entry, and none if it is no text that can be compared.
+func linesOf(store checkpoint.Store, e checkpoint.Entry) ([]string, error) {
+	if e.Size > MaxSize {
+		return nil, nil
+	}
+	data, err := store.Content(e)
+	if isBinary(data) {
+		return nil, err
+	}
+	return bare(split(data)), err
+}
+
+// joinRenames makes one file of a deleted one and the new one that is most like it.
+func joinRenames(files []*File) []*File {
+	added := slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.Old.Kind != 0 })
+	deleted := slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.New.Kind != 0 || f.Old.Size == 0 })
+	joined := map[*File]bool{}
+	join := func(score func(old, f *File) float64) {
+		for _, old := range deleted {
+			heir, best := -1, alike
+			for i, f := range added {
+				if s := score(old, f); s > best {
+					heir, best = i, s
+				}
+			}
+			if heir >= 0 {
+				added[heir].inherit(old)
+				added, joined[old] = slices.Delete(added, heir, heir+1), true
+			}
+		}
+		deleted = slices.DeleteFunc(deleted, func(f *File) bool { return joined[f] })
+	}
+	join(func(old, f *File) float64 {
+		if old.Old.Hash == f.New.Hash {
+			return 1
+		}
+		return 0
+	})
+	if len(added)*len(deleted) <= mostRenames {
+		join(func(old, f *File) float64 { return likeness(old.OldLines, f.NewLines) })
+	}
+	return slices.DeleteFunc(files, func(f *File) bool { return joined[f] })
+}
+
+func (f *File) inherit(old *File) {
+	f.Was, f.Old, f.OldLines, f.From = old.Path, old.Old, old.OldLines, old.From
+	earlier := slices.DeleteFunc(old.versions, func(v version) bool { return v.Kind == 0 || v.move >= f.versions[0].move })
+	f.versions = append(earlier, f.versions...)
+}
+
+// compare finds the edits, and gathers them into hunks.
+func (f *File) compare() {
+	for _, e := range diff(f.OldLines, f.NewLines) {
+		f.Added, f.Removed = f.Added+e.ReplEnd-e.ReplStart, f.Removed+e.End-e.Start
+		above, below := min(contextLines, e.Start, e.ReplStart), min(contextLines, len(f.OldLines)-e.End)
+		if len(f.Hunks) == 0 || e.Start-above > f.Hunks[len(f.Hunks)-1].Span.End {
+			f.Hunks = append(f.Hunks, Hunk{Span: Edit{Start: e.Start - above, ReplStart: e.ReplStart - above}})
+		}
+		h := &f.Hunks[len(f.Hunks)-1]
+		h.Edits, h.Span.End, h.Span.ReplEnd = append(h.Edits, e), e.End+below, e.ReplEnd+below
+	}
+	if len(f.Hunks) == 0 {
+		f.Hunks = []Hunk{{}}
+	}
+}
