@@ -130,7 +130,7 @@ func (b *branch) worthShowing(e *recordings.Event, n int) bool {
 		before := b.Steps[n-1].Settings
 		return before != nil && before.Model != e.Settings.Model
 	case e.Outcome != nil:
-		return e.Outcome.Status != recordings.Done || e.Outcome.Reason != "" || e.Outcome.Changed != nil
+		return e.Outcome.Status != recordings.Done || e.Outcome.Reason != ""
 	}
 	return words.Event(e, words.You).Mark != ""
 }

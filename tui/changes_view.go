@@ -159,14 +159,14 @@ func (p painter) fileFigures(f *review.File) string {
 	return cmp.Or(p.lineFigures(f.Added, f.Removed), f.Opaque)
 }
 
-// drawTally is the line that ends a turn.
-func (p painter) drawTally(t *recordings.Tally, width int) []string {
+// tallyLine ends a turn.
+func (p painter) tallyLine(t *recordings.Tally, width int) string {
 	names := paint.OneLine(strings.Join(t.Paths, ", "))
 	if more := t.Files - len(t.Paths); more > 0 {
 		names += fmt.Sprintf(" and %d more", more)
 	}
 	figures := strings.TrimSpace(paint.Plural(t.Files, "file") + " changed " + p.lineFigures(t.Added, t.Removed))
-	return []string{paint.Spread(p.Join(figures, p.Muted.Render(names)), p.Accent.Render("/changes"), width)}
+	return paint.Spread(p.Join(figures, p.Muted.Render(names)), p.Accent.Render("/changes"), width)
 }
 
 func (c *changes) drawFileHeading(f *review.File, width int) string {

@@ -46,7 +46,7 @@ func (t *timeline) content() blocks {
 		switch {
 		case t.blocks[i] != nil:
 		case i < len(t.entries):
-			t.blocks[i] = t.drawEntry(t.entries[i])
+			t.blocks[i] = append(t.drawEntry(t.entries[i]), t.drawTally(t.entries[i])...)
 		default:
 			t.blocks[i] = t.drawTail()
 		}
@@ -109,7 +109,7 @@ func (t *timeline) labelled(label string, lines []string) []string {
 func (t *timeline) drawEntry(e entry) []string {
 	width := t.textWidth()
 	if e.event != nil {
-		return append([]string{""}, t.drawAside(e.event, width)...)
+		return append([]string{""}, t.labelled(t.drawEvent(e.event, width))...)
 	}
 	step := t.Steps[e.n]
 	var lines []string
@@ -131,16 +131,26 @@ func (t *timeline) drawEntry(e entry) []string {
 	return append([]string{""}, t.labelled(t.Muted.Render(strconv.Itoa(step.N)), lines)...)
 }
 
-// drawAside draws an event between steps. The end of a turn says what changed, and how it ended if that is news.
-func (t *timeline) drawAside(e *recordings.Event, width int) (lines []string) {
-	o := e.Outcome
-	if o == nil || o.Changed == nil || o.Status != recordings.Done || o.Reason != "" {
-		lines = t.labelled(t.drawEvent(e, width))
+// drawTally draws what a turn changed, under the last entry before its end.
+func (t *timeline) drawTally(e entry) []string {
+	events := t.Pending
+	if n := e.lastStep() + 1; n < len(t.Steps) {
+		events = t.Steps[n].Before
 	}
-	if o != nil && o.Changed != nil {
-		lines = append(lines, t.labelled(t.Muted.Render("±"), t.drawTally(o.Changed, width))...)
+	if e.event != nil {
+		events = events[slices.Index(events, e.event):]
+	} else if e.call < len(t.Steps[e.n].Actions)-1 {
+		return nil
 	}
-	return lines
+	for _, event := range events {
+		switch {
+		case event != e.event && t.worthShowing(event, e.lastStep()+1):
+			return nil
+		case event.Outcome != nil && event.Outcome.Changed != nil:
+			return append([]string{""}, t.labelled(t.Muted.Render("±"), []string{t.tallyLine(event.Outcome.Changed, t.textWidth())})...)
+		}
+	}
+	return nil
 }
 
 // drawTail draws what is not in the log yet: the reply as it arrives, and what is queued.
