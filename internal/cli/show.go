@@ -110,6 +110,8 @@ func narrate(rec *recordings.Recording, t *recordings.Timeline, steps []*recordi
 			case p.Mark == "":
 			case e.Message != nil && e.Author == recordings.Human:
 				say("\n   "+p.Mark+" ", p.Text)
+			case e.Notice != nil:
+				say("   "+p.Mark+" ", p.Text)
 			case e.Outcome != nil:
 				say("\n   "+p.Mark+" ", p.String())
 				if e.Outcome.Changed != nil {

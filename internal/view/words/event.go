@@ -87,7 +87,11 @@ func Aside(e *recordings.Event) Phrase {
 	if e.Settings != nil || e.Gate != nil {
 		return Phrase{}
 	}
-	return Event(e, Someone)
+	p := Event(e, Someone)
+	if e.Message != nil && e.Message.Source != "" { // with no colour, a source could pass for a speaker
+		p.Label = "harness (" + p.Label + ")"
+	}
+	return p
 }
 
 func gate(g *recordings.Gate, who string) Phrase {
