@@ -73,7 +73,8 @@ func FuzzExpand(f *testing.F) {
 		for name := range h.aliases {
 			named = named || strings.Contains(command, name)
 		}
-		if got := h.expand(command, func(string) bool { return false }); !named && got != command {
+		got := h.expand(command, func(string) bool { return false })
+		if !named && got != command {
 			t.Errorf("%q became %q", command, got)
 		}
 	})

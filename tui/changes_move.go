@@ -23,11 +23,13 @@ func (c *changes) move(by int) {
 	start, end := scroller{block: c.cursor}, scroller{block: c.cursor + 1}.move(all, -height)
 	switch {
 	case by > 0 && c.top.before(end):
-		if c.top = c.top.move(all, height/2); end.before(c.top) {
+		c.top = c.top.move(all, height/2)
+		if end.before(c.top) {
 			c.top = end
 		}
 	case by < 0 && start.before(c.top):
-		if c.top = c.top.move(all, -height/2); c.top.before(start) {
+		c.top = c.top.move(all, -height/2)
+		if c.top.before(start) {
 			c.top = start
 		}
 	default:
@@ -70,7 +72,8 @@ func (c *changes) pickFile() {
 func (c *changes) click(x, y int) {
 	area := c.area()
 	_, owners, _ := c.top.visible(c.content(), area.height)
-	switch row := y - area.y; {
+	row := y - area.y
+	switch {
 	case row < 0 || row >= area.height:
 	case x < area.x:
 		c.showFile(c.fileAt(row))

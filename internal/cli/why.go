@@ -137,7 +137,8 @@ func explain(o *review.Origin, sessions int) string {
 	text := fmt.Sprintf("Written by %s in step %d of session %s, %s, as %s:%d.\n\n",
 		words.Byline(step), step.N, o.Session, step.Event.Time.Local().Format("Jan 2 2006 15:04"), o.Path, o.Line)
 	say := func(mark, words string) {
-		if words = strings.TrimSpace(words); words != "" {
+		words = strings.TrimSpace(words)
+		if words != "" {
 			text += "  " + mark + " " + strings.ReplaceAll(words, "\n", "\n    ") + "\n"
 		}
 	}

@@ -153,7 +153,8 @@ func (r reverter) rewrite(present checkpoint.Entry, logged *recordings.Revert) (
 func LastRevert(t *recordings.Timeline) (_ Part, found bool) {
 	undone := 0
 	for _, m := range slices.Backward(movesOf(Turns(t))) {
-		switch r := m.After.Revert; {
+		r := m.After.Revert
+		switch {
 		case r == nil:
 		case r.Undo:
 			undone++

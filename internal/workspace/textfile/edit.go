@@ -67,7 +67,8 @@ func (f *File) replace(old, replacement string, all bool) (*Change, error) {
 		start := offset(own, at)
 		end := start + offset(own[start:], len(old))
 		ending := usual
-		if rest := strings.IndexByte(own[start:], '\n'); rest >= 0 && strings.Contains(replacement, "\n") {
+		rest := strings.IndexByte(own[start:], '\n')
+		if rest >= 0 && strings.Contains(replacement, "\n") {
 			ending = lineEnd(own[start : start+rest+1])
 		}
 		edited.WriteString(own[:start] + withLineEnd(replacement, ending))
