@@ -4,7 +4,25 @@ import "testing"
 
 func TestACommandGoesToTheBackgroundAndIsStopped(t *testing.T) {
 	ui := start(t, replies(shell("echo up-$((1+1)); sleep 600"), shell("echo free-$((2+2))"), say("Serving."), say("Noted.")), auto)
-	ui.Enter("go").Sees("│ up-2").Press("ctrl+b").Sees("│ [moved to job1]", "│ free-4", "Serving.", "1 job echo up").Idle()
+	ui.Enter("go").Sees("│ up-2").Press("ctrl+b").Sees("│ [moved to job1]", "│ free-4", "in the background, as job1", "Serving.", "1 job echo up").Idle()
 	ui.Enter("/jobs").Sees("watch job1").Enter("stop").Sees("job1 stopped")
 	ui.Enter("and now?").Sees("Noted.").ModelWasTold("was stopped by the user").SeesNo("job1 stopped")
+}
+
+func TestAFailedRunShowsItsFailureAndItsRulesFitThePane(t *testing.T) {
+	run := `printf 'XFAIL t.py::old - an error\n%.0s' 1 2 3; r=$(printf '=%.0s' {1..55}); echo $r FAILURES $r; echo 'E   assert' $((1+2)); false`
+	ui := start(t, replies(shell(run), say("Done.")), auto)
+	ui.Enter("go").Sees("Done.", "= FAILURES =======").Resize(80, 24).Sees("E   assert 3").SeesNo("XFAIL t.py::old - an error\n")
+}
+
+func TestTighten(t *testing.T) {
+	for line, want := range map[string]string{
+		"============= a =============":        "====== a =======",
+		"ok                      [100%]":       "ok        [100%]",
+		"a line that is too long ------------": "a line that is too long ------------",
+	} {
+		if got := tighten(line, 16); got != want {
+			t.Errorf("%q became %q, want %q", line, got, want)
+		}
+	}
 }

@@ -98,6 +98,8 @@ func (m *model) takeEvent(e *recordings.Event) {
 		}
 	case e.Call != nil && m.focus == onInput && e.Call.Effects().Kind.OnTerminal():
 		m.inspector.watch(e.Call.Effects().Terminal)
+	case e.Result != nil && m.focus == onInput && e.Result.Job != "":
+		m.inspector.watch("")
 	}
 }
 

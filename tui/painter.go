@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"retake/internal/context/compress"
 	"retake/internal/view/paint"
 	"retake/internal/view/termtext"
 	"retake/internal/view/words"
@@ -189,7 +190,9 @@ func (p painter) drawResult(action *recordings.Action, width int) (lines []strin
 		lines = p.Muted.Lines(telling(r.Body(), !r.OK(), width))
 	}
 	var remarks []string
-	if r.State != recordings.Finished && r.Remark != "" {
+	if r.Job != "" && r.ExitCode == nil {
+		remarks = append(remarks, p.Accent.Render("in the background, as "+paint.OneLine(r.Job)))
+	} else if r.State != recordings.Finished && r.Remark != "" {
 		remarks = append(remarks, p.Warn.Render(paint.OneLine(r.Remark)))
 	}
 	if r.State == recordings.Finished && r.LacksText() {
@@ -228,7 +231,7 @@ func telling(output string, failed bool, width int) []string {
 		return strings.TrimSpace(line) == ""
 	})
 	if failed {
-		if errors := slices.DeleteFunc(slices.Clone(lines), soundsFine); len(errors) > 0 {
+		if errors := compress.Failures(lines); len(errors) > 0 {
 			lines = errors[:min(len(errors), outputLines)]
 		}
 	}
@@ -237,10 +240,4 @@ func telling(output string, failed bool, width int) []string {
 		lines[i] = paint.Cut(line, width)
 	}
 	return lines
-}
-
-func soundsFine(line string) bool {
-	line = strings.ToLower(line)
-	return !slices.ContainsFunc([]string{"error", "fail", "panic", "fatal", "not ok", "expected", "want"},
-		func(word string) bool { return strings.Contains(line, word) })
 }

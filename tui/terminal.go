@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"sync"
 
 	"retake/internal/view/paint"
 	"retake/recordings"
@@ -105,9 +106,31 @@ func (t *terminal) view(width, height int, exact bool) []string {
 	}
 	var lines []string
 	for i := len(s.lines) - 1 - t.back; i >= 0 && len(lines) < height; i-- {
-		lines = append(paint.Fold(s.lines[i], width), lines...)
+		lines = append(paint.Fold(tighten(s.lines[i], width), width), lines...)
 	}
 	return lines[max(0, len(lines)-height):]
+}
+
+// filling is what programs draw to make a line as wide as their terminal.
+var filling = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`={12,}|_{12,}|-{12,}| {12,}`) })
+
+// tighten shortens a line's rules and padding, if that makes it fit.
+func tighten(line string, width int) string {
+	const least = 2
+	excess := paint.Width(line) - width
+	if excess <= 0 {
+		return line
+	}
+	runs := len(filling().FindAllStringIndex(line, -1))
+	tight := filling().ReplaceAllStringFunc(line, func(run string) string {
+		cut := min(len(run)-least, (excess+runs-1)/runs)
+		excess, runs = excess-cut, runs-1
+		return run[cut:]
+	})
+	if excess > 0 {
+		return line
+	}
+	return tight
 }
 
 const (

@@ -12,7 +12,7 @@ func webPage(body string) string {
 }
 
 func TestAWebPageArrivesAsItsText(t *testing.T) {
-	page := webPage(`<h1>Usage</h1><p>Call <a href="/f">my_f</a>.</p><pre>if a &lt; b:` + "\r\n" + `    go()</pre>`)
+	page := webPage(`<div>Menu</div><main><h1><a href="#u">Usage</a></h1><p>Call <a href="/f" title="Menu">my_f</a>.</p><pre>if a &lt; b:` + "\r\n" + `    go()</pre></main>`)
 	result := send(Observation{Step: 3, Command: "cd /tmp && curl -si localhost; echo done"}, "HTTP/1.1 200 OK\r\n\r\n"+page+"done\r\n", 0)
 	wantSent(t, result, 300, "its HTML: recall step=3]", "200 OK", "Title: Fish & chips", "# Usage", "[my_f](/f)", "if a < b:\n    go()", "done")
 	if containsAny(result.Sent, "Menu", "track", "color") {

@@ -4,6 +4,7 @@ package webtext
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 // MaxSize is the most output that is taken for a page.
@@ -39,7 +41,7 @@ func Of(output []byte) (text string, ok bool) {
 		return "", false
 	}
 	title := titleOf(document) // before the converter takes the head away
-	markdown, err := newConverter().ConvertNode(document)
+	markdown, err := newConverter().ConvertNode(content(document))
 	if err != nil || len(markdown) == 0 {
 		return "", false
 	}
@@ -47,18 +49,41 @@ func Of(output []byte) (text string, ok bool) {
 }
 
 func titleOf(document *html.Node) string {
-	title := dom.FindFirstNode(document, func(n *html.Node) bool { return dom.NodeName(n) == "title" })
+	title := first(document, "title")
 	if title == nil {
 		return ""
 	}
 	return "Title: " + strings.TrimSpace(dom.CollectText(title)) + "\n\n"
 }
 
+func first(document *html.Node, tag string) *html.Node {
+	return dom.FindFirstNode(document, func(n *html.Node) bool { return dom.NodeName(n) == tag })
+}
+
+// content returns the page's main part, less its tooltips and its links to itself.
+func content(document *html.Node) *html.Node {
+	for n := range document.Descendants() {
+		n.Attr = slices.DeleteFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "title" })
+		if dom.NodeName(n) == "a" && strings.HasPrefix(dom.GetAttributeOr(n, "href", "#"), "#") {
+			n.Data, n.DataAtom = "span", atom.Span
+		}
+	}
+	main := first(document, "main")
+	if main == nil {
+		return document
+	}
+	dom.RemoveNode(main)
+	alone := &html.Node{Type: html.DocumentNode}
+	alone.AppendChild(main)
+	return alone
+}
+
 func newConverter() *converter.Converter {
 	c := converter.NewConverter(
 		converter.WithEscapeMode(converter.EscapeModeDisabled), // nothing renders it
-		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin(
-			table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal), table.WithNewlineBehavior(table.NewlineBehaviorPreserve))))
+		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip)),
+			table.NewTablePlugin(
+				table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal), table.WithNewlineBehavior(table.NewlineBehaviorPreserve))))
 	for _, tag := range []string{"nav", "footer", "svg", "img", "template"} {
 		c.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityEarly)
 	}
