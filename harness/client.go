@@ -26,6 +26,7 @@ type Result struct {
 	Proposals []Proposal     `json:",omitempty"` // of [Resample]
 	Messages  []string       `json:",omitempty"` // of [Unqueue]
 	Models    []string       `json:",omitempty"` // of [ListModels]
+	Servers   []Server       `json:",omitempty"` // of [ListServers]
 	Job       recordings.Job `json:",omitzero"`  // of [StopJob]
 }
 

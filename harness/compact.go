@@ -12,9 +12,9 @@ import (
 )
 
 // compact lets the compactor age or summarise the window, and brings that up to date.
-func (p *proposer) compact(ctx context.Context, force bool) error {
+func (p *proposer) compact(ctx context.Context, budget compress.Budget) error {
 	p.measure()
-	budget := compress.Budget{Window: p.settings.window(), Scale: p.scale, Force: force}
+	budget.Window, budget.Scale = p.settings.window(), p.scale
 	compaction := p.summariser().Next(ctx, p.journal.timeline, &p.window, budget)
 	if ctx.Err() != nil || compaction == nil {
 		return ctx.Err()

@@ -43,12 +43,14 @@ func (v Note) do(_ context.Context, s *Session, _ *Result) error {
 }
 
 // Compact summarises the oldest steps before the next request, however full the window is.
-type Compact struct{}
+type Compact struct {
+	Focus string // what the summary should attend to
+}
 
-func (Compact) do(_ context.Context, s *Session, _ *Result) error {
+func (v Compact) do(_ context.Context, s *Session, _ *Result) error {
 	return s.worker.between(func(ctx context.Context) error {
 		had := len(s.journal.timeline.Compactions)
-		err := s.proposer.compact(ctx, true)
+		err := s.proposer.compact(ctx, compress.Budget{Force: true, Focus: v.Focus})
 		if err == nil && len(s.journal.timeline.Compactions) == had {
 			return errors.New("there is nothing old enough to summarise")
 		}

@@ -13,7 +13,9 @@ import (
 // checkpoints and has no model.
 type Options struct {
 	Workspace string // default: the log's
-	Store     string // the folder of the checkpoint store
+	// KnownAs is the path by which the model knows the workspace, if that is a copy.
+	KnownAs string
+	Store   string // the folder of the checkpoint store
 	// Branch, if set, is worked on apart from the log's current branch, which stays what it is.
 	Branch string
 
@@ -22,6 +24,8 @@ type Options struct {
 	// Settings name the model, its parameters, the compression policy and the
 	// check. System is added to the harness's own prompt; Tools is filled in.
 	Settings recordings.Settings
+	// UserInstructions are files for all projects. The first that exists comes before the project's.
+	UserInstructions []string
 	// Summariser names a model of the same server for summaries and for
 	// condensing large output. Without it, the main model writes summaries.
 	Summariser string
@@ -30,6 +34,7 @@ type Options struct {
 	Tools []tools.Tool // beside the built-in ones
 	// Unlisted tools can be called like the others, but no request lists them.
 	Unlisted []tools.Tool
+	Servers  []Server // where outside tools come from, for [ListServers]
 	// WrapTool, if set, stands between the session and each of its tools.
 	WrapTool func(tools.Tool) tools.Tool
 	Gates    []Gate // after the deny rules, and before approval

@@ -61,7 +61,7 @@ func (p *proposer) propose(ctx context.Context) (*recordings.Reply, error) {
 
 // request makes the window fit, and returns it as the next request.
 func (p *proposer) request(ctx context.Context) (Request, error) {
-	if err := p.compact(ctx, false); err != nil {
+	if err := p.compact(ctx, compress.Budget{}); err != nil {
 		return Request{}, err
 	}
 	if err := p.reviewCompaction(ctx); err != nil {

@@ -76,7 +76,7 @@ func (v Resample) do(ctx context.Context, s *Session, r *Result) error {
 		rec := s.journal.log.Snapshot()
 		w.Update(rec.TimelineAt(rec.Event(at.Event.Parent)))
 		request, rival = w.Request(), at.Event.ID
-		request.Settings = new(s.settings.wanted)
+		request.Settings = s.settings.whole()
 		if s.journal.origin.Imported != "" {
 			whose = adoptPrompt(request.Settings, at.Settings)
 		}

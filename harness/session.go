@@ -56,7 +56,7 @@ func Open(log *recordings.Log, o Options) (_ *Session, err error) {
 		return nil, err
 	}
 	s.snapshots = newSnapshots(s.options, s.journal, s.toolbox)
-	s.settings = &settings{options: s.options, journal: s.journal, tools: s.toolbox.described, model: o.Model}
+	s.settings = &settings{options: s.options, journal: s.journal, tools: s.toolbox.described, model: o.Model, briefing: newBriefing(s.options, s.journal)}
 	if s.gates, err = newGatekeeper(s.options, rec, s.toolbox, s.snapshots); err != nil {
 		return nil, err
 	}

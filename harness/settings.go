@@ -3,12 +3,9 @@ package harness
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"encoding/json"
 	"errors"
-	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"retake/internal/context/compress"
@@ -16,16 +13,15 @@ import (
 	"retake/recordings"
 )
 
-//go:embed prompt.txt
-var prompt string
-
 // settings keeps a session's model, and what the model is asked with.
 type settings struct {
-	options *Options
-	journal *journal
-	tools   []recordings.Tool
+	options  *Options
+	journal  *journal
+	tools    []recordings.Tool
+	briefing *briefing
 
 	wanted recordings.Settings  // the timeline has those in force
+	effort *string              // chosen in this session, for every model
 	logged *recordings.Settings // those in force, once they are known to be the wanted ones
 
 	mu    sync.Mutex
@@ -53,8 +49,6 @@ func (c *settings) use(wanted recordings.Settings) error {
 		return err
 	}
 	wanted.Encoder, wanted.Compress, wanted.Tools = llm.EncoderVersion, string(policy), c.tools
-	wanted.System = strings.TrimSpace(strings.Join(
-		[]string{prompt + "\nThe system is " + runtime.GOOS + ".\n", instructions(c.options.Workspace, c.journal.warnLater), wanted.System}, "\n"))
 	if was := c.last(); was != nil {
 		if c.journal.trusted { // a check runs without approval
 			wanted.Check = cmp.Or(wanted.Check, was.Check)
@@ -63,8 +57,9 @@ func (c *settings) use(wanted recordings.Settings) error {
 			keepLearned(&wanted, was)
 		}
 	}
+	wanted.Effort = *cmp.Or(c.effort, &wanted.Effort)
 	c.want(wanted)
-	c.journal.status.set(func(status *Status) { status.Model = wanted.Model })
+	c.journal.status.set(func(status *Status) { status.Model, status.Effort = wanted.Model, wanted.Effort })
 	return nil
 }
 
@@ -92,15 +87,21 @@ func keepLearned(wanted, was *recordings.Settings) {
 
 func (c *settings) want(wanted recordings.Settings) { c.wanted, c.logged = wanted, nil }
 
+// whole returns the wanted settings with their prompt.
+func (c *settings) whole() *recordings.Settings {
+	c.wanted.System = c.briefing.compose(c.last)
+	return new(c.wanted)
+}
+
 // log puts the wanted settings in force, if they are not.
 func (c *settings) log() error {
 	if c.logged != nil && c.logged == c.journal.timeline.Settings {
 		return nil
 	}
-	wanted, _ := json.Marshal(c.wanted)
+	wanted, _ := json.Marshal(c.whole())
 	inForce, _ := json.Marshal(c.journal.timeline.Settings)
 	if string(wanted) != string(inForce) {
-		if err := c.journal.record(recordings.Event{Settings: new(c.wanted)}); err != nil {
+		if err := c.journal.record(recordings.Event{Settings: c.whole()}); err != nil {
 			return err
 		}
 	}
@@ -153,9 +154,20 @@ func (v UseModel) do(_ context.Context, s *Session, _ *Result) error {
 	}
 	return s.worker.between(func(context.Context) error {
 		was := s.options.Settings
-		wanted.System, wanted.Reminder, wanted.Compress, wanted.Check = was.System, was.Reminder, was.Compress, was.Check
+		wanted.Reminder, wanted.Compress, wanted.Check = was.Reminder, was.Compress, was.Check
 		s.settings.setModel(model)
 		s.proposer.scale, s.proposer.probed = 1, false
 		return s.settings.use(wanted)
+	})
+}
+
+// SetEffort changes how hard the model reasons, from the next step on. With no
+// level, the server decides.
+type SetEffort struct{ Level string }
+
+func (v SetEffort) do(_ context.Context, s *Session, _ *Result) error {
+	return s.worker.between(func(context.Context) error {
+		s.settings.effort = &v.Level
+		return s.settings.use(s.settings.wanted)
 	})
 }

@@ -13,6 +13,7 @@ var Verbs = []Verb{
 	Send{}, Continue{}, Step{}, Pause{}, Interrupt{}, Unqueue{}, Answer{}, SetMode{}, Break{}, Unbreak{},
 	Edit{}, PreviewRewind{}, Rewind{}, Revert{}, Retry{}, Resample{}, Pick{},
 	Note{}, Compact{}, Drop{}, EditSummary{}, UndoCompaction{}, ListModels{}, UseModel{},
+	SetEffort{}, ListServers{},
 	Background{}, StopJob{}, Fit{},
 	Takeover{}, Type{}, HandBack{}, RunCommand{}, PauseRecording{}, Demonstrate{}, Finish{}, DraftThoughts{},
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"retake/harness"
+	"retake/internal/context/commands"
 	"retake/internal/context/earlier"
 	"retake/internal/context/skill"
 	"retake/internal/workspace/textfile"
@@ -60,6 +61,7 @@ func (s Setup) build() (_ *builder, err error) {
 			return nil, badSettings("the guideline in your settings: %w", err)
 		}
 	}
+	o.UserInstructions = s.ownAndClaudes("AGENTS.md", "CLAUDE.md")
 	b.hideKeys()
 	b.addLearning()
 	return b, nil
@@ -99,6 +101,27 @@ func (b *builder) addLearning() {
 	if b.Settings.RecallSessions {
 		o.WrapTool = earlier.Sessions{Store: b.Store(), Workspace: b.Workspace, Before: time.Now()}.Wrap
 	}
+}
+
+// ownAndClaudes returns a path in the user's config, and its counterpart in Claude Code's.
+func (s Setup) ownAndClaudes(own, claudes string) []string {
+	paths := []string{filepath.Join(s.Home.Config, own)}
+	if home, err := os.UserHomeDir(); err == nil {
+		paths = append(paths, filepath.Join(home, ".claude", claudes))
+	}
+	return paths
+}
+
+// CommandFolders returns the folders of the Markdown commands that hold in all projects.
+func (s Setup) CommandFolders() []string { return s.ownAndClaudes("commands", "commands") }
+
+// Expand returns the message that a line such as "/review main.go" stands for.
+// A line that names no Markdown command is its own message.
+func (s Setup) Expand(line string) (string, error) {
+	if _, _, ok := commands.Split(line); !ok {
+		return line, nil
+	}
+	return commands.Find(s.Workspace, s.CommandFolders()).Expand(line)
 }
 
 // Skills finds the skills that hold in the workspace.

@@ -101,6 +101,7 @@ func (b *builder) addServers(ctx context.Context, at place) error {
 	}
 	b.parts, o.Gates = append(b.parts, client), append(o.Gates, client)
 	b.warn(client.Warnings...)
+	o.Servers = client.Reports
 	listed, unlisted := client.Tools()
 	o.Tools, o.Unlisted = append(o.Tools, at.outside(listed)...), at.outside(unlisted)
 	return nil

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"retake/harness"
 	"retake/internal/config"
 )
 
@@ -26,6 +27,7 @@ type Options struct {
 type Client struct {
 	// Warnings name the servers and tools that had to be left out.
 	Warnings []string
+	Reports  []harness.Server // one for each server in the settings
 
 	servers []*server
 	tools   []*tool
@@ -41,7 +43,7 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 		case err == nil:
 			c.servers = append(c.servers, s)
 		case o.Servers[name].Shared: // a team's file may name a token that this user lacks
-			c.Warnings = append(c.Warnings, fmt.Sprintf("%q in %s: %v; going on without its tools", name, config.ServersFile, err))
+			c.leaveOut(name, fmt.Errorf("%q in %s: %w", name, config.ServersFile, err))
 		default:
 			return nil, fmt.Errorf("mcp.%s in your settings: %w", name, err)
 		}
@@ -54,12 +56,17 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 	started.Wait()
 	for i, s := range c.servers {
 		if failures[i] != nil {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("%v; going on without its tools", failures[i]))
+			c.leaveOut(s.name, failures[i])
 		} else if err := c.adopt(s); err != nil {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("cannot keep track of the tools of the MCP server %s: %v; going on without them", s.name, err))
+			c.leaveOut(s.name, fmt.Errorf("cannot keep track of the tools of the MCP server %s: %w", s.name, err))
 		}
 	}
 	return c, nil
+}
+
+func (c *Client) leaveOut(server string, why error) {
+	c.Warnings = append(c.Warnings, why.Error()+"; going on without its tools")
+	c.Reports = append(c.Reports, harness.Server{Name: server, Problem: why.Error()})
 }
 
 // adopt takes a server's tools in the order of their names, so that the same
@@ -68,11 +75,14 @@ func (c *Client) adopt(s *server) error {
 	if err := s.pins.addNew(s.offers); err != nil {
 		return err
 	}
+	report := harness.Server{Name: s.name}
 	for _, remote := range slices.Sorted(maps.Keys(s.offers)) {
 		described := s.offers[remote]
 		described.Name = localName(s.name, remote, c.taken)
 		c.tools = append(c.tools, &tool{server: s, remote: remote, described: described, portable: portable(described)})
+		report.Tools = append(report.Tools, described.Name)
 	}
+	c.Reports = append(c.Reports, report)
 	return nil
 }
 

@@ -30,6 +30,7 @@ type Budget struct {
 	Window int     // in tokens; [DefaultWindow] if 0
 	Scale  float64 // the provider's count of tokens over our estimate; 1 if 0
 	Force  bool    // summarise now, because a person asked
+	Focus  string  // what that person wants of the summary
 }
 
 // tokens returns the window in estimated tokens.

@@ -28,6 +28,9 @@ func (c *Compactor) summarise(ctx context.Context, t *recordings.Timeline, w *wi
 		}
 	}
 	guideline := cmp.Or(c.Guideline, Guideline)
+	if b.Focus != "" {
+		guideline += "\nThe user asks this of these notes, and it comes first: " + b.Focus
+	}
 	room := bytesIn(b.tokens()*7/8-size) - len(guideline)
 	if c.Settings != nil && c.Settings.ContextWindow > 0 {
 		room = min(room, bytesIn(c.Settings.ContextWindow*3/4-size)-len(guideline))

@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"retake/internal/context/frontmatter"
 	"retake/internal/llm"
 	"retake/internal/view/termtext"
 	"retake/recordings"
@@ -84,7 +85,7 @@ func (t Teacher) lesson(reply *recordings.Reply, all evidence) (string, error) {
 		return "", errors.New("it was cut off at the output limit")
 	}
 	var cited struct{ Steps any }
-	_, _ = decode(text, &cited) // the same text has just been parsed
+	_, _ = frontmatter.Decode(text, &cited) // the same text has just been parsed
 	front, err := yaml.Marshal(struct {
 		Name, Description string
 		Metadata          map[string]string

@@ -151,7 +151,10 @@ func (s *Scratch) seenAt() string {
 // before the scratch.
 func (s *Scratch) Open(log *recordings.Log, o harness.Options) (*harness.Session, error) {
 	o.Workspace, o.Store, o.Confine = s.Dir(), s.lab.Store, s.confine
-	o.Shell.KeepJobs = false
+	o.Shell.KeepJobs, o.KnownAs = false, s.lab.Origin
+	if spellings(s.origin) == nil { // then no path leads to the copy
+		o.KnownAs = "."
+	}
 	if wrap := o.WrapTool; wrap == nil {
 		o.WrapTool = s.relocate
 	} else {

@@ -106,14 +106,19 @@ func (s *scan) rulesOf(dir int, path string, f *node, outer *rules) *rules {
 	if outer != nil && !nested && f.child(".gitignore") == nil && f.child(ownIgnoreFile) == nil {
 		return outer
 	}
-	next := rules{outer: outer, dir: path, global: s.global}
+	return f.rules.update(s.rulesWithin(outer, path, nested), dir, "", s.began)
+}
+
+// rulesWithin returns a folder's rules, before its own files are read.
+func (w *Workspace) rulesWithin(outer *rules, path string, nested bool) rules {
+	next := rules{outer: outer, dir: path, global: w.global}
 	if outer != nil {
 		next.prefix, next.dir = outer.prefix, strings.TrimSuffix(join(outer.prefix, path), "/")
 	}
 	if nested { // as in git, a repository has only its own rules
 		next.outer = nil
 	}
-	return f.rules.update(next, dir, "", s.began)
+	return next
 }
 
 // outerRules returns the rules of the folders from the top of the repository

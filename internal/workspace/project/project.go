@@ -12,7 +12,7 @@ import (
 )
 
 // marks show that a folder belongs to a project, even without a repository.
-var marks = []string{".git", ".retake.toml", "AGENTS.md", ".agents", ".claude"}
+var marks = []string{".git", ".retake.toml", ".retake", "AGENTS.md", "CLAUDE.md", ".agents", ".claude"}
 
 // Folders lists the folders from the project's root down to the workspace. The
 // root is the top of the repository, or else the highest folder with a mark.
