@@ -26,12 +26,21 @@ func (c *snapshots) coverFile(ctx context.Context, path string) error {
 	if err != nil {
 		return nil //nolint:nilerr // the tool tells the model
 	}
-	wider, err := c.workspace.Cover(ctx, c.latest, file.Name)
+	if parent := c.toolbox.parent; parent != nil {
+		if err := parent.cover(ctx, file.Name); err != nil {
+			return err
+		}
+	}
+	return c.coverNamed(ctx, file.Name)
+}
+
+func (c *snapshots) coverNamed(ctx context.Context, name string) error {
+	wider, err := c.workspace.Cover(ctx, c.latest, name)
 	switch {
 	case ctx.Err() != nil, err == nil && wider == nil:
 		return nil
 	case err != nil:
-		return c.journal.notify(recordings.LevelWarning, "no checkpoint holds %q, so a rewind cannot undo this change to it: %v", file.Name, err)
+		return c.journal.notify(recordings.LevelWarning, "no checkpoint holds %q, so a rewind cannot undo this change to it: %v", name, err)
 	}
 	c.latest = wider
 	return c.journal.record(recordings.Event{Author: recordings.Harness, Change: wider})

@@ -187,7 +187,12 @@ func (j *journal) copyActions(actions []*recordings.Action) error {
 			if e == nil {
 				continue
 			}
-			if err := j.record(recordings.Event{Author: e.Author, Call: e.Call, Result: e.Result}); err != nil {
+			copied := recordings.Event{Author: e.Author, Call: e.Call}
+			if e.Result != nil {
+				copied.Result = new(*e.Result)
+				copied.Result.Usage = nil // it was paid once
+			}
+			if err := j.record(copied); err != nil {
 				return err
 			}
 		}

@@ -41,6 +41,7 @@ type Status struct {
 	Breakpoints    []string
 	// Jobs are those that run in the background, and those whose end the model has yet to hear of.
 	Jobs      []recordings.Job
+	Children  []ChildStatus // those at work
 	Person    Person
 	Attending int // people attached from other processes
 	// Unsaved is a failure that the log could not take, such as a full disk.
@@ -49,6 +50,8 @@ type Status struct {
 
 // A feed holds the status, and tells subscribers of each update. Any goroutine may use it.
 type feed struct {
+	parent *feed // a child's costs are its parent's too
+
 	mu      sync.Mutex
 	now     Status
 	readers []*Subscription
@@ -72,7 +75,12 @@ func (f *feed) set(change func(*Status)) {
 
 func (f *feed) doing(a Activity) { f.set(func(status *Status) { status.Activity = a }) }
 
+func (f *feed) spend(dollars float64) { f.set(func(status *Status) { status.Cost += dollars }) }
+
 func (f *feed) publish(u Update) {
+	if f.parent != nil && u.Event != nil && u.Event.Usage() != nil {
+		f.parent.spend(costOf(u.Event))
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if u.Event != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"retake/internal/secrets/redact"
 	"retake/recordings"
 )
 
@@ -28,7 +29,7 @@ type journal struct {
 }
 
 func newJournal(log *recordings.Log, rec *recordings.Recording, status *feed, trustImport bool) *journal {
-	j := &journal{log: log, status: status, secrets: &secrets{}, origin: rec.Session(), warnings: slices.Clone(rec.Warnings)}
+	j := &journal{log: log, status: status, secrets: &secrets{Masker: &redact.Masker{}}, origin: rec.Session(), warnings: slices.Clone(rec.Warnings)}
 	j.trusted = j.origin.Imported == "" || trustImport
 	for _, e := range slices.Backward(rec.Events) {
 		if e.Restore != nil && !e.Restore.Complete {
@@ -176,10 +177,16 @@ func (j *journal) abandon(step *recordings.Step, why string) error {
 		if action.Started != nil {
 			state, remark = recordings.Stopped, "cut short: "+why+". It may have partly run; check before you repeat it"
 		}
-		if action.Result == nil {
-			if err := j.closeCall(action.Call, state, remark); err != nil {
-				return err
-			}
+		var err error
+		switch {
+		case action.Result != nil:
+		case action.Child() > 0:
+			err = j.record(recordings.Event{Result: j.orphaned(action, why)})
+		default:
+			err = j.closeCall(action.Call, state, remark)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -25,6 +25,8 @@ type loop struct {
 
 	replaces recordings.ID // the step that the next one is a retry of
 	edited   string        // the id of the call that a person last rewrote
+	// relayed counts down, so that a child's question has an id that no other has.
+	relayed recordings.ID
 }
 
 // run takes steps until the turn has an outcome, or pauses and has none.
@@ -84,15 +86,8 @@ func (l *loop) perform(ctx context.Context, step *recordings.Step, n int) error 
 		return err
 	}
 	action := step.Actions[n-1]
-	// Editing one call of a step approves none of the others.
-	own := step.Event.Author == recordings.Human && (step.Event.Replaces == 0 || action.Call.ID == l.edited)
-	refusal, err := l.gates.admit(ctx, action, own)
-	switch {
-	case err != nil:
-		return err
-	case refusal != "":
-		err = l.journal.closeCall(action.Call, recordings.Refused, refusal)
-	default:
+	admitted, err := l.admit(ctx, step, n)
+	if admitted {
 		err = l.execute(ctx, step, n)
 	}
 	if err := cmp.Or(err, ctx.Err()); err != nil {
@@ -103,9 +98,27 @@ func (l *loop) perform(ctx context.Context, step *recordings.Step, n int) error 
 	return l.gates.review(ctx, m)
 }
 
+// admit reports whether call n of a step is to run. One that is refused gets its result.
+func (l *loop) admit(ctx context.Context, step *recordings.Step, n int) (bool, error) {
+	action := step.Actions[n-1]
+	if action.Result != nil {
+		return false, nil // it ran beside an earlier one
+	}
+	// Editing one call of a step approves none of the others.
+	own := step.Event.Author == recordings.Human && (step.Event.Replaces == 0 || action.Call.ID == l.edited)
+	refusal, err := l.gates.admit(ctx, action, own)
+	if err != nil || refusal == "" {
+		return err == nil, err
+	}
+	return false, l.journal.closeCall(action.Call, recordings.Refused, refusal)
+}
+
 // execute logs call n of a step, runs it, and logs its result.
 func (l *loop) execute(ctx context.Context, step *recordings.Step, n int) error {
 	call := l.toolbox.declare(step.Actions[n-1].Call)
+	if call.Effects().Kind.HasChild() {
+		return l.delegate(ctx, step, n)
+	}
 	if err := l.snapshots.cover(ctx, call); err != nil {
 		return err
 	}
@@ -151,7 +164,7 @@ func (l *loop) answered() bool {
 }
 
 func (l *loop) withinLimits(steps int) error {
-	o, cost := l.options, l.status.get().Cost
+	o, cost := l.options, cmp.Or(l.status.parent, l.status).get().Cost
 	if o.MaxSteps > 0 && steps >= o.MaxSteps {
 		return limit(fmt.Sprintf("reached the limit of %d steps; --max-steps raises it", o.MaxSteps))
 	}

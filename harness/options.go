@@ -65,6 +65,8 @@ type Options struct {
 	// TrustImport lets an imported session's variables and functions into the
 	// shell, and its check run.
 	TrustImport bool
+
+	parent *family // set for a [Child]
 }
 
 // A Mode says which calls wait for a person.

@@ -12,7 +12,7 @@ import (
 
 // A Question is what a session waits for a person to decide.
 type Question struct {
-	ID     recordings.ID // of the event that asks
+	ID     recordings.ID // of the event that asks; below zero for a child's
 	Phase  Phase
 	Step   int
 	Call   recordings.Call // empty at the finish
@@ -24,6 +24,8 @@ type Question struct {
 	File    string // where the call's path leads; absolute if that is outside the workspace
 	Diff    string // what the call would change, if its tool can tell
 	Problem string // why it would fail
+
+	For string // the id of the call whose child asks; Call is then the child's
 
 	Resumable bool // Continue answers it
 

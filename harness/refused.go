@@ -18,11 +18,15 @@ func (g allRefused) Judge(_ context.Context, m *Moment) Verdict {
 	if m.Phase != AtFinish || !g.options.Unattended || g.journal.status.get().Mode == ModeAuto || m.Outcome.Status == recordings.Failed {
 		return Verdict{}
 	}
+	if g.journal.origin.ReadOnly {
+		return Verdict{} // it was to change nothing
+	}
 	if err := g.snapshots.settle(); err != nil {
 		return Verdict{Decision: recordings.Ask, Reason: err.Error()}
 	}
 	var refusedEdit, refusedOther, ranOther bool
-	for _, step := range lastTurn(g.journal.timeline) {
+	steps := lastTurn(g.journal.timeline)
+	for _, step := range slices.Concat(steps, g.journal.childrensSteps(steps)) {
 		for _, action := range step.Actions {
 			call := g.toolbox.declare(action.Call)
 			edit := call.Effects().Kind.ChangesFile()

@@ -15,7 +15,8 @@ import (
 
 // secrets masks the values that must reach neither the log nor a model.
 type secrets struct {
-	redact.Masker
+	*redact.Masker // a child has its parent's
+
 	found redact.Files
 	files tools.Files
 }

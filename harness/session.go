@@ -51,6 +51,9 @@ func Open(log *recordings.Log, o Options) (_ *Session, err error) {
 	s := &Session{options: &o, person: &person{}}
 	s.status = &feed{now: Status{Workspace: o.Workspace, Mode: o.Mode, Cost: costOf(rec.Events...)}}
 	s.journal = newJournal(log, rec, s.status, o.TrustImport)
+	if o.parent != nil {
+		o.parent.adopt(s)
+	}
 	s.worker = newWorker(s.journal, func(ctx context.Context) error { return s.loop.turn(ctx) }, s.rest)
 	if s.toolbox, err = newToolbox(s.options, s.journal); err != nil {
 		return nil, err

@@ -47,10 +47,7 @@ func (c *snapshots) close() error {
 
 // attend keeps rewinds by other sessions out until [snapshots.end].
 func (c *snapshots) attend(ctx context.Context) {
-	if c.workspace != nil && c.presence == nil {
-		// A store that cannot take this cannot take a checkpoint either, and says so then.
-		c.presence, _ = c.store.BeginTurn(ctx, c.journal.log.ID(), c.root)
-	}
+	c.appear(ctx)
 }
 
 // begin takes in what has changed since the last turn.
@@ -64,6 +61,13 @@ func (c *snapshots) begin(ctx context.Context) error {
 	start := t.Steps[0].Event.ID
 	c.inBackground(func() error { return c.snapshot(start, nil, false) })
 	return nil
+}
+
+func (c *snapshots) appear(ctx context.Context) {
+	if c.workspace != nil && c.presence == nil {
+		// A store that cannot take this cannot take a checkpoint either, and says so then.
+		c.presence, _ = c.store.BeginTurn(ctx, c.journal.log.ID(), c.root)
+	}
 }
 
 func (c *snapshots) end() {

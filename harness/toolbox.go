@@ -19,6 +19,7 @@ import (
 // A toolbox holds a session's shells and tools, and runs calls.
 type toolbox struct {
 	journal   *journal
+	parent    *family // nil unless the session is a child at work
 	frames    *frames
 	shell     pty.Options
 	terminals *pty.Terminals // any goroutine may use them
@@ -29,7 +30,7 @@ type toolbox struct {
 }
 
 func newToolbox(o *Options, j *journal) (*toolbox, error) {
-	b := &toolbox{journal: j, frames: &frames{journal: j}, shell: o.Shell}
+	b := &toolbox{journal: j, parent: o.parent, frames: &frames{journal: j}, shell: o.Shell}
 	b.tools, b.unwrapped = map[string]tools.Tool{}, map[string]tools.Tool{}
 	b.shell.Dir, b.shell.Env, b.shell.Tap = o.Workspace, j.secrets.environment(o.Shell.Env, o.Secrets), b.frames.tap
 	b.files = tools.Files{Root: o.Workspace, Dir: func() string { return b.terminals.Dir() }}

@@ -16,7 +16,7 @@ type Effects struct {
 	Runs   string   `json:"runs,omitempty"`   // a shell command
 
 	Terminal string   `json:"terminal,omitempty"` // where it runs or types, if it names one
-	Text     string   `json:"text,omitempty"`     // what it types or seeks, or a skill's name
+	Text     string   `json:"text,omitempty"`     // what it types or seeks, a skill's name, or a child's task
 	Keys     []string `json:"keys,omitempty"`     // pressed after the text
 
 	Edits []Edit `json:"edits,omitempty"` // of the one file that it writes
@@ -46,8 +46,10 @@ const (
 	EditsFile   Kind = "editing"
 	Recalls     Kind = "recollection" // an earlier step
 	LoadsSkill  Kind = "instructions"
-	FindsTools  Kind = "lookup" // among those that requests do not list
-	TakesNotes  Kind = "notes"  // which only the session keeps
+	FindsTools  Kind = "lookup"     // among those that requests do not list
+	TakesNotes  Kind = "notes"      // which only the session keeps
+	Researches  Kind = "research"   // by a child that only reads
+	Delegates   Kind = "delegation" // to a child that may do all that its parent may
 )
 
 // OnTerminal reports whether a call starts a command, or types into one or waits for it.
@@ -56,9 +58,12 @@ func (k Kind) OnTerminal() bool { return k == RunsCommand || k == Types }
 // ChangesFile reports whether a call writes or edits files by name.
 func (k Kind) ChangesFile() bool { return k == WritesFile || k == EditsFile }
 
-// Internal reports whether a call touches nothing but what the session holds.
+// HasChild reports whether a call is given to another session.
+func (k Kind) HasChild() bool { return k == Researches || k == Delegates }
+
+// Internal reports whether a call touches nothing but what the session and its children hold.
 func (k Kind) Internal() bool {
-	return k == Recalls || k == LoadsSkill || k == FindsTools || k == TakesNotes
+	return k == Recalls || k == LoadsSkill || k == FindsTools || k == TakesNotes || k == Researches
 }
 
 // Paths returns the files and folders that a call names.
@@ -163,7 +168,7 @@ func (a arguments) as(kind Kind) Effects {
 		e.Text = cmp.Or(a.Name, a.Skill)
 	case FindsTools:
 		e.Text = a.Query
-	case TakesNotes:
+	case TakesNotes, Researches, Delegates:
 	}
 	return e
 }

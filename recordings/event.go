@@ -146,6 +146,8 @@ type Session struct {
 	// checkpoints and shell state, if any, came from someone else.
 	Imported string `json:"imported,omitempty"`
 	ForkOf   string `json:"fork_of,omitempty"` // a session's id
+	// ReadOnly says that the model may only read, whatever the mode.
+	ReadOnly bool `json:"read_only,omitempty"`
 }
 
 // Branch starts a branch at the event's parent.

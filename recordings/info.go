@@ -108,12 +108,16 @@ func saveInfo(r *Recording, logSize int64) {
 	}
 }
 
-// List describes every session that can be read, the last written first.
+// List describes every session that can be read, the last written first. Children are left out.
 func (s Store) List() ([]Info, error) {
 	ids, err := s.IDs()
 	if err != nil {
 		return nil, err
 	}
+	ids = slices.DeleteFunc(ids, func(id string) bool {
+		_, n := ParentOf(id)
+		return n > 0
+	})
 	infos := make([]Info, len(ids))
 	workers := runtime.GOMAXPROCS(0)
 	var wg sync.WaitGroup

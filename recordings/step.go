@@ -83,6 +83,8 @@ type Call struct {
 	// Via names the tool through which the model made this call, with the
 	// arguments tool and arguments. Requests show the call in that form.
 	Via string `json:"via,omitempty"`
+	// Child numbers the session that the call was given to. Read it through [Action.Child].
+	Child int `json:"child,omitempty"`
 }
 
 // NewCall returns a call with a fresh id. Args must marshal to a JSON object.
@@ -211,7 +213,7 @@ type Result struct {
 	Path    string   `json:"path,omitempty"` // the file read or written, relative to the workspace if inside it
 	Diff    string   `json:"diff,omitempty"` // unified, for the person
 	Millis  int64    `json:"ms,omitempty"`
-	Usage   *Usage   `json:"usage,omitempty"` // of a model that condensed it
+	Usage   *Usage   `json:"usage,omitempty"` // of a model that condensed it, or all of its child's
 }
 
 // OK reports whether the call ran and nothing says that it failed.

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -44,7 +45,10 @@ func (s Store) Create(session Session) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir := s.SessionDir(id)
+	return createIn(s.SessionDir(id), id, session)
+}
+
+func createIn(dir, id string, session Session) (*Log, error) {
 	file, err := lock(dir, os.O_CREATE)
 	if err == nil {
 		l := &Log{rec: &Recording{ID: id, dir: dir}, file: file}
@@ -145,8 +149,9 @@ func repairTail(file *os.File, data []byte) (int64, error) {
 }
 
 // Read returns a session as it is now, even while it is being written.
-func (s Store) Read(id string) (*Recording, error) {
-	dir := s.SessionDir(id)
+func (s Store) Read(id string) (*Recording, error) { return readFolder(s.SessionDir(id), id) }
+
+func readFolder(dir, id string) (*Recording, error) {
 	data, err := os.ReadFile(filepath.Join(dir, LogName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
@@ -161,13 +166,26 @@ func (s Store) Read(id string) (*Recording, error) {
 	return rec, nil
 }
 
-// Remove deletes a session, unless it is being written.
+// Remove deletes a session and its children, unless one of them is being written.
 func (s Store) Remove(id string) error {
-	file, err := lock(s.SessionDir(id), 0)
+	family, err := s.Family(id)
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(s.SessionDir(id)), file.Close())
+	for _, member := range slices.Backward(family) {
+		file, err := lock(s.SessionDir(member), 0)
+		if err == nil {
+			defer file.Close()
+		} else if member == id || !errors.Is(err, ErrNotFound) { // a crash may leave a child no log
+			return err
+		}
+	}
+	for _, member := range family {
+		if err := os.RemoveAll(s.SessionDir(member)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Finish closes a log, and removes its session if nothing happened in it.
@@ -180,15 +198,17 @@ func (s Store) Finish(log *Log) error {
 	return err
 }
 
-// Find returns the one id that starts with prefix.
+// Find returns the one id that starts with prefix. That of a child ends with its number, as in 7f3a-2.
 func (s Store) Find(prefix string) (string, error) {
 	ids, err := s.IDs()
 	if err != nil {
 		return "", err
 	}
 	var found []string
+	start, wanted := ParentOf(prefix)
 	for _, id := range ids {
-		if prefix != "" && strings.HasPrefix(id, prefix) {
+		_, n := ParentOf(id)
+		if start != "" && n == wanted && strings.HasPrefix(id, start) {
 			found = append(found, id)
 		}
 	}
@@ -201,7 +221,7 @@ func (s Store) Find(prefix string) (string, error) {
 	return "", fmt.Errorf("%w: %q could be %s or %s; give more of the id", ErrNotFound, prefix, found[0], found[1])
 }
 
-// IDs returns the id of every session.
+// IDs returns the id of every session, children too.
 func (s Store) IDs() ([]string, error) {
 	entries, err := os.ReadDir(filepath.Join(s.Dir, "sessions"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

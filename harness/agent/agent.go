@@ -85,6 +85,8 @@ func (b *builder) open(ctx context.Context, log *recordings.Log) (_ *Agent, err 
 			_ = a.Close()
 		}
 	}()
+	_, n := recordings.ParentOf(log.ID())
+	b.child = n > 0
 	b.options.Audit = b.auditor().Audit
 	confine, err := b.addSandbox()
 	if err != nil {

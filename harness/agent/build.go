@@ -25,6 +25,7 @@ type builder struct {
 	Setup
 	options harness.Options
 	parts   closers
+	child   bool // the session was a child, and goes on alone
 }
 
 func (b *builder) warn(warnings ...string) { b.Warnings = slices.Concat(b.Warnings, warnings) }

@@ -55,6 +55,9 @@ func (b *builder) addSandbox() (guard.Confine, error) {
 // after those that cost nothing.
 func (b *builder) equip(ctx context.Context, at place) error {
 	b.addGuards(at)
+	if !b.child {
+		b.options.Tools = append(b.options.Tools, task{b.Store()})
+	}
 	b.options.Gates = append(b.options.Gates, b.Gates...)
 	if err := b.addServers(ctx, at); err != nil {
 		return err
@@ -172,7 +175,7 @@ func (b *builder) addReviewer() error {
 
 // toolNames lists the tools that a session may have, but for those of MCP servers.
 func (s Setup) toolNames() []string {
-	return tools.Names(slices.Concat(tools.BuiltIn(tools.Env{}), []tools.Tool{skill.Set{}, &guard.TabKeeper{}}, s.Tools))
+	return tools.Names(slices.Concat(tools.BuiltIn(tools.Env{}), []tools.Tool{skill.Set{}, &guard.TabKeeper{}, task{}}, s.Tools))
 }
 
 func (s Setup) theTools() string {

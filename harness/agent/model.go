@@ -67,7 +67,7 @@ func (s Setup) replay(session string) (harness.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return llm.Replay(rec.Timeline("")), nil
+	return llm.Replay(rec.Timeline("")).Of(rec), nil
 }
 
 // ListModels returns the models that the settings' server and the catalogue

@@ -50,7 +50,7 @@ func (e *env) replayModel(name string) (harness.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return llm.Replay(s.timeline()), nil
+	return llm.Replay(s.timeline()).Of(s.Recording), nil
 }
 
 // source returns where a session's workspace is now, or "". The path in an

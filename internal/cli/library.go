@@ -107,10 +107,10 @@ func (l *library) ids(names []string, how lookup) (ids []string, _ error) {
 // locate returns where a session is stored. The id is empty for a file that stays where it is.
 func (l *library) locate(name string, how lookup) (store recordings.Store, id string, err error) {
 	store = l.store
-	if name == "last" {
-		id, err = l.last(how.here)
-	} else {
+	if parent, n := recordings.ParentOf(name); parent != "last" {
 		id, err = store.Find(name)
+	} else if id, err = l.last(how.here); err == nil && n > 0 {
+		id, err = store.Find(recordings.ChildID(id, n))
 	}
 	switch {
 	case err == nil, how.file == refuseFile, !isPath(name):

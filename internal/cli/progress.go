@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -127,6 +128,12 @@ func (p *progress) note(status harness.Status) {
 		p.steps = p.rec.Timeline(status.Branch).Last().N
 		if was.Branch != "" {
 			p.printf("     a person went to step %d, on branch %s", p.steps, status.Branch)
+		}
+	}
+	for _, child := range status.Children {
+		told := slices.ContainsFunc(was.Children, func(c harness.ChildStatus) bool { return c.Latest.ID == child.Latest.ID })
+		if !told && child.Latest.ID != "" && !p.json {
+			p.line("↳ %s", words.Call(child.Latest, callWidth))
 		}
 	}
 	q := status.Question

@@ -12,8 +12,9 @@ func newRm(e *env) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rm SESSION...",
 		Short: "Delete sessions",
-		Long: `Delete sessions with all their branches, for good. It asks first if there is
-a terminal to ask on. Their checkpoints take space until retake gc runs.`,
+		Long: `Delete sessions with all their branches and sub-agents, for good. It asks first
+if there is a terminal to ask on. Their checkpoints take space until
+retake gc runs.`,
 		Example: "  retake rm 7f3a 91c2 && retake gc",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {

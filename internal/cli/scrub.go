@@ -49,6 +49,13 @@ func (c *scrubCmd) run(command *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
+	for _, id := range ids {
+		family, err := c.sessions.store.Family(id)
+		if err != nil {
+			return err
+		}
+		ids = append(ids, family[:len(family)-1]...)
+	}
 	secrets := redact.Options{Only: true, Patterns: c.patterns}
 	if c.detected {
 		secrets = c.setup.Secrets(c.patterns...)

@@ -134,6 +134,9 @@ func narrate(rec *recordings.Recording, t *recordings.Timeline, steps []*recordi
 			} else {
 				say("   > ", words.Call(action.Call, callWidth))
 			}
+			if n := action.Child(); n > 0 {
+				say("     ↳ ", "sub-agent "+recordings.ChildID(rec.ID, n))
+			}
 			if r := action.Result; r != nil {
 				lines := strings.SplitAfterN(r.Sent, "\n", 9)
 				if len(lines) == 9 && !whole {

@@ -48,7 +48,11 @@ func (c *verifyCmd) run(command *cobra.Command, args []string) error {
 	if _, err := experiment.Start(t); err != nil {
 		return usage(err)
 	}
-	if !slices.ContainsFunc(t.Steps, func(step *recordings.Step) bool { return len(experiment.Repeatable(step)) > 0 }) {
+	children, steps := experiment.Writers(s.Recording, t), t.Steps
+	for _, child := range children {
+		steps = slices.Concat(steps, child.Timeline("").Steps[1:])
+	}
+	if !slices.ContainsFunc(steps, func(step *recordings.Step) bool { return len(experiment.Repeatable(step)) > 0 }) {
 		return c.reportNothing(t)
 	}
 	lab, settings, err := c.lab(s.store, s.Session(), false)
@@ -59,14 +63,19 @@ func (c *verifyCmd) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.consent(lab, "the calls of "+paint.Plural(t.Last().N, "step"), t.Steps); err != nil {
+	if err := c.consent(lab, "the calls of "+paint.Plural(len(steps)-1, "step"), steps); err != nil {
 		return err
 	}
 	d, err := lab.Verify(command.Context(), s.Recording, t.Branch, patterns)
+	var child string
+	for i := 0; i < len(children) && d == nil && err == nil; i++ {
+		child = children[i].ID
+		d, err = lab.Verify(command.Context(), children[i], "", patterns)
+	}
 	if err != nil {
 		return err
 	}
-	return c.reportVerify(d, t.Last().N)
+	return c.reportVerify(d, child, len(steps)-1)
 }
 
 func compileIgnores(texts []string) (patterns []*regexp.Regexp, err error) {
@@ -90,18 +99,24 @@ func (c *verifyCmd) reportNothing(t *recordings.Timeline) error {
 	return failedf("nothing was verified: branch %s has no call that can run again", t.Branch)
 }
 
-func (c *verifyCmd) reportVerify(d *experiment.Divergence, steps int) (err error) {
+func (c *verifyCmd) reportVerify(d *experiment.Divergence, child string, steps int) (err error) {
 	switch {
 	case c.json:
 		report := map[string]any{"ok": d == nil, "steps": steps, "first_divergence": nil}
 		if d != nil {
 			report["first_divergence"], report["call"], report["what"], report["diff"] = d.Step, d.Call, d.What, d.Diff
 		}
+		if d != nil && child != "" {
+			report["sub_agent"] = child
+		}
 		err = c.printJSON(report)
 	case d == nil:
 		c.printf("ok: %s went as recorded\n", paint.Plural(steps, "step"))
 	default:
 		where := fmt.Sprintf("step %d", d.Step)
+		if child != "" {
+			where += " of sub-agent " + child
+		}
 		if d.Call > 1 {
 			where += fmt.Sprintf(", call %d,", d.Call)
 		}

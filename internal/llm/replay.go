@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,7 +20,8 @@ type Replayer struct {
 	// Pace is the pause after each word, for a person who is watching.
 	Pace time.Duration
 
-	replies []*recordings.Reply // by step number
+	replies []*recordings.Reply   // by step number
+	source  *recordings.Recording // for its children
 
 	mu      sync.Mutex
 	encoder Encoder
@@ -32,6 +34,26 @@ func Replay(t *recordings.Timeline) *Replayer {
 		r.replies = append(r.replies, step.Reply)
 	}
 	return r
+}
+
+// Of names the recording that the timeline is of, and returns the model.
+func (r *Replayer) Of(source *recordings.Recording) *Replayer {
+	r.source = source
+	return r
+}
+
+// Child returns the model of the last child that was given this task. If none was, it has no replies.
+func (r *Replayer) Child(task string) *Replayer {
+	if r.source == nil {
+		return &Replayer{}
+	}
+	for _, n := range slices.Backward(r.source.Children()) {
+		child, err := r.source.Child(n)
+		if err == nil && child.Timeline("").Task == task {
+			return Replay(child.Timeline(""))
+		}
+	}
+	return &Replayer{}
 }
 
 // Complete implements [Model].

@@ -7,6 +7,7 @@
 //	sessions/N/log.jsonl       N counts from 1
 //	sessions/N/terminal.jsonl
 //	sessions/N/blobs/HASH.zst
+//	sessions/N-K/...           the same, of that session's child K
 //	objects/HASH               the checkpoints' files, trees and shell states
 //	end                        empty; a bundle without it was cut short
 package bundle

@@ -64,20 +64,25 @@ func Import(store recordings.Store, r io.Reader) (ids []string, err error) {
 	if err := u.unpack(maxFiles); err != nil {
 		return nil, err
 	}
-	for n := 1; n <= u.sessions; n++ {
-		if err := markImported(filepath.Join(u.folder(n), recordings.LogName)); err != nil {
+	for _, folder := range u.folders {
+		if err := markImported(filepath.Join(u.staging, folder, recordings.LogName)); err != nil {
 			return nil, err
 		}
 	}
-	for n := 1; n <= u.sessions; n++ {
-		id, err := store.Reserve()
+	for _, folder := range u.folders {
+		var id string
+		if _, n := recordings.ParentOf(folder); n > 0 {
+			id = recordings.ChildID(ids[len(ids)-1], n)
+			err = os.Mkdir(store.SessionDir(id), 0o700)
+		} else if id, err = store.Reserve(); err == nil {
+			ids = append(ids, id)
+		}
 		if err == nil {
-			err = moveInto(store.SessionDir(id), u.folder(n))
+			err = moveInto(store.SessionDir(id), filepath.Join(u.staging, folder))
 		}
 		if err != nil {
 			return ids, err
 		}
-		ids = append(ids, id)
 	}
 	return ids, nil
 }
@@ -88,6 +93,7 @@ type unpacker struct {
 	input    counter
 	expanded int64
 	sessions int
+	folders  []string // of the sessions, each followed by its children's
 }
 
 type counter struct {
@@ -101,7 +107,21 @@ func (c *counter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (u *unpacker) folder(n int) string { return filepath.Join(u.staging, strconv.Itoa(n)) }
+// enter reports whether a folder is that of the next session, the last, or one of the last's children.
+func (u *unpacker) enter(folder string) bool {
+	parent, n := recordings.ParentOf(folder)
+	switch {
+	case u.sessions > 0 && folder == u.folders[len(u.folders)-1]:
+		return true
+	case folder == strconv.Itoa(u.sessions+1):
+		u.sessions++
+	case u.sessions == 0, n == 0, parent != strconv.Itoa(u.sessions):
+		return false
+	}
+	u.folders = append(u.folders, folder)
+	_, err := os.Stat(filepath.Join(u.staging, folder))
+	return err != nil // or else it came before
+}
 
 func (u *unpacker) unpack(fileLimit int) error {
 	decoder, err := zstd.NewReader(&u.input, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(2*window))
@@ -168,21 +188,19 @@ func (u *unpacker) take(header *tar.Header, content io.Reader) (err error) {
 	if hash, ok := strings.CutPrefix(header.Name, "objects/"); ok && isHash(hash) {
 		return u.takeObject(hash, header.Size, content)
 	}
-	if strings.HasPrefix(header.Name, "sessions/"+strconv.Itoa(u.sessions+1)+"/") {
-		u.sessions++
-	}
-	name, ok := strings.CutPrefix(header.Name, "sessions/"+strconv.Itoa(u.sessions)+"/")
+	inside, ok := strings.CutPrefix(header.Name, "sessions/")
+	folder, name, _ := strings.Cut(inside, "/")
 	hash := strings.TrimSuffix(strings.TrimPrefix(name, recordings.BlobsName+"/"), ".zst")
 	isBlob := isHash(hash) && name == recordings.BlobsName+"/"+hash+".zst"
 	switch {
-	case !ok || u.sessions == 0 || name != recordings.LogName && name != recordings.TerminalName && !isBlob:
+	case !ok || !u.enter(folder) || name != recordings.LogName && name != recordings.TerminalName && !isBlob:
 		return bad("%q has no place in one", header.Name)
 	case name == recordings.LogName && header.Size > maxLog:
 		return bad("a log in it is over %d MiB", maxLog>>20)
 	case header.Size > maxExpanded:
 		return bad("it expands past %d GiB", maxExpanded>>30)
 	}
-	path := filepath.Join(u.folder(u.sessions), name)
+	path := filepath.Join(u.staging, folder, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

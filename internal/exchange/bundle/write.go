@@ -55,6 +55,16 @@ func NewWriter(w io.Writer, store recordings.Store, r *redact.Redactor) (*Writer
 
 // Add packs a session with all its branches, less the files that the sieve withholds.
 func (w *Writer) Add(rec *recordings.Recording, sieve *checkpoint.Sieve) error {
+	w.sessions++
+	return w.add(strconv.Itoa(w.sessions), rec, sieve)
+}
+
+// AddChild packs child n of the session that was added last.
+func (w *Writer) AddChild(n int, rec *recordings.Recording, sieve *checkpoint.Sieve) error {
+	return w.add(recordings.ChildID(strconv.Itoa(w.sessions), n), rec, sieve)
+}
+
+func (w *Writer) add(name string, rec *recordings.Recording, sieve *checkpoint.Sieve) error {
 	hold, err := checkpoint.Store{Dir: w.store.Dir}.Hold()
 	if err != nil {
 		return err
@@ -75,8 +85,7 @@ func (w *Writer) Add(rec *recordings.Recording, sieve *checkpoint.Sieve) error {
 	if c.Lost > 0 {
 		w.Warnings = append(w.Warnings, fmt.Sprintf("session %s: the raw output of %d call(s) is missing or damaged", rec.ID, c.Lost))
 	}
-	w.sessions++
-	if err := w.addFolder(path.Join("sessions", strconv.Itoa(w.sessions)), os.DirFS(c.Dir)); err != nil {
+	if err := w.addFolder(path.Join("sessions", name), os.DirFS(c.Dir)); err != nil {
 		return err
 	}
 	return w.addObjects(rec.ID, c)

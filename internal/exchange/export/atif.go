@@ -30,7 +30,9 @@ type trajectory struct {
 	system   string
 }
 
-func writeATIF(w io.Writer, s *session) error {
+func writeATIF(w io.Writer, s *session) error { return writeLine(w, document(s)) }
+
+func document(s *session) atif.Trajectory {
 	t := s.timelines[0]
 	b := trajectory{session: s, timeline: t, doc: atif.Trajectory{
 		SchemaVersion: atif.Version, SessionID: s.rec.ID, TrajectoryID: s.rec.ID + "-" + t.Branch,
@@ -50,7 +52,7 @@ func writeATIF(w io.Writer, s *session) error {
 	}
 	b.doc.FinalMetrics.Steps = len(b.doc.Steps)
 	b.doc.Extra.Retake = &atif.SessionFacts{Workspace: s.rec.Session().Workspace, Branch: t.Branch, Tags: s.rec.Tags(), After: b.waiting}
-	return writeLine(w, b.doc)
+	return b.doc
 }
 
 func (b *trajectory) take(e *recordings.Event) {
@@ -112,7 +114,7 @@ func (b *trajectory) addReply(from *recordings.Step) {
 		if a.Result != nil {
 			rest := *a.Result
 			rest.Sent, rest.Raw = "", nil
-			observe(&step, atif.Result{CallID: a.Call.ID, Content: atif.Text(a.Result.Sent), Extra: atif.ResultExtra{Retake: &rest}})
+			observe(&step, atif.Result{CallID: a.Call.ID, Content: atif.Text(a.Result.Sent), Subagents: b.embed(a), Extra: atif.ResultExtra{Retake: &rest}})
 		}
 	}
 	b.add(from.Event, step, facts)

@@ -28,6 +28,9 @@ func writeBundle(w io.Writer, sessions iter.Seq[*session]) (err error) {
 			return err
 		}
 		s.warnOfOmissions(s.rec.ID, s.sieve.Withheld())
+		if err := s.packChildren(packer); err != nil {
+			return err
+		}
 	}
 	if packer == nil || j.err != nil {
 		return nil // without its end, no part of a bundle passes for the whole
@@ -37,4 +40,22 @@ func writeBundle(w io.Writer, sessions iter.Seq[*session]) (err error) {
 	}
 	j.warnOfSecrets(packer.SecretFiles)
 	return packer.Close()
+}
+
+func (s *session) packChildren(packer *bundle.Writer) error {
+	for _, n := range s.source.Children() {
+		child, err := s.source.Child(n)
+		if err != nil {
+			s.Warn("session %s: sub-agent %d is left out: %v", s.rec.ID, n, err)
+			continue
+		}
+		sieve, err := s.sieveOf(child)
+		if err != nil {
+			return err
+		}
+		if err := packer.AddChild(n, child, sieve); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -31,6 +31,10 @@ func (j *job) prepare(source *recordings.Recording) ([]*session, error) {
 	if err != nil || len(names) == 0 {
 		return nil, err
 	}
+	return j.prepareBranches(source, names)
+}
+
+func (j *job) prepareBranches(source *recordings.Recording, names []string) ([]*session, error) {
 	rec, err := j.Redactor.Recording(source)
 	if err != nil {
 		return nil, err

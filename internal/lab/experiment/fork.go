@@ -66,7 +66,7 @@ func (l *Lab) forkLog(rec *recordings.Recording, end *recordings.Event, folder c
 	}
 	f := forker{Lab: l, from: rec, to: log, branch: log.Snapshot().Head(), ids: map[recordings.ID]recordings.ID{}}
 	f.into, f.paths = folder.Into, spellings(original)
-	if err := errors.Join(f.events(end), f.frames(end), log.Close()); err != nil {
+	if err := errors.Join(f.events(end), f.frames(end), f.children(), log.Close()); err != nil {
 		return "", errors.Join(err, sessions.Remove(log.ID()))
 	}
 	return log.ID(), nil

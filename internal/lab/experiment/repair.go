@@ -203,7 +203,11 @@ func (r *repairer) intervene(ctx context.Context, at *recordings.Step, instead *
 		if err := run.catchUp(ctx, step.Before, r.Steps[step.N-1]); err != nil {
 			return nil, err
 		}
-		if len(step.Actions) > 0 && len(Repeatable(step)) == 0 {
+		skipped, err := run.skipDelegated(ctx, step)
+		if err != nil {
+			return nil, err
+		}
+		if skipped || len(step.Actions) > 0 && len(Repeatable(step)) == 0 {
 			continue // without its calls it would read as a final reply
 		}
 		if _, err := run.repeat(ctx, step, r.after(step.N), replaces); err != nil {

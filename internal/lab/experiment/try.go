@@ -159,6 +159,9 @@ func (r *trialRun) attempt(ctx context.Context) (err error) {
 			r.move(i, own, u.Status.Branch)
 			own = u.Status.Branch
 		}
+		if u.Status != nil && len(u.Status.Children) > 0 {
+			r.noteChildren(u.Status.Children)
+		}
 		if u.Event != nil && u.Event.On == own {
 			r.note(i, u.Event)
 		}
@@ -191,6 +194,19 @@ func (r *trialRun) move(i int, branch, next string) {
 	_, _ = r.log.Append(recordings.Event{On: branch, Author: recordings.Harness, Outcome: &left}) // the attempt's next write reports a failure
 	events := r.log.Snapshot().Events
 	r.note(i, events[slices.IndexFunc(events, func(e *recordings.Event) bool { return e.On == next })])
+}
+
+// noteChildren keeps the cost limit for an attempt's children, whose cost its branch has only once they end.
+func (r *trialRun) noteChildren(children []harness.ChildStatus) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	cost := r.cost
+	for _, child := range children {
+		cost += child.Cost
+	}
+	if r.Options.MaxCost > 0 && cost >= r.Options.MaxCost {
+		r.stop(ErrCostLimit)
+	}
 }
 
 // note brings an attempt up to date with an event of its branch.

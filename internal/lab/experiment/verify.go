@@ -63,6 +63,12 @@ func (l *Lab) replay(ctx context.Context, r recorded, last int, ignore []*regexp
 		if d := v.compareJobs(step); d != nil {
 			return v, d, nil
 		}
+		skipped, err := run.skipDelegated(ctx, step)
+		if err != nil {
+			return nil, nil, err
+		} else if skipped {
+			continue
+		}
 		again, err := run.repeat(ctx, step, r.after(step.N), 0)
 		if err != nil {
 			return nil, nil, err
