@@ -25,6 +25,9 @@ const (
 type field struct {
 	area   textarea.Model
 	pastes []string // pairs of a mark and its text
+
+	cut     string // what ctrl+y brings back
+	cutting bool   // the last key added to it
 }
 
 func newField() *field {
@@ -51,8 +54,11 @@ func (f *field) fit(theme *paint.Theme, width, rows int) {
 
 func (f *field) empty() bool { return f.area.Value() == "" }
 
-func (f *field) text() string {
-	return strings.NewReplacer(append([]string{"⇥", "\t", "␍", "\r"}, f.pastes...)...).Replace(f.area.Value())
+func (f *field) text() string { return f.unfold(f.area.Value()) }
+
+// unfold puts back what symbols and marks stand for.
+func (f *field) unfold(shown string) string {
+	return strings.NewReplacer(append([]string{"⇥", "\t", "␍", "\r"}, f.pastes...)...).Replace(shown)
 }
 
 func (f *field) set(text string) {
@@ -63,6 +69,7 @@ func (f *field) set(text string) {
 
 // insert adds a text, or a mark for it if it has more lines or bytes than these.
 func (f *field) insert(text string, lines, size int) {
+	f.cutting = false
 	if strings.Count(text, "\n") > lines || len(text) > size {
 		mark := fmt.Sprintf("[paste %d: %s]", len(f.pastes)/2+1, paint.Plural(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line"))
 		f.pastes, text = append(f.pastes, mark, text), mark
@@ -75,7 +82,7 @@ func (f *field) update(msg tea.Msg) {
 	if paste, ok := msg.(tea.PasteMsg); ok {
 		f.insert(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(paste.Content), foldLines, foldBytes)
 	} else {
-		f.area, _ = f.area.Update(msg)
+		f.press(msg)
 	}
 }
 

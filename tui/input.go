@@ -1,9 +1,6 @@
 package tui
 
 import (
-	"cmp"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -11,14 +8,14 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"retake/harness"
+	"retake/internal/context/commands"
 	"retake/internal/view/paint"
-	"retake/recordings"
+	"retake/internal/workspace/checkpoint"
 )
 
 const (
-	historySessions = 20 // how many of a folder's other sessions the history reaches
-	suggestionRows  = 8
-	mostFiles       = 50_000
+	suggestionRows = 8
+	mostFiles      = 50_000
 )
 
 // The input pane holds the draft, what was sent before, and ways to complete a word.
@@ -33,6 +30,7 @@ type input struct {
 	stashed string // the draft from before that
 
 	commands  func() []action // for /
+	written   commands.Set    // those of them that are Markdown files
 	files     []string        // of the workspace, for @
 	listed    bool            // files is fresh, or on its way
 	suggested list
@@ -44,7 +42,10 @@ func newInput(l *layout, s *session, history []string) *input {
 }
 
 func (in *input) actions() []action {
-	return []action{{"editor", "ctrl+g", onInput, with(in.openEditor, in.display), "write the draft in $EDITOR"}}
+	return []action{
+		{"editor", "ctrl+g", onInput, with(in.openEditor, in.display), "write the draft in $EDITOR"},
+		{"history", "ctrl+r", onInput, do(in.searchHistory), "search earlier messages"},
+	}
 }
 
 // edit takes a key or a paste for the draft.
@@ -89,64 +90,6 @@ func (in *input) send(verb harness.Verb, words string) {
 
 func (in *input) giveBack(words string) { in.set(strings.TrimSpace(words + "\n" + in.text())) }
 
-// browse moves through the history, further back if by is positive.
-func (in *input) browse(by int) {
-	back := in.back + by
-	if back > len(in.history) && !in.whole {
-		in.browseEarlier()
-	}
-	if back < 0 || back > len(in.history) {
-		return
-	}
-	if in.back == 0 {
-		in.stashed = in.text()
-	}
-	in.back, in.dismissed = back, true
-	if back == 0 {
-		in.set(in.stashed)
-	} else {
-		in.set(in.history[len(in.history)-back])
-	}
-}
-
-// browseEarlier goes on from the start of the history, into the folder's other
-// sessions. Their logs are the only copy, so removing one removes its messages.
-func (in *input) browseEarlier() {
-	in.whole = true
-	store, draft := in.options.Store, in.text()
-	neighbours := in.session.neighbours(store)
-	in.work(func() done {
-		infos, _ := neighbours() // a history is not worth an error
-		var said []string
-		for _, info := range slices.Backward(infos[:min(len(infos), historySessions)]) {
-			if rec, err := store.Read(info.ID); err == nil {
-				said = append(said, messages(rec.Timeline(""))...)
-			}
-		}
-		return func() {
-			in.history = append(slices.Compact(said), in.history...)
-			if in.text() == draft {
-				in.browse(1)
-			}
-		}
-	})
-}
-
-// messages lists what the person has said on a branch, the oldest first.
-func messages(t *recordings.Timeline) (said []string) {
-	for _, step := range t.Steps {
-		said = append(said, step.Messages()...)
-	}
-	return append(said, (&recordings.Step{Before: t.Pending}).Messages()...)
-}
-
-// splitCommand takes "/name arg" apart. A path such as /usr/bin is no command.
-func splitCommand(text string) (name, arg string, ok bool) {
-	rest, ok := strings.CutPrefix(text, "/")
-	name, arg, _ = strings.Cut(rest, " ")
-	return name, strings.TrimSpace(arg), ok && !strings.ContainsAny(name, "/.\n")
-}
-
 func lastWord(text string) string { return text[strings.LastIndexAny(text, " \n")+1:] }
 
 // suggestions returns ways to complete the draft's last word, as plain labels.
@@ -158,8 +101,8 @@ func (in *input) suggestions() (found []choice) {
 	if part, ok := strings.CutPrefix(lastWord(draft), "@"); ok {
 		return fileSuggestions(in.files, strings.ToLower(part))
 	}
-	prefix, _, isCommand := splitCommand(draft)
-	if !isCommand || strings.Contains(draft, " ") {
+	prefix, _, isCommand := commands.Split(draft)
+	if !isCommand || strings.ContainsAny(draft, " \n") {
 		return nil
 	}
 	for _, a := range in.commands() {
@@ -209,36 +152,18 @@ func (in *input) suggest(key tea.KeyPressMsg) bool {
 	}
 	draft, word := in.area.Value(), found[in.suggested.cursor].label
 	in.area.SetValue(strings.TrimSuffix(draft, lastWord(draft)) + word + " ")
-	// Enter goes on to run a command, or to send a name that was already whole.
-	return name == "tab" || word[0] == '@' && word != lastWord(draft)
+	// Enter goes on to run a built-in command, or to send a name that was already whole.
+	invitesMore := word[0] == '@' || in.written.Named(strings.TrimPrefix(word[1:], ownPrefix)) != nil
+	return name == "tab" || invitesMore && word != lastWord(draft)
 }
 
 func (in *input) listFiles() {
 	in.listed = true
 	workspace := in.session.status.Workspace
 	in.work(func() done {
-		files := workspaceFiles(os.DirFS(workspace))
+		files := checkpoint.Unignored(workspace, mostFiles)
 		return func() { in.files = files }
 	})
-}
-
-// workspaceFiles lists shallow files first, and leaves out what tools generate.
-func workspaceFiles(root fs.FS) (files []string) {
-	generated := []string{"node_modules", "__pycache__", "target", "dist", "venv"}
-	_ = fs.WalkDir(root, ".", func(name string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil || name == ".":
-		case len(files) == mostFiles:
-			return fs.SkipAll
-		case !d.IsDir():
-			files = append(files, name)
-		case d.Name()[0] == '.' && d.Name() != ".github" || slices.Contains(generated, d.Name()):
-			return fs.SkipDir
-		}
-		return nil
-	})
-	slices.SortStableFunc(files, func(a, b string) int { return cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")) })
-	return files
 }
 
 func (in *input) view() ([]string, *tea.Cursor) {

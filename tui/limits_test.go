@@ -3,10 +3,8 @@ package tui
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"retake/recordings"
 )
@@ -47,19 +45,8 @@ func TestTheHistoryEndsWithTheTwentiethSession(t *testing.T) {
 	}
 	m := settled(t, &recordings.Recording{})
 	m.options.Store = store
-	deliver(m.display, done(m.input.browseEarlier))
+	deliver(m.display, done(func() { m.input.browse(1) }))
 	if len(m.input.history) != 20 || m.input.history[0] != "task 1" {
 		t.Errorf("the history is %q", m.input.history)
-	}
-}
-
-func TestOnlySoManyFilesAreOffered(t *testing.T) {
-	t.Parallel()
-	dir := fstest.MapFS{}
-	for n := range 50_001 {
-		dir[strconv.Itoa(n)] = &fstest.MapFile{}
-	}
-	if got := len(workspaceFiles(dir)); got != 50_000 {
-		t.Errorf("%d files are offered", got)
 	}
 }

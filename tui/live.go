@@ -15,6 +15,8 @@ func (m *model) goLive() {
 	m.showEarlierOutput()
 	m.status.restartClock()
 	approval{m.panes}.take()
+	written := markdownCommands{m.panes}
+	written.load(written.pointOutBroken)
 	o := m.options
 	switch {
 	case o.Attached:
@@ -26,7 +28,7 @@ func (m *model) goLive() {
 		settings{m.panes}.setUp()
 	case o.Task != "":
 		m.input.history = append(m.input.history, o.Task)
-		m.input.send(harness.Send{Text: o.Task}, o.Task)
+		written.start(o.Task)
 	}
 }
 

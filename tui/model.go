@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"retake/harness"
+	"retake/internal/context/commands"
 	"retake/internal/view/paint"
 )
 
@@ -139,6 +140,9 @@ func (m *model) press(key tea.KeyPressMsg) {
 		m.takeover.send(key)
 	case m.focus == onInput:
 		m.input.edit(key)
+		if name == "/" && m.input.text() == "/" {
+			markdownCommands{m.panes}.load(func() {})
+		}
 	}
 }
 
@@ -166,8 +170,9 @@ func (m *model) writes(key tea.KeyPressMsg) bool {
 // submit acts on the draft: a command, a line for the shell, an answer or a message.
 func (m *model) submit() {
 	text := m.input.text()
-	name, arg, isCommand := splitCommand(text)
+	name, arg, isCommand := commands.Split(text)
 	switch {
+	case m.input.continues():
 	case isCommand:
 		m.command(name, arg)
 	case strings.HasPrefix(text, "!"):

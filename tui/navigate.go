@@ -47,7 +47,7 @@ func (n navigator) actions() []action {
 		{"", "ctrl+d", onPanes, with(p.turnPage, 1), "page down"},
 		{"", "g home", onPanes, with(p.move, -far), "go to the start"},
 		{"", "G end", onPanes, with(p.move, far), "go to the end"},
-		{"interrupt", "esc", anywhere, do(n.escape), "interrupt the agent; if it is idle, go back a pane"},
+		{"interrupt", "esc", anywhere, do(n.escape), "interrupt the agent; if it is idle, or from the inspector, go back a pane"},
 	}
 }
 
@@ -78,10 +78,10 @@ func (n navigator) zoom() {
 	}
 }
 
-// escape interrupts the agent, or else steps back towards the input.
+// escape interrupts the agent, or else steps back towards the input. It always leaves the inspector.
 func (n navigator) escape() {
 	switch {
-	case n.session.busy():
+	case n.session.busy() && n.focus != onInspector:
 		n.session.interrupt()
 	case n.query != "":
 		n.query = ""

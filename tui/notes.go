@@ -14,7 +14,7 @@ type notes struct{ panes }
 func (n notes) actions() []action {
 	onStep := n.timeline.onStep
 	return []action{
-		{"compact", "", 0, with[harness.Verb](n.session.do, harness.Compact{}), "summarise the oldest steps now"},
+		{"compact", "", 0, n.compact, "summarise the oldest steps now; add what to keep in mind"},
 		{"summary", "", 0, do(n.editSummary), "read or edit the summary"},
 		{"expand", "u", onPanes, do(n.expand), "undo a summary, a shortening or a drop"},
 		{"pin", "p", onPanes, onStep(n.pin), "keep a step whole in the context, or unpin it"},
@@ -24,6 +24,8 @@ func (n notes) actions() []action {
 		{"tag", "", 0, n.asking("Tag this session", n.tag), "add or remove a tag of this session"},
 	}
 }
+
+func (n notes) compact(focus string) { n.session.do(harness.Compact{Focus: focus}) }
 
 func (n notes) pin(step *recordings.Step, _ string) {
 	n.session.do(harness.Note{Step: step.N, Note: recordings.Note{Pin: new(!step.Pinned)}})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"retake/harness"
 	"retake/internal/view/paint"
@@ -15,10 +16,12 @@ type settings struct{ panes }
 func (s settings) actions() []action {
 	return slices.Concat(
 		[]action{{"model", "", 0, s.pickModel, "change the model"}},
+		[]action{{"effort", "", 0, s.pickEffort, "change how hard the model reasons"}},
 		only(s.options.Setup != nil, action{"setup", "", 0, do(s.setUp), "choose a provider and a model, and save the choice"}),
 		[]action{{"mode", "", 0, s.pickMode, "choose which calls wait for you: step, ask or auto"}},
 		only(s.options.Switch != nil,
 			action{"new", "", 0, with(s.switchTo, ""), "start a new session"},
+			action{"clear", "", 0, with(s.switchTo, ""), "the same as /new; this session is saved"},
 			action{"resume", "", 0, do(s.pickSession), "go on with an earlier session"},
 		),
 	)
@@ -99,6 +102,26 @@ func (s settings) pickMode(name string) {
 	for i, help := range []string{"stop before every call", "stop before calls that may change something", "never stop"} {
 		p.add(string(modes[i]), help, func() { s.session.do(harness.SetMode{Mode: modes[i]}) })
 		p.prefer(modes[i] == s.session.status.Mode)
+	}
+}
+
+// efforts are the levels that any provider knows. With the first, none is sent.
+var efforts = []string{"default", "none", "minimal", "low", "medium", "high", "xhigh", "max"}
+
+func (s settings) pickEffort(level string) {
+	use := func(level string) {
+		verb := harness.SetEffort{Level: strings.TrimPrefix(level, efforts[0])}
+		s.session.then(verb, func(harness.Result) { s.tell("from the next step on, the effort is " + level) })
+	}
+	if slices.Contains(efforts, level) {
+		use(level)
+		return
+	}
+	p := s.pick("Effort" + s.Muted.Render(" · not every model takes every level"))
+	p.other, p.filter = use, paint.OneLine(level)
+	for _, level := range efforts {
+		p.add(level, "", func() { use(level) })
+		p.prefer(level == s.session.status.Effort)
 	}
 }
 

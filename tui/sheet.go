@@ -69,6 +69,7 @@ func (d *display) asking(title string, run func(string)) func(string) {
 func (p *prompt) update(msg tea.Msg) {
 	name := keyName(msg)
 	switch {
+	case name == "enter" && p.field.continues():
 	case name == "enter" || name == "ctrl+d" && p.field.empty():
 		p.closeSheet()
 		p.accept(p.field.text())

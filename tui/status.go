@@ -45,6 +45,9 @@ func (b *statusBar) viewHeader() string {
 	if status.Mode == harness.ModeAuto {
 		mode = b.Warn.Render(string(status.Mode))
 	}
+	if status.Effort != "" {
+		name += " " + status.Effort
+	}
 	facts := []string{b.Muted.Render(paint.Cut(paint.OneLine(cmp.Or(b.options.Label, name)), b.width/2)), mode}
 	if branches := b.session.Branches(); len(branches) > 1 {
 		facts = append(facts, b.Accent.Render(fmt.Sprintf("branch %d of %d", slices.Index(branches, b.timeline.Branch)+1, len(branches))))
@@ -163,8 +166,10 @@ func (b *statusBar) hints() []string {
 		return []string{"ctrl+b", "background", "esc", "interrupt"}
 	case b.options.Attached && b.focus == onInput && b.session.busy() && b.input.empty():
 		return []string{"esc", "interrupt", "ctrl+d", "leave", "?", "help"}
-	case q != nil, b.focus == onInput && b.session.busy():
+	case q != nil && b.focus != onInspector, b.focus == onInput && b.session.busy():
 		return []string{"esc", "interrupt", "?", "help"}
+	case b.focus == onInspector && b.session.live:
+		return []string{"←→", "tabs", "z", "zoom", "esc", "back"}
 	case b.focus == onInspector:
 		return []string{"←→", "tabs", "z", "zoom", "?", "help"}
 	case b.focus == onTimeline:

@@ -34,6 +34,8 @@ type Options struct {
 	Label    string   // stands in the header in place of the model's name
 	Notices  []string // shown until the first key
 
+	CommandFolders []string // of the user's own Markdown commands
+
 	Theme       string // light or dark; otherwise the terminal is asked
 	Bell, Mouse bool
 

@@ -69,18 +69,16 @@ you can stop it, look inside, go back (files too) and try again.
 With no command, it opens the interface in the current folder.`,
 		Example: `  retake demo                            see it work; needs no key
   retake "fix the failing test"          open the interface on a task
+  retake -c                              go on with the last session
   retake run "fix it" --mode auto --check "go test ./..."
   retake rewind last --to 3              put the files back to step 3`,
 		Version:       release.Version(),
 		Args:          cobra.ArbitraryArgs,
 		SilenceUsage:  true,
 		SilenceErrors: true,
-		RunE: func(command *cobra.Command, args []string) error {
-			return screen{e}.interact(command.Context(), visit{setup: e.setup, task: taskIn(args)})
-		},
 	}
 	root.PersistentFlags().StringVarP(&e.flags.directory, "directory", "C", "", "work in `DIR`")
-	e.flags.add(root)
+	setBare(e, root)
 	for _, group := range groups {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, build := range group.commands {

@@ -17,7 +17,7 @@ import (
 type screen struct{ *env }
 
 func screenOptions(setup agent.Setup) tui.Options {
-	return tui.Options{Store: setup.Store(), Theme: setup.Settings.Theme, Bell: setup.Settings.Bell, Mouse: setup.Settings.Mouse}
+	return tui.Options{Store: setup.Store(), Theme: setup.Settings.Theme, Bell: setup.Settings.Bell, Mouse: setup.Settings.Mouse, CommandFolders: setup.CommandFolders()}
 }
 
 func (c screen) replay(ctx context.Context, s session) error {
@@ -91,6 +91,7 @@ func (c screen) show(ctx context.Context, v visit) (next *visit, _ error) {
 	}
 	err = tui.Run(ctx, o)
 	setup.Settings.Model, setup.Settings.Mode, setup.Warnings = s.Status().Model, string(s.Status().Mode), nil
+	setup.Settings.Effort = s.Status().Effort
 	err = errors.Join(err, s.Close())
 	if !s.Log.Snapshot().Empty() && (err == nil || errors.Is(err, context.Canceled)) {
 		c.warn("session %s is saved: %s", s.ID(), wayOn(s, v))
