@@ -37,10 +37,11 @@ type Options struct {
 
 // A Sandbox is a view of the machine. All that run in it share its temporary folder.
 type Sandbox struct {
-	argv   []string
-	mounts []mount
-	tmp    *temporary
-	kept   []string
+	argv    []string
+	mounts  []mount
+	tmp     *temporary
+	kept    []string
+	network *network // nil unless its shells share a private one
 }
 
 // isolation is what every sandbox asks of the kernel. It has no --new-session,
@@ -87,7 +88,7 @@ func New(o Options) (*Sandbox, error) {
 	}
 	s.argv = slices.Concat([]string{bwrap}, isolation, arguments(s.mounts))
 	if !o.Network {
-		s.argv = append(s.argv, "--unshare-net")
+		s.cutOff(bwrap)
 	}
 	if o.MountAt != "" || o.Start != "" {
 		s.argv = append(s.argv, descend(o)...)
@@ -95,6 +96,16 @@ func New(o Options) (*Sandbox, error) {
 	// Compilers fail outright if they cannot write their caches.
 	s.argv = append(s.argv, "--setenv", "TMPDIR", "/tmp", "--setenv", "XDG_CACHE_HOME", "/tmp/.cache", "--unsetenv", "GOCACHE", "--")
 	return s, nil
+}
+
+// cutOff takes the network away. Where the shells cannot share a loopback, each has its own.
+func (s *Sandbox) cutOff(bwrap string) {
+	shared, err := newNetwork(bwrap)
+	if err != nil {
+		s.argv = append(s.argv, "--unshare-net")
+		return
+	}
+	s.network, s.argv = shared, slices.Concat(shared.enter, s.argv)
 }
 
 // descend returns the arguments that lead to where commands start. Each folder on
@@ -121,5 +132,10 @@ func (s *Sandbox) Environ(env []string) []string {
 	})
 }
 
-// Close removes the temporary folder.
-func (s *Sandbox) Close() error { return s.tmp.remove() }
+// Close removes the temporary folder and the network.
+func (s *Sandbox) Close() error {
+	if s.network != nil {
+		s.network.close()
+	}
+	return s.tmp.remove()
+}

@@ -211,3 +211,22 @@ func TestWithoutBubblewrap(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAJobsServerAnswersItsOwnSandboxAlone(t *testing.T) {
+	testenv.Need(t, "nsenter", "python3")
+	m := newMachine(t)
+	s := m.open(Options{Workspace: m.project})
+	terminals := pty.NewTerminals(pty.Options{Dir: m.project, Env: os.Environ(), Wrap: s.Wrap})
+	defer terminals.Close()
+	serve := `python3 -c 'import socket; s = socket.create_server(("127.0.0.1", 8000)); input()'`
+	if result, err := m.use(tools.Shell(terminals), map[string]any{"command": serve, "terminal": "web"}); result.State != recordings.Waiting {
+		t.Fatal(result, err)
+	}
+	const connect = "exec 3<>/dev/tcp/127.0.0.1/8000"
+	if out, err := m.bash(s, connect); err != nil {
+		t.Error(out, err)
+	}
+	if _, err := m.bash(m.open(Options{Workspace: m.project}), connect); err == nil {
+		t.Error("another sandbox reached the server")
+	}
+}
