@@ -184,7 +184,7 @@ func (c *changes) take(s scope, files []*review.File) {
 		}
 	}
 	i, _ := slices.BinarySearchFunc(c.hunks, was, func(h hunk, a anchor) int {
-		return cmp.Or(strings.Compare(h.Path, a.path), h.anchor().line-a.line)
+		return cmp.Or(review.Order(h.Path, a.path), h.anchor().line-a.line)
 	})
 	clear(c.blocks)
 	c.top.block = clamp(c.top.block+i-c.cursor, len(c.hunks)-1)

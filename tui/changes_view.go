@@ -10,13 +10,14 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"retake/internal/view/paint"
+	"retake/internal/view/words"
 	"retake/internal/workspace/checkpoint"
 	"retake/internal/workspace/review"
 	"retake/recordings"
 )
 
 // besideWidth is the least room in which old and new stand side by side.
-const besideWidth = 110
+const besideWidth = 120
 
 // area is the room of the hunks. The list of files is to its left.
 func (c *changes) area() rect {
@@ -29,12 +30,12 @@ func (c *changes) area() rect {
 	return area
 }
 
-func (c *changes) thoughtLines() int { return min(2, c.height/12) }
+func (c *changes) thoughtLines() int { return min(3, c.height/12) }
 
 func (c *changes) content() blocks {
 	return blocks{len(c.hunks), func(i int) []string {
 		if c.blocks[i] == nil {
-			c.blocks[i] = c.drawHunk(c.hunks[i], c.area().width-1)
+			c.blocks[i] = c.drawHunk(c.hunks[i], c.area().width-2)
 		}
 		return c.blocks[i]
 	}}
@@ -89,7 +90,7 @@ func (c *changes) viewHeader() string {
 	return paint.Spread(c.drawHeading("changes", c.Muted.Render(paint.OneLine(task))), right, c.width)
 }
 
-// A fileRow is a line of the list: a file, or with none, the folder of those below.
+// A fileRow is a line of the list: a file, or with none, the heading of a folder.
 type fileRow struct {
 	*review.File
 	folder string
@@ -101,7 +102,7 @@ func (c *changes) fileRows() (rows []fileRow) {
 		if dir := path.Dir(f.Path); dir != folder {
 			folder, rows = dir, append(rows, fileRow{folder: dir})
 		}
-		rows = append(rows, fileRow{File: f})
+		rows = append(rows, fileRow{f, folder})
 	}
 	return rows
 }
@@ -114,11 +115,12 @@ func (c *changes) fileAt(row int) int {
 
 func (c *changes) viewFiles(width, height int) []string {
 	rows := c.fileRows()
-	c.sidebar.cursor = slices.Index(rows, fileRow{File: c.hunks[c.cursor].File})
+	c.sidebar.cursor = slices.IndexFunc(rows, func(row fileRow) bool { return row.File == c.hunks[c.cursor].File })
 	return paint.Block(c.sidebar.rows(c.Theme, len(rows), width, height, func(i int) string {
 		f := rows[i].File
-		if f == nil {
-			return c.Muted.Render(cutStart(paint.OneLine(rows[i].folder)+"/", width-3))
+		folder := rows[i].folder
+		if f == nil || i == c.sidebar.top && i != c.sidebar.cursor && folder != "." { // the folder stays in sight
+			return c.Muted.Render(cutStart(paint.OneLine(folder)+"/", width-3))
 		}
 		return paint.Spread(c.fileMark(f)+" "+paint.OneLine(path.Base(f.Path)), c.lineFigures(f.Added, f.Removed), width-3)
 	}), width, height)
@@ -180,7 +182,9 @@ func (c *changes) drawFileHeading(f *review.File, width int) string {
 	note(f.New.Kind == 0, "deleted")
 	note(f.Was != f.Path, "was "+paint.OneLine(f.Was))
 	note(f.Old.Kind == checkpoint.Link || f.New.Kind == checkpoint.Link, "link")
-	note(f.Old.Kind == f.New.Kind && f.Old.Mode != f.New.Mode, fmt.Sprintf("mode %o → %o", f.Old.Mode, f.New.Mode))
+	// Programs that rewrite a file often change its other permissions, which is no news.
+	modes := f.Old.Mode ^ f.New.Mode
+	note(f.Old.Kind == f.New.Kind && (modes&0o100 != 0 || modes != 0 && f.Old.Hash == f.New.Hash && f.Was == f.Path), fmt.Sprintf("mode %o → %o", f.Old.Mode, f.New.Mode))
 	dir, name := path.Split(cutStart(paint.OneLine(f.Path), width-20))
 	title := c.Join(c.Muted.Render(dir)+paint.Bold.Render(name), c.lineFigures(f.Added, f.Removed), c.Join(c.Muted.Lines(remarks)...))
 	return c.Rule(title, width-1)
@@ -188,8 +192,8 @@ func (c *changes) drawFileHeading(f *review.File, width int) string {
 
 // drawHunk leaves its first line empty, for the name of the file.
 func (c *changes) drawHunk(h hunk, width int) []string {
-	lines := []string{"", paint.Spread(" "+c.Muted.Render(h.gist()), c.Muted.Render(stepNames(h.get().Steps)), width-1)}
-	beside := (width+1 >= besideWidth) != c.flipped && len(h.OldLines) > 0 && len(h.NewLines) > 0
+	lines := []string{"", paint.Spread(" "+c.Muted.Render(h.gist()), c.Muted.Render(stepNames(h.get().Steps)), width)}
+	beside := (c.area().width >= besideWidth) != c.flipped && len(h.OldLines) > 0 && len(h.NewLines) > 0
 	lines = append(lines, c.Hunk(paint.Hunk{Path: h.Path, Old: h.OldLines, New: h.NewLines, Span: h.get().Span, Edits: h.get().Edits}, width, beside)...)
 	lines = append(lines, paint.Indent(paint.Bold.Lines(paint.Wrap(c.comments[h.anchor()], width-8)), c.Accent.Render("     ❯ "), "       ")...)
 	if h.n == len(h.Hunks)-1 {
@@ -208,7 +212,7 @@ func (h hunk) gist() string {
 	case h.Opaque != "":
 		return fmt.Sprintf("%s, %s bytes", h.Opaque, paint.Count(int(h.Old.Size+h.New.Size)))
 	case len(h.get().Edits) == 0:
-		return "empty"
+		return "no lines"
 	case h.Old.Kind == 0 || h.New.Kind == 0:
 		return paint.Plural(h.Added+h.Removed, "line")
 	}
@@ -228,7 +232,7 @@ func enclosing(above, changed []string) string {
 		}
 		depth = indent(line)
 		if depth == 0 || slices.Contains([]string{"def", "async", "class", "fn", "pub", "function", "public", "private"}, word) {
-			return strings.TrimRight(paint.OneLine(line), " {:(")
+			return strings.TrimRight(paint.OneLine(line), " {:(,")
 		}
 	}
 	return ""
@@ -266,7 +270,7 @@ func (c *changes) viewFoot() []string {
 		title, why = c.viewWhy(c.hunks[c.cursor])
 	}
 	why = paint.Block(paint.Indent(why, "  ", "  "), c.width, c.thoughtLines())
-	return slices.Concat([]string{c.Rule(title, c.width)}, why, []string{c.viewHints()})
+	return slices.Concat([]string{c.joinedAt(c.Rule(title, c.width), "┴", c.area().x-1)}, why, []string{c.viewHints()})
 }
 
 func (c *changes) viewWhy(h hunk) (title string, why []string) {
@@ -279,7 +283,7 @@ func (c *changes) viewWhy(h hunk) (title string, why []string) {
 		title = c.Join(title, c.Accent.Render("you"))
 	}
 	if action := c.timeline.action(e); action != nil {
-		title = c.Join(title, paint.OneLine(action.Call.Tool)+" "+c.callGist(action.Call))
+		title = c.Join(title, c.Muted.Render(paint.Cut(words.Call(action.Call, c.width), c.width*2/3-10)))
 	}
 	why = excerpt(cmp.Or(step.Thought, step.Reply.Text), c.width-4, max(1, c.thoughtLines()))
 	if len(why) == 0 {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"retake/internal/view/paint"
 	"retake/internal/view/words"
 	"retake/internal/workspace/checkpoint"
 	"retake/internal/workspace/realpath"
@@ -73,8 +75,10 @@ func (c *whyCmd) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	origin, err := review.Why(command.Context(), checkpoint.Store{Dir: c.sessions.store.Dir}, sessions, text, line)
-	if err != nil {
-		return fmt.Errorf("cannot tell who wrote %s: %w", args[0], err)
+	if errors.Is(err, checkpoint.ErrDamaged) {
+		c.warn("some steps could not be searched: %v", err)
+	} else if err != nil {
+		return err
 	}
 	r := reason{Text: strings.TrimRight(lines[line-1], "\r\n")}
 	if origin != nil {
@@ -85,7 +89,7 @@ func (c *whyCmd) run(command *cobra.Command, args []string) error {
 	if c.json {
 		return c.printJSON(r)
 	}
-	return c.print(fmt.Sprintf("%s  %s\n\n%s", args[0], words.Line(r.Text, 200), explain(origin, len(sessions))))
+	return c.print(fmt.Sprintf("%s  %s\n\n%s", args[0], words.Line(r.Text, 200), explain(origin, len(sessions), c.page().Width)))
 }
 
 func (c *whyCmd) read(name string) (path string, text []byte, err error) {
@@ -126,7 +130,7 @@ func (c *whyCmd) sessionsAround(path string) (sessions []review.Witness, _ error
 	return sessions, err
 }
 
-func explain(o *review.Origin, sessions int) string {
+func explain(o *review.Origin, sessions, width int) string {
 	switch {
 	case sessions == 0:
 		return "No session wrote this line: none has worked in this folder.\n"
@@ -136,16 +140,15 @@ func explain(o *review.Origin, sessions int) string {
 	step := o.Step
 	text := fmt.Sprintf("Written by %s in step %d of session %s, %s, as %s:%d.\n\n",
 		words.Byline(step), step.N, o.Session, step.Event.Time.Local().Format("Jan 2 2006 15:04"), o.Path, o.Line)
-	say := func(mark, words string) {
-		words = strings.TrimSpace(words)
-		if words != "" {
-			text += "  " + mark + " " + strings.ReplaceAll(words, "\n", "\n    ") + "\n"
+	say := func(mark, said string) {
+		for _, line := range paint.Indent(paint.Wrap(strings.TrimSpace(said), width-4), "  "+mark+" ", "    ") {
+			text += line + "\n"
 		}
 	}
 	say("❯", words.Line(o.Task, 300))
 	say("~", cmp.Or(step.Thought, step.Reply.Text))
 	for _, action := range step.Actions {
-		say("▸", words.Call(action.Call, callWidth))
+		say("▸", words.Call(action.Call, max(20, width-4)))
 	}
 	return text + fmt.Sprintf("\nretake show %s --branch %s --step %d\n", o.Session, o.Branch, step.N)
 }

@@ -114,11 +114,7 @@ func (s *side) take(mark byte, stressed []span) cell {
 	if mark == '-' {
 		plain, strong = t.Bad, t.removedWord
 	}
-	shown := span{0, min(len(line), mostLineBytes)}
-	if len(stressed) > 0 && stressed[0].from > mostLineBytes/2 && len(line) > mostLineBytes {
-		shown.from = stressed[0].from - 40
-		shown.to = min(len(line), shown.from+mostLineBytes)
-	}
+	shown := worthShowing(line, stressed)
 	var out strings.Builder
 	if shown.from > 0 {
 		out.WriteString(t.Faint.Render("…"))
@@ -146,19 +142,31 @@ func (s *side) take(mark byte, stressed []span) cell {
 	return cell{mark, s.next, out.String()}
 }
 
-// cell draws a line after its number, in as many rows as it takes.
+// worthShowing returns all of a line, or of a very long one the part where it changed.
+func worthShowing(line string, stressed []span) span {
+	const around = 40
+	shown := span{0, len(line)}
+	if len(line) > mostLineBytes && len(stressed) > 0 {
+		shown = span{max(0, stressed[0].from-around), stressed[len(stressed)-1].to + around}
+	}
+	return span{len(termtext.Head(line, shown.from)), len(termtext.Head(line, min(shown.to, shown.from+mostLineBytes)))}
+}
+
+// cell draws a line after its number. One that changed takes as many rows as it needs.
 func (t *Theme) cell(c cell, digits, width int) []string {
 	mark, background := " ", Ink("")
 	switch c.mark {
 	case 0:
 		return nil
+	case ' ':
+		c.text = Cut(c.text, width-digits-4)
 	case '+':
 		mark, background = t.Good.Render("+"), t.added
 	case '-':
 		mark, background = t.Bad.Render("-"), t.removed
 	}
 	gutter := t.Faint.Render(fmt.Sprintf(" %*d ", digits, c.number)) + mark + " "
-	rows := Indent(Fold(c.text, width-digits-4), gutter, strings.Repeat(" ", digits+2)+t.Faint.Render("↳ "))
+	rows := Indent(Flow(c.text, width-digits-4), gutter, strings.Repeat(" ", digits+2)+t.Faint.Render("↳ "))
 	for i, row := range rows {
 		rows[i] = background.Render(Fit(row, width))
 	}

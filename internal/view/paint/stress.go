@@ -47,6 +47,7 @@ func resembles(a, b string) bool {
 }
 
 // differingWords finds where two lines differ, unless that is most of them.
+// An empty span is where the other line has more.
 func differingWords(a, b string) (differing [2][]span, alike bool) {
 	wordsA, atA := splitWords(a)
 	wordsB, atB := splitWords(b)
@@ -54,7 +55,6 @@ func differingWords(a, b string) (differing [2][]span, alike bool) {
 		spans := differing[side]
 		last := len(spans) - 1
 		switch {
-		case s.from == s.to:
 		case last >= 0 && strings.TrimSpace(line[spans[last].to:s.from]) == "":
 			spans[last].to = s.to
 		default:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,7 +18,6 @@ const MaxSize = 2 << 20
 const (
 	contextLines = 3
 	allBytes     = 32 << 20 // of the files whose lines are compared
-	mostRenames  = 2500     // pairs of files that are tried for likeness
 )
 
 // A File is the net change to one path.
@@ -120,7 +120,14 @@ func touched(store checkpoint.Store, moves []Move) ([]*File, error) {
 		}
 	}
 	maps.DeleteFunc(byPath, func(_ string, f *File) bool { return f.Old == f.New })
-	return slices.SortedFunc(maps.Values(byPath), func(a, b *File) int { return strings.Compare(a.Path, b.Path) }), nil
+	return slices.SortedFunc(maps.Values(byPath), func(a, b *File) int { return Order(a.Path, b.Path) }), nil
+}
+
+// Order compares paths as the files are listed: a folder's own come together, before its subfolders'.
+func Order(a, b string) int {
+	folderA, nameA := path.Split(a)
+	folderB, nameB := path.Split(b)
+	return cmp.Or(strings.Compare(folderA, folderB), strings.Compare(nameA, nameB))
 }
 
 func unlessFolder(e checkpoint.Entry) checkpoint.Entry {
@@ -159,44 +166,6 @@ func linesOf(store checkpoint.Store, e checkpoint.Entry) ([]string, error) {
 		return nil, err
 	}
 	return bare(split(data)), err
-}
-
-// joinRenames makes one file of a deleted one and the new one that is most like it.
-func joinRenames(files []*File) []*File {
-	added := slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.Old.Kind != 0 })
-	deleted := slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.New.Kind != 0 || f.Old.Size == 0 })
-	joined := map[*File]bool{}
-	join := func(score func(old, f *File) float64) {
-		for _, old := range deleted {
-			heir, best := -1, alike
-			for i, f := range added {
-				if s := score(old, f); s > best {
-					heir, best = i, s
-				}
-			}
-			if heir >= 0 {
-				added[heir].inherit(old)
-				added, joined[old] = slices.Delete(added, heir, heir+1), true
-			}
-		}
-		deleted = slices.DeleteFunc(deleted, func(f *File) bool { return joined[f] })
-	}
-	join(func(old, f *File) float64 {
-		if old.Old.Hash == f.New.Hash {
-			return 1
-		}
-		return 0
-	})
-	if len(added)*len(deleted) <= mostRenames {
-		join(func(old, f *File) float64 { return likeness(old.OldLines, f.NewLines) })
-	}
-	return slices.DeleteFunc(files, func(f *File) bool { return joined[f] })
-}
-
-func (f *File) inherit(old *File) {
-	f.Was, f.Old, f.OldLines, f.From = old.Path, old.Old, old.OldLines, old.From
-	earlier := slices.DeleteFunc(old.versions, func(v version) bool { return v.Kind == 0 || v.move >= f.versions[0].move })
-	f.versions = append(earlier, f.versions...)
 }
 
 // compare finds the edits, and gathers them into hunks.
