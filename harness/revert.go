@@ -19,7 +19,9 @@ type Revert struct {
 }
 
 func (v Revert) do(_ context.Context, s *Session, _ *Result) error {
-	return s.worker.between(func(ctx context.Context) error { return s.snapshots.revert(ctx, v) })
+	return s.worker.between(func(ctx context.Context) error {
+		return s.snapshots.revert(context.WithoutCancel(ctx), v) // an interrupt is meant for the agent
+	})
 }
 
 func (c *snapshots) revert(ctx context.Context, v Revert) error {
@@ -49,8 +51,7 @@ func (c *snapshots) revert(ctx context.Context, v Revert) error {
 	if len(kept) > 0 {
 		return fmt.Errorf("%s changed just now, and was not reverted", kept[0])
 	}
-	// The files have changed, so the log must say so even if the turn is being interrupted.
-	now, err := c.workspace.Take(context.WithoutCancel(ctx), before)
+	now, err := c.workspace.Take(ctx, before)
 	if err != nil {
 		return err
 	}

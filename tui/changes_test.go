@@ -50,3 +50,11 @@ func TestAHunkThatNoLongerAppliesAndItsReplay(t *testing.T) {
 	past := (&story{T: t}).open(Options{Recording: ui.log.Snapshot(), Store: ui.store})
 	past.Press("D").Sees("count = mine;").SeesNo("revert").Press("down", "enter").Sees("step 2 wrote count.js:25")
 }
+
+func TestARevertWaitsForTheStepAndFitsAnyWindow(t *testing.T) {
+	ui := reviewed(t, llmtest.Stall())
+	ui.Enter("more").Sees("thinking").Enter("/changes").Sees("Three reads better.")
+	ui.Resize(1, 1).Press("down", "v").Resize(20, 6).Press("up", "g").Resize(120, 32)
+	ui.Press("R").Sees("when the step under way has ended").Press("esc", "esc")
+	ui.FileIs("count.js", counted()).Sees("you reverted count.js")
+}

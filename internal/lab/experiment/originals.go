@@ -122,6 +122,9 @@ func modelsChanges(store checkpoint.Store, t *recordings.Timeline) ([]checkpoint
 		if state == nil {
 			state = to
 		}
+		if to.Revert != nil { // taking back one hunk accepts none of the others
+			by = recordings.Model
+		}
 		list, err := store.CompareWithIgnored(state, to)
 		state, errs = to, append(errs, err)
 		for _, d := range list {

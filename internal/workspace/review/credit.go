@@ -22,23 +22,26 @@ type ledger struct {
 }
 
 // credit gives each hunk its steps.
-func (f *File) credit(store checkpoint.Store) error {
+func (f *File) credit(store checkpoint.Store) {
 	l := ledger{lines: bare(f.OldLines), removers: map[int]int{}}
 	for i := range l.lines {
 		l.sources = append(l.sources, source{old: true, line: i})
 	}
 	// A file that returns to an earlier state, as when a revert is undone, has that state's authors.
 	seen, last := map[string]ledger{f.Old.Hash: l}, 0
-	for _, v := range f.versions {
+	for i, v := range f.versions {
 		last = cmp.Or(v.step, last)
 		earlier, returned := seen[v.Hash]
 		if returned || f.Opaque != "" {
 			l = earlier
 			continue
 		}
-		lines, err := linesOf(store, v.Entry)
-		if err != nil {
-			return err
+		lines := bare(f.NewLines)
+		if i < len(f.versions)-1 {
+			var err error
+			if lines, err = linesOf(store, v.Entry); err != nil {
+				continue // the next version's step gets the credit
+			}
 		}
 		l = l.after(lines, v.step)
 		seen[v.Hash] = l
@@ -46,7 +49,6 @@ func (f *File) credit(store checkpoint.Store) error {
 	for i := range f.Hunks {
 		f.Hunks[i].Steps = l.steps(f.Hunks[i].Edits, last)
 	}
-	return nil
 }
 
 // after returns the ledger of the next version.

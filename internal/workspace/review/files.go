@@ -55,7 +55,7 @@ type version struct {
 func Files(store checkpoint.Store, turns []Turn) ([]*File, error) {
 	files, err := net(store, movesOf(turns))
 	for _, f := range files {
-		err = cmp.Or(err, f.credit(store))
+		f.credit(store)
 	}
 	return files, err
 }
@@ -90,9 +90,7 @@ func net(store checkpoint.Store, moves []Move) ([]*File, error) {
 	}
 	room := int64(allBytes)
 	for _, f := range files {
-		if err := f.read(store, &room); err != nil {
-			return nil, err
-		}
+		room -= f.read(store, room)
 	}
 	files = joinRenames(files)
 	for _, f := range files {
@@ -137,21 +135,23 @@ func unlessFolder(e checkpoint.Entry) checkpoint.Entry {
 	return e
 }
 
-// read loads both sides, if there is room for them and they are text.
-func (f *File) read(store checkpoint.Store, room *int64) error {
-	if max(f.Old.Size, f.New.Size) > min(MaxSize, *room) {
+// read loads both sides, if there is room for them and they are text. It returns the room that they take.
+func (f *File) read(store checkpoint.Store, room int64) int64 {
+	if max(f.Old.Size, f.New.Size) > min(MaxSize, room) {
 		f.Opaque = "too large to compare"
-		return nil
+		return 0
 	}
-	*room -= f.Old.Size + f.New.Size
 	before, beforeErr := store.Content(f.Old)
 	after, afterErr := store.Content(f.New)
-	if isBinary(before) || isBinary(after) {
+	switch {
+	case beforeErr != nil || afterErr != nil: // as after a scrub
+		f.Opaque = "missing from the store"
+	case isBinary(before) || isBinary(after):
 		f.Opaque = "binary"
-	} else {
+	default:
 		f.OldLines, f.NewLines = split(before), split(after)
 	}
-	return cmp.Or(beforeErr, afterErr)
+	return f.Old.Size + f.New.Size
 }
 
 func isBinary(data []byte) bool { return bytes.IndexByte(data, 0) >= 0 }

@@ -40,19 +40,20 @@ func Revert(store checkpoint.Store, now *recordings.Checkpoint, p Part) (*record
 	if p.Hunk < 0 || p.Hunk > len(f.Hunks) {
 		return nil, nil, fmt.Errorf("%q has no hunk %d", f.Path, p.Hunk)
 	}
-	r := reverter{store: store, File: f, now: now, hunks: f.Hunks, whole: true, name: f.Path}
+	r := reverter{store: store, File: f, now: now, hunks: f.Hunks, whole: true}
+	name := f.Path
 	if p.Hunk > 0 && f.Old.Kind == f.New.Kind && len(f.Hunks[0].Edits) > 0 {
 		r.hunks, r.whole = f.Hunks[p.Hunk-1:p.Hunk], false
-		r.name = fmt.Sprintf("%s:%d", f.Path, r.hunks[0].Line())
+		name = fmt.Sprintf("%s:%d", f.Path, r.hunks[0].Line())
 	}
 	to, logged, err := r.revert()
 	if err == nil && to.Tree == now.Tree {
 		err = fmt.Errorf("%w, since it is gone already", errStale)
 	}
 	if errors.Is(err, errStale) {
-		return nil, nil, fmt.Errorf("the change to %s %w. Nothing was reverted", r.name, err)
+		return nil, nil, fmt.Errorf("the change to %s %w. Nothing was reverted", name, err)
 	} else if err != nil {
-		return nil, nil, fmt.Errorf("cannot revert %s: %w", r.name, err)
+		return nil, nil, fmt.Errorf("cannot revert %s: %w", name, err)
 	}
 	return to, logged, nil
 }
@@ -70,9 +71,10 @@ func (p Part) file(store checkpoint.Store) (*File, error) {
 	before, beforeErr := store.Entry(f.From, f.Was)
 	after, afterErr := store.Entry(f.To, f.Path)
 	f.Old, f.New = unlessFolder(before), unlessFolder(after)
-	if err := cmp.Or(beforeErr, afterErr, f.read(store, new(int64(allBytes)))); err != nil {
+	if err := cmp.Or(beforeErr, afterErr); err != nil {
 		return nil, err
 	}
+	f.read(store, allBytes)
 	f.compare()
 	return f, nil
 }
@@ -84,7 +86,6 @@ type reverter struct {
 	now   *recordings.Checkpoint
 	hunks []Hunk
 	whole bool // its name and mode go back too
-	name  string
 }
 
 func (r reverter) revert() (*recordings.Checkpoint, *recordings.Revert, error) {
@@ -155,7 +156,7 @@ func LastRevert(t *recordings.Timeline) (_ Part, found bool) {
 	for _, m := range slices.Backward(movesOf(Turns(t))) {
 		r := m.After.Revert
 		switch {
-		case r == nil:
+		case r == nil || m.Step > 0:
 		case r.Undo:
 			undone++
 		case undone > 0:

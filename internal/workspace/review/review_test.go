@@ -172,7 +172,7 @@ func TestEveryKindOfChangeIsRevertedAndUndone(t *testing.T) {
 		"made/deep/file": "hello\n", "old": "", "new": strings.ToUpper(numbered(map[int]string{9: "nine\n"})),
 	})
 	end := b.latest.Tree
-	const all = "crlf:2[1] gone/deep/file:1[1] latin:1[1] link:1[1] made/deep/file:1[1] old>new:9[1] pic:1[1] text:1[1] text:14[1] text:30[1] tool:1[1]"
+	const all = "crlf:2[1] latin:1[1] link:1[1] old>new:9[1] pic:1[1] text:1[1] text:14[1] text:30[1] tool:1[1] gone/deep/file:1[1] made/deep/file:1[1]"
 	b.shows(all)
 	for left := b.files(); len(left) > 0; left = b.files() {
 		b.must(b.revert(left[0].Part((len(left[0].Hunks)+1)/2), false))

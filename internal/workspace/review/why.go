@@ -32,7 +32,8 @@ type deed struct {
 	origin Origin // with the witness's path
 }
 
-// Why finds the step that wrote a line of a file. It is nil if none did. Lines count from 1.
+// Why finds the step that wrote a line of a file. It is nil if none did, and
+// then comes with an error if some checkpoint could not be read. Lines count from 1.
 func Why(ctx context.Context, store checkpoint.Store, sessions []Witness, text []byte, line int) (*Origin, error) {
 	var damage error
 	// A rewind of only the conversation leaves the work of another branch in the files.
