@@ -18,7 +18,7 @@ func TestAJobIsReadAndStoppedAndItsNameUsedAgain(t *testing.T) {
 	t.Parallel()
 	c := newConsole(t)
 	c.shell("mkdir sub; cd sub; word=here")
-	c.shellWith(`{"command":"cd ..; read line; echo $word $line; sleep 600","background":true,"timeout":600}`).inJob("job1")
+	c.shellWith(`{"command":"cd ..; cat","background":true,"timeout":600}`).inJob("job1")
 	c.shell("basename $PWD").is("sub\n[exit 0]")
 	c.shellWith(`{"command":"sleep 600","background":true,"timeout":0.01}`).inJob("job2")
 	c.keysWith(`{"terminal":"job1","keys":["ctrl+c"],"timeout":30}`).has("exit 130")
