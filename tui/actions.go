@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -49,12 +48,13 @@ func (m *model) actions() []action {
 	if m.focus == onChanges {
 		return slices.Concat(m.changes.actions(), []action{help}, always)
 	}
-	return slices.Concat(
+	builtIn := slices.Concat(
 		only(!live, m.player.actions()...),
 		[]action{help},
 		m.changes.openers(),
 		m.rewinder.actions(),
 		only(live, slices.Concat(settings{m.panes}.actions(), m.takeover.actions(), jobs{m.panes}.actions(), debugger{m.rewinder}.actions(), notes{m.panes}.actions())...),
+		reports{m.panes}.actions(),
 		m.inspector.actions(),
 		m.timeline.actions(),
 		navigator{m.panes}.actions(),
@@ -65,6 +65,7 @@ func (m *model) actions() []action {
 		always,
 		[]action{{"quit", "ctrl+d", onEmptyInput, do(m.quit), quitHelp}},
 	)
+	return append(builtIn, only(live, markdownCommands{m.panes}.actions(builtIn)...)...)
 }
 
 func (m *model) actionFor(key string) *action {
@@ -80,11 +81,12 @@ func (m *model) actionFor(key string) *action {
 	return nil
 }
 
+// aliases are the names that other agents have for commands.
+var aliases = map[string]string{"exit": "quit", "usage": "cost"}
+
 // command runs the draft, which is "/name arg".
 func (m *model) command(name, arg string) {
-	if name == "exit" {
-		name = "quit"
-	}
+	name = cmp.Or(aliases[name], name)
 	for _, a := range m.actions() {
 		if a.name == name && name != "" {
 			m.input.take()
@@ -92,7 +94,8 @@ func (m *model) command(name, arg string) {
 			return
 		}
 	}
-	m.fail(fmt.Errorf("/%s is no command just now; ? lists them. To send it as text, start with a space", name))
+	written := markdownCommands{m.panes}
+	written.send(m.input.take(), written.refuse)
 }
 
 var keySymbols = map[string]string{"up": "↑", "down": "↓", "left": "←", "right": "→"}
@@ -126,6 +129,7 @@ func (m *model) cancel() {
 	m.quitting = true
 	m.tell("ctrl+c again quits")
 	draft := m.input.take()
+	m.input.cut = cmp.Or(draft, m.input.cut)
 	if m.options.Attached && m.session.live {
 		m.tell("ctrl+c again leaves the session running; esc interrupts it")
 	} else if draft == "" && m.session.busy() {
