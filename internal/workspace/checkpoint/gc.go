@@ -144,7 +144,7 @@ func (c *collector) sweep(since time.Time) (done Collection, err error) {
 		return c.markTree(h) // if it is a tree, what it names is in use too
 	})
 	if err == nil {
-		err = c.store.dropStamps(func(root sum) bool { return c.entered[root] })
+		err = c.dropStamps()
 	}
 	if err != nil {
 		return Collection{}, fmt.Errorf("%w; no object was deleted", err)
@@ -164,26 +164,14 @@ func (c *collector) sweep(since time.Time) (done Collection, err error) {
 	return done, nil
 }
 
-// Remove deletes an object though checkpoints name it, as when it holds a
-// secret. A restore that needs it is refused from then on.
-func (s Store) Remove(hash string) error {
-	h, err := parseSum(hash)
-	if err != nil {
-		return err
-	}
-	if err := os.Remove(s.objectPath(h)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return s.dropStamps(func(sum) bool { return false })
-}
-
 // dropStamps deletes saved stamps, which would vouch for objects that are gone.
-func (s Store) dropStamps(keep func(root sum) bool) error {
-	files, _ := os.ReadDir(s.path("stamps")) // there may be none yet
+func (c *collector) dropStamps() error {
+	files, _ := os.ReadDir(c.store.path("stamps")) // there may be none yet
 	for _, file := range files {
-		path := s.path("stamps", file.Name())
+		path := c.store.path("stamps", file.Name())
 		data, _ := os.ReadFile(path)
-		if root, _, ok := parseStamps(data); !ok || !keep(root) {
+		root, _, ok := parseStamps(data)
+		if !ok || !c.entered[root] {
 			err := os.Remove(path)
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
