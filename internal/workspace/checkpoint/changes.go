@@ -1,8 +1,6 @@
 package checkpoint
 
 import (
-	"errors"
-
 	"retake/recordings"
 )
 
@@ -27,9 +25,7 @@ func (s Store) CompareWithIgnored(from, to *recordings.Checkpoint) ([]Difference
 }
 
 func (s Store) compare(from, to *recordings.Checkpoint, skip func(entry) bool) ([]Difference, error) {
-	a, fromErr := rootOf(from)
-	b, toErr := rootOf(to)
-	err := errors.Join(fromErr, toErr)
+	a, b, err := rootsOf(from, to)
 	if err != nil || a == b {
 		return nil, err
 	}
@@ -95,6 +91,4 @@ func describe(list []Difference) []recordings.FileChange {
 }
 
 // Alike reports whether two checkpoints have the same files and the same state of git.
-func Alike(a, b *recordings.Checkpoint) bool {
-	return a.Tree == b.Tree && (a.Git == b.Git || a.Git != nil && b.Git != nil && *a.Git == *b.Git)
-}
+func Alike(a, b *recordings.Checkpoint) bool { return a.Tree == b.Tree && sameGit(a.Git, b.Git) }

@@ -23,11 +23,7 @@ func (s Store) Graft(onto, like *recordings.Checkpoint, path string, e Entry) (_
 			return nil, err
 		}
 	}
-	root, err := rootOf(onto)
-	if err != nil {
-		return nil, err
-	}
-	model, err := rootOf(like)
+	root, model, err := rootsOf(onto, like)
 	if err != nil {
 		return nil, err
 	}
@@ -64,18 +60,10 @@ func (s Store) graft(folder, like entry, path string, leaf entry) (entry, error)
 	e.name = name
 	inside = slices.DeleteFunc(inside, func(old entry) bool { return old.name == name })
 	needless := e.kind == Folder && e.hash == emptyTree() && model.kind != Folder
-	if e.kind != 0 && !needless {
+	if !needless {
 		inside = append(inside, e)
 	}
-	slices.SortFunc(inside, func(a, b entry) int { return strings.Compare(a.name, b.name) })
-	data := []byte(treeMagic)
-	for _, e := range inside {
-		data = e.appendTo(data)
-	}
 	folder.kind = Folder
-	hash, err := s.Put(data)
-	if err == nil {
-		folder.hash, err = parseSum(hash)
-	}
+	folder.hash, err = s.lockAndPut(inside.encode())
 	return folder, err
 }

@@ -34,9 +34,8 @@ type keeper struct {
 // keep returns the target with the outside changes in it.
 func (k *keeper) keep(target entry, changes []Outside) (entry, error) {
 	for _, change := range changes {
-		before, beforeErr := rootOf(change.Before)
-		after, afterErr := rootOf(change.After)
-		if err := errors.Join(beforeErr, afterErr); err != nil {
+		before, after, err := rootsOf(change.Before, change.After)
+		if err != nil {
 			return target, err
 		}
 		// An empty folder is a place to unpack a session, and nobody's work.
@@ -44,7 +43,6 @@ func (k *keeper) keep(target entry, changes []Outside) (entry, error) {
 			continue
 		}
 		k.room, k.jobs = 4*maxEntries, change.Before.Jobs
-		var err error
 		if target, err = k.entry("", before, after, target); err != nil {
 			return target, fmt.Errorf("cannot tell what was changed outside the session: %w; retake rewind --exact does without", err)
 		}
@@ -110,12 +108,7 @@ func (k *keeper) folder(dir string, before, after, target entry) (entry, error) 
 	if err != nil {
 		return target, err
 	}
-	data := []byte(treeMagic)
-	for _, name := range slices.Sorted(maps.Keys(merged)) {
-		if e := merged[name]; e.kind != 0 {
-			data = e.appendTo(data)
-		}
-	}
+	data := tree(slices.Collect(maps.Values(merged))).encode()
 	if len(data) == len(treeMagic) && (after.kind == 0 || target.kind == 0) {
 		return entry{}, nil
 	}

@@ -39,9 +39,8 @@ func (w *Workspace) plan(from, to *recordings.Checkpoint, isLastCopy func(string
 	if to == nil {
 		return nil, errors.New("there is no checkpoint to go back to")
 	}
-	a, fromErr := rootOf(from)
-	b, toErr := rootOf(to)
-	if err := errors.Join(fromErr, toErr); err != nil {
+	a, b, err := rootsOf(from, to)
+	if err != nil {
 		return nil, err
 	}
 	p := planner{walker: walker{store: w.store, room: 2 * w.limits.entries}, Plan: &Plan{}, isLastCopy: isLastCopy}

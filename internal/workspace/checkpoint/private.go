@@ -171,9 +171,8 @@ func (w *Workspace) Cover(ctx context.Context, latest *recordings.Checkpoint, pa
 // Fill returns a checkpoint in which the ignored paths that it left out are as
 // a later one holds them. It lists no changes.
 func (s Store) Fill(c, later *recordings.Checkpoint) (*recordings.Checkpoint, error) {
-	a, err := rootOf(c)
-	b, laterErr := rootOf(later)
-	if err := errors.Join(err, laterErr); err != nil {
+	a, b, err := rootsOf(c, later)
+	if err != nil {
 		return nil, err
 	}
 	filled := &recordings.Checkpoint{Shell: c.Shell, Git: c.Git, Jobs: c.Jobs, Omitted: slices.Clone(c.Omitted)}

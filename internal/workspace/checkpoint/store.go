@@ -73,16 +73,20 @@ func (s Store) objectPath(h sum) string {
 // Put stores data and returns its hash. Until a log names the hash, only an
 // open [Workspace] or a [Store.Hold] keeps it from being collected.
 func (s Store) Put(data []byte) (string, error) {
+	h, err := s.lockAndPut(data)
+	return h.String(), err
+}
+
+func (s Store) lockAndPut(data []byte) (sum, error) {
 	if len(data) > MaxFileSize {
-		return "", fmt.Errorf("an object of more than %d MiB is %w", MaxFileSize>>20, ErrTooLarge)
+		return sum{}, fmt.Errorf("an object of more than %d MiB is %w", MaxFileSize>>20, ErrTooLarge)
 	}
 	lock, err := s.lock(unix.LOCK_SH)
 	if err != nil {
-		return "", err
+		return sum{}, err
 	}
 	defer lock.Close()
-	h, err := s.put(data)
-	return h.String(), err
+	return s.put(data)
 }
 
 func (s Store) put(data []byte) (sum, error) {

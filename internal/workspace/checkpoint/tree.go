@@ -86,6 +86,18 @@ func (e *entry) appendTo(data []byte) []byte {
 	return append(append(append(data, ' '), e.name...), 0)
 }
 
+// encode returns entries as a tree is stored: in order, and less those that are not there.
+func (t tree) encode() []byte {
+	slices.SortFunc(t, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+	data := []byte(treeMagic)
+	for _, e := range t {
+		if e.kind != 0 {
+			data = e.appendTo(data)
+		}
+	}
+	return data
+}
+
 // parseTree trusts nothing, since a tree may come from a stranger's bundle.
 func parseTree(data []byte) (tree, error) {
 	body, ok := bytes.CutPrefix(data, []byte(treeMagic))
@@ -166,6 +178,12 @@ func rootOf(c *recordings.Checkpoint) (entry, error) {
 	}
 	h, err := parseSum(c.Tree)
 	return entry{kind: Folder, hash: h}, err
+}
+
+func rootsOf(a, b *recordings.Checkpoint) (entry, entry, error) {
+	first, firstErr := rootOf(a)
+	second, secondErr := rootOf(b)
+	return first, second, errors.Join(firstErr, secondErr)
 }
 
 // hashesOf returns the objects that a checkpoint names itself. Some may be empty.
@@ -351,20 +369,14 @@ func (s Store) rewrite(dir string, folder entry, change func(path string, e entr
 	if err != nil {
 		return folder, err
 	}
-	data, same := []byte(treeMagic), true
-	for _, old := range t {
-		e, err := change(join(dir, old.name), old)
-		if err != nil {
+	changed := make(tree, len(t))
+	for i, e := range t {
+		if changed[i], err = change(join(dir, e.name), e); err != nil {
 			return folder, err
 		}
-		data, same = e.appendTo(data), same && e == old
 	}
-	if same {
-		return folder, nil
-	}
-	hash, err := s.Put(data)
-	if err == nil {
-		folder.hash, err = parseSum(hash)
+	if !slices.Equal(changed, t) {
+		folder.hash, err = s.lockAndPut(changed.encode())
 	}
 	return folder, err
 }
