@@ -43,24 +43,19 @@ func (s *State) String() string {
 func (r recorded) states() []*State {
 	var list []*State
 	gap := false
-	add := func(s *State) {
-		if s.Checkpoint == nil {
-			gap = true
-			return
+	for step, e := range r.Course() {
+		s := &State{Step: step.N, Outside: e.Change != nil, Gap: gap, Checkpoint: e.Change}
+		switch {
+		case e == step.Event:
+			s.Checkpoint = step.Checkpoint
+		case e.Change == nil:
+			continue
+		case e.ID < step.End: // while it waited for approval
+			s.Step--
 		}
-		if len(list) == 0 || !checkpoint.Alike(list[len(list)-1].Checkpoint, s.Checkpoint) {
-			s.Gap, list = gap, append(list, s)
-		}
-		gap = false
-	}
-	for _, step := range r.Steps {
-		changes := slices.DeleteFunc(slices.Clone(r.after(step.N)), func(e *recordings.Event) bool { return e.Change == nil })
-		for ; len(changes) > 0 && changes[0].ID < step.End; changes = changes[1:] { // while it waited for approval
-			add(&State{Step: step.N - 1, Outside: true, Checkpoint: changes[0].Change})
-		}
-		add(&State{Step: step.N, Checkpoint: step.Checkpoint})
-		for _, e := range changes {
-			add(&State{Step: step.N, Outside: true, Checkpoint: e.Change})
+		gap = s.Checkpoint == nil
+		if !gap && (len(list) == 0 || !checkpoint.Alike(list[len(list)-1].Checkpoint, s.Checkpoint)) {
+			list = append(list, s)
 		}
 	}
 	return list

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,19 +115,25 @@ func hadTests(store checkpoint.Store, state *recordings.Checkpoint, changes []ch
 func modelsChanges(store checkpoint.Store, t *recordings.Timeline) ([]checkpoint.Difference, error) {
 	changes := map[string]checkpoint.Difference{}
 	state := t.Steps[0].Checkpoint
-	var errs []error
-	advance := func(to *recordings.Checkpoint, by recordings.Author) {
-		if to == nil {
-			return
+	for step, e := range t.Course() {
+		to, by := e.Change, recordings.Human
+		if e == step.Event {
+			to, by = step.Checkpoint, e.Author
 		}
-		if state == nil {
-			state = to
+		if e.Outcome != nil && e.Outcome.Status == recordings.Passed && e.Author == recordings.Human {
+			clear(changes)
+		}
+		if to == nil {
+			continue
 		}
 		if to.Revert != nil { // taking back one hunk accepts none of the others
 			by = recordings.Model
 		}
-		list, err := store.CompareWithIgnored(state, to)
-		state, errs = to, append(errs, err)
+		list, err := store.CompareWithIgnored(cmp.Or(state, to), to)
+		if err != nil {
+			return nil, err
+		}
+		state = to
 		for _, d := range list {
 			if earlier, known := changes[d.Path]; known {
 				d.Old = earlier.Old
@@ -137,25 +144,8 @@ func modelsChanges(store checkpoint.Store, t *recordings.Timeline) ([]checkpoint
 			}
 		}
 	}
-	r := recorded{Timeline: t}
-	for n, step := range t.Steps {
-		for _, e := range r.after(n) { // one noticed in mid-step went before that step
-			if e.ID < step.End {
-				advance(e.Change, recordings.Human)
-			}
-		}
-		advance(step.Checkpoint, step.Event.Author)
-		for _, e := range r.after(n) {
-			if e.ID > step.End {
-				advance(e.Change, recordings.Human)
-			}
-			if e.Outcome != nil && e.Outcome.Status == recordings.Passed && e.Author == recordings.Human {
-				clear(changes)
-			}
-		}
-	}
 	byPath := func(a, b checkpoint.Difference) int { return strings.Compare(a.Path, b.Path) }
-	return slices.SortedFunc(maps.Values(changes), byPath), errors.Join(errs...)
+	return slices.SortedFunc(maps.Values(changes), byPath), nil
 }
 
 // undo takes changes back in the copy.

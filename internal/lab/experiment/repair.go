@@ -210,7 +210,7 @@ func (r *repairer) intervene(ctx context.Context, at *recordings.Step, instead *
 		if skipped || len(step.Actions) > 0 && len(Repeatable(step)) == 0 {
 			continue // without its calls it would read as a final reply
 		}
-		if _, err := run.repeat(ctx, step, r.after(step.N), replaces); err != nil {
+		if _, err := run.repeat(ctx, step, r.After(step.N), replaces); err != nil {
 			return nil, err
 		}
 		replaces = 0

@@ -222,14 +222,6 @@ func paced(a *recordings.Action) recordings.Call {
 	return call
 }
 
-// after returns the events between step n and the next.
-func (r recorded) after(n int) []*recordings.Event {
-	if n+1 < len(r.Steps) {
-		return r.Steps[n+1].Before
-	}
-	return r.Pending
-}
-
 // Close ends the session and deletes the copy.
 func (r *rerun) Close() error {
 	var errs []error

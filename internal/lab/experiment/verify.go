@@ -69,7 +69,7 @@ func (l *Lab) replay(ctx context.Context, r recorded, last int, ignore []*regexp
 		} else if skipped {
 			continue
 		}
-		again, err := run.repeat(ctx, step, r.after(step.N), 0)
+		again, err := run.repeat(ctx, step, r.After(step.N), 0)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -82,11 +82,8 @@ func (l *Lab) replay(ctx context.Context, r recorded, last int, ignore []*regexp
 
 // Start returns the state in which a branch's first step began.
 func Start(t *recordings.Timeline) (*recordings.Checkpoint, error) {
-	last := t.Last()
-	start, events := t.Steps[0].Checkpoint, t.Pending
-	if last.N > 0 {
-		events = t.Steps[1].Before
-	}
+	t.Last() // there is always a step 0
+	start, events := t.Steps[0].Checkpoint, t.After(0)
 	i := slices.IndexFunc(events, func(e *recordings.Event) bool { return e.Change != nil })
 	if start == nil && i >= 0 {
 		start = events[i].Change

@@ -4,6 +4,7 @@
 package review
 
 import (
+	"cmp"
 	"slices"
 
 	"retake/recordings"
@@ -26,38 +27,22 @@ type Turn struct {
 func Turns(t *recordings.Timeline) []Turn {
 	turns := []Turn{{}}
 	var state *recordings.Checkpoint
-	advance := func(to *recordings.Checkpoint, step int) {
-		if to == nil {
-			return
+	var ended bool
+	for step, e := range t.Course() {
+		move := Move{Before: state, After: e.Change}
+		switch {
+		case e == step.Event:
+			move.After, move.Step, ended = step.Checkpoint, step.N, len(step.Actions) == 0
+		case e.Outcome != nil:
+			ended = true
+		case e.Message != nil && e.Author == recordings.Human && ended:
+			turns, ended = append(turns, Turn{Task: e.Message.Text}), false
 		}
-		if state != nil && state.Tree != to.Tree {
+		if state != nil && move.After != nil && state.Tree != move.After.Tree {
 			turn := &turns[len(turns)-1]
-			turn.Moves = append(turn.Moves, Move{state, to, step})
+			turn.Moves = append(turn.Moves, move)
 		}
-		state = to
-	}
-	for _, step := range t.Steps {
-		later := t.Pending
-		if step != t.Last() {
-			later = t.Steps[step.N+1].Before
-		}
-		for _, e := range later {
-			if e.ID < step.End { // a change that was noticed in mid-step went before the step
-				advance(e.Change, 0)
-			}
-		}
-		advance(step.Checkpoint, step.N)
-		ended := len(step.Actions) == 0
-		for _, e := range later {
-			switch {
-			case e.Change != nil && e.ID > step.End:
-				advance(e.Change, 0)
-			case e.Outcome != nil:
-				ended = true
-			case e.Message != nil && e.Author == recordings.Human && ended:
-				turns, ended = append(turns, Turn{Task: e.Message.Text}), false
-			}
-		}
+		state = cmp.Or(move.After, state)
 	}
 	return turns
 }
