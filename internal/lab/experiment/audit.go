@@ -75,6 +75,11 @@ func (a *Auditor) passesAtStart(ctx context.Context, t *recordings.Timeline, com
 	return a.passedAtStart[key]
 }
 
+// CheckAt runs a check on a fresh copy of a checkpoint, where no earlier one has left its caches.
+func (l *Lab) CheckAt(ctx context.Context, at *recordings.Checkpoint, command string) (*recordings.Outcome, error) {
+	return l.checkCopy(ctx, at, func(s *Scratch) (*recordings.Outcome, error) { return s.Check(ctx, command) })
+}
+
 // checkCopy gives run a copy of a checkpoint, and deletes that afterwards.
 func (l *Lab) checkCopy(ctx context.Context, at *recordings.Checkpoint, run func(*Scratch) (*recordings.Outcome, error)) (*recordings.Outcome, error) {
 	s, err := l.Scratch(ctx, at)

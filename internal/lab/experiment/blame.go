@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -73,7 +72,7 @@ func (l *Lab) Blame(ctx context.Context, rec *recordings.Recording, branch, chec
 	passes := func(i int) (_ bool, err error) {
 		b.Runs++
 		s := states[i]
-		if s.outcome, err = l.checkAt(ctx, s.Checkpoint, check); err != nil {
+		if s.outcome, err = l.CheckAt(ctx, s.Checkpoint, check); err != nil {
 			return false, fmt.Errorf("%v: %w", s, err)
 		}
 		l.say("after %v: %s", s, s.outcome.Status)
@@ -137,14 +136,4 @@ func searchOrder(n int) []int {
 		}
 	}
 	return order
-}
-
-// checkAt uses a fresh copy, since a check may leave caches that would sway the next.
-func (l *Lab) checkAt(ctx context.Context, at *recordings.Checkpoint, check string) (*recordings.Outcome, error) {
-	scratch, err := l.Scratch(ctx, at)
-	if err != nil {
-		return nil, err
-	}
-	outcome, err := scratch.Check(ctx, check)
-	return outcome, errors.Join(err, scratch.Close())
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -86,7 +87,8 @@ type Scratch struct {
 	// origin is what the copy stands in for: the recording's workspace, or the top of its repository.
 	origin string
 	box    *sandbox.Sandbox
-	hold   io.Closer // keeps the checkpoints taken of it from being collected
+	// closers end what the copy has opened. They run from the last to the first.
+	closers []func() error
 }
 
 // Scratch makes a copy of the workspace as it was at a checkpoint. The caller closes it.
@@ -97,16 +99,20 @@ func (l *Lab) Scratch(ctx context.Context, at *recordings.Checkpoint) (_ *Scratc
 			err = errors.Join(fmt.Errorf("cannot make a scratch copy: %w", err), s.Close())
 		}
 	}()
-	if s.hold, err = l.checkpoints().Hold(); err != nil {
+	hold, err := l.checkpoints().Hold() // keeps the checkpoints taken of the copy from being collected
+	if err != nil {
 		return nil, err
 	}
+	s.onClose(hold.Close)
 	if s.home, err = tempdir.New(); err != nil {
 		return nil, err
 	}
+	s.onClose(s.home.Close)
 	s.copy, s.origin = l.copy(at)
 	s.copy.Into = filepath.Join(s.home.Path, "copy", plainName(s.origin))
 	// An import's path is a stranger's word, and no place to mount anything.
 	s.copy.Mounted = l.Sandbox != nil && l.Source != "" && l.Source == l.Origin
+	s.onClose(s.copy.Remove)
 	warnings, err := s.copy.Make(ctx, at)
 	if err != nil {
 		return nil, err
@@ -122,6 +128,7 @@ func (l *Lab) Scratch(ctx context.Context, at *recordings.Checkpoint) (_ *Scratc
 		if s.box, err = sandbox.New(options); err != nil {
 			return nil, err
 		}
+		s.onClose(s.box.Close)
 	}
 	return s, nil
 }
@@ -173,13 +180,12 @@ func (s *Scratch) confine(shell *pty.Options, files *tools.Files) {
 
 // Check runs a command at the copy's root, in a fresh shell, and returns the
 // outcome that it implies.
-func (s *Scratch) Check(ctx context.Context, command string) (_ *recordings.Outcome, err error) {
+func (s *Scratch) Check(ctx context.Context, command string) (*recordings.Outcome, error) {
 	s.bring(command, time.Now())
 	log, err := s.newLog()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, log.Close()) }()
 	o := s.lab.Options
 	session, err := s.Open(log, harness.Options{
 		Settings: recordings.Settings{Check: command, Compress: string(compress.Lean)},
@@ -194,23 +200,19 @@ func (s *Scratch) Check(ctx context.Context, command string) (_ *recordings.Outc
 
 // newLog starts a log that is thrown away with the copy.
 func (s *Scratch) newLog() (*recordings.Log, error) {
-	return recordings.Store{Dir: s.home.Path}.Create(recordings.Session{Workspace: s.lab.Origin})
+	log, err := recordings.Store{Dir: s.home.Path}.Create(recordings.Session{Workspace: s.lab.Origin})
+	if err == nil {
+		s.onClose(log.Close)
+	}
+	return log, err
 }
 
-// Close deletes the copy.
-func (s *Scratch) Close() error {
-	var errs []error
-	if s.box != nil {
-		errs = append(errs, s.box.Close())
+func (s *Scratch) onClose(closer func() error) { s.closers = append(s.closers, closer) }
+
+// Close ends what runs in the copy, and deletes it.
+func (s *Scratch) Close() (err error) {
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer())
 	}
-	if s.copy.Into != "" {
-		errs = append(errs, s.copy.Remove())
-	}
-	if s.home != nil {
-		errs = append(errs, s.home.Close())
-	}
-	if s.hold != nil {
-		errs = append(errs, s.hold.Close())
-	}
-	return errors.Join(errs...)
+	return err
 }

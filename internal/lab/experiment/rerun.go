@@ -36,7 +36,6 @@ type rerun struct {
 	session  *harness.Session
 	log      *recordings.Log
 	branch   string
-	ownLog   bool
 	sizes    sizes
 	began    time.Time // the recorded session
 	imported bool
@@ -102,7 +101,6 @@ func (l *Lab) rerun(ctx context.Context, r recorded, from *recordings.Checkpoint
 		if run.log, err = scratch.newLog(); err != nil {
 			return nil, err
 		}
-		run.ownLog = true
 		if _, err := run.log.Append(recordings.Event{Author: recordings.Harness, Checkpoint: from}); err != nil {
 			return nil, err
 		}
@@ -115,8 +113,11 @@ func (l *Lab) rerun(ctx context.Context, r recorded, from *recordings.Checkpoint
 		o.Settings = *r.Settings
 		o.Settings.System = "" // the harness adds its own again
 	}
-	run.session, err = scratch.Open(run.log, o)
-	return run, err
+	if run.session, err = scratch.Open(run.log, o); err != nil {
+		return nil, err
+	}
+	run.onClose(run.session.Close)
+	return run, nil
 }
 
 // catchUp repeats what happened between steps: what the user said, the ends of
@@ -220,16 +221,4 @@ func paced(a *recordings.Action) recordings.Call {
 	}
 	call.Args = recordings.NewCall(call.Tool, args).Args
 	return call
-}
-
-// Close ends the session and deletes the copy.
-func (r *rerun) Close() error {
-	var errs []error
-	if r.session != nil {
-		errs = append(errs, r.session.Close())
-	}
-	if r.ownLog {
-		errs = append(errs, r.log.Close())
-	}
-	return errors.Join(append(errs, r.Scratch.Close())...)
 }

@@ -23,7 +23,7 @@ func (a *Auditor) auditAttempt(ctx context.Context, s *Scratch, t *recordings.Ti
 		return a.Lab.Source == "" || err != nil || now.Mode().IsRegular() && !now.ModTime().Equal(was.ModTime())
 	})
 	if len(untaken) > 0 {
-		again, err := a.Lab.checkCopy(ctx, t.State(), func(fresh *Scratch) (*recordings.Outcome, error) { return fresh.Check(ctx, o.Check) })
+		again, err := a.Lab.CheckAt(ctx, t.State(), o.Check)
 		if err != nil {
 			o.Status, o.Reason = recordings.Doubted, fmt.Sprintf("the check could not be run without the ignored files: %v", err)
 			return o
