@@ -155,7 +155,7 @@ func checkOutput(path string, names []string) error {
 
 // tryCheck is an [export.TaskOptions.TryCheck]. A task is whole without that
 // trial, so the export goes on where consent is lacking.
-func (c *exportCmd) tryCheck(ctx context.Context, origin recordings.Session, at *recordings.Checkpoint, check string) (_ *recordings.Outcome, err error) {
+func (c *exportCmd) tryCheck(ctx context.Context, origin recordings.Session, at *recordings.Checkpoint, check string) (*recordings.Outcome, error) {
 	if !c.yes && !isTerminal(c.stdin) {
 		return nil, nil
 	}
@@ -166,10 +166,5 @@ func (c *exportCmd) tryCheck(ctx context.Context, origin recordings.Session, at 
 	if c.consent(lab, "the check `"+termtext.Reveal(check)+"`", nil) != nil {
 		return nil, ctx.Err()
 	}
-	copied, err := lab.Scratch(ctx, at)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, copied.Close()) }()
-	return copied.Check(ctx, check)
+	return lab.CheckAt(ctx, at, check)
 }
