@@ -19,6 +19,7 @@ import (
 	"syscall"
 	"time"
 
+	"retake/internal/workspace/lifeline"
 	"retake/recordings"
 )
 
@@ -52,7 +53,7 @@ type process struct {
 	shell    int   // bash's pid, which under a wrapper is not cmd's
 	core     []int // bash and its wrappers, as opposed to jobs
 	brand    brand
-	watchdog *watchdog
+	watchdog *lifeline.Line
 	baseline *snapshot // before any command
 	latest   atomic.Pointer[snapshot]
 	job      atomic.Pointer[job] // the latest
@@ -333,7 +334,7 @@ func (p *process) close(keepJobs bool) {
 				signalAll(p.members(), syscall.SIGKILL)
 			}
 		}
-		p.watchdog.dismiss()
+		p.watchdog.Dismiss()
 		if p.tty != nil {
 			p.output.close()
 			p.tty.close()

@@ -2,15 +2,15 @@ package pty
 
 import (
 	_ "embed"
-	"io"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"retake/internal/workspace/lifeline"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,33 +27,10 @@ func newBrand() brand { return 1<<48 + rand.N[brand](1<<48) }
 
 func (b brand) String() string { return strconv.FormatUint(uint64(b), 10) }
 
-// A watchdog ends a shell and its jobs if this process dies without doing so.
-// It is a sleeping sh, which costs next to no memory.
-type watchdog struct {
-	cmd      *exec.Cmd
-	lifeline io.Closer
-}
-
-func (p *process) startWatchdog() (*watchdog, error) {
-	cmd := exec.Command("/bin/sh", "-c", watchdogScript, "retake-watchdog", strconv.Itoa(p.cmd.Process.Pid), p.brand.String(), p.tty.slave.Name())
-	cmd.ExtraFiles = []*os.File{p.tty.master, p.orders}
-	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	lifeline, err := cmd.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	return &watchdog{cmd, lifeline}, nil
-}
-
-func (w *watchdog) dismiss() {
-	if w != nil {
-		_ = w.cmd.Process.Kill()
-		_ = w.cmd.Wait()
-	}
+// startWatchdog has a shell and its jobs ended if this process dies without doing so.
+func (p *process) startWatchdog() (*lifeline.Line, error) {
+	files := []*os.File{p.tty.master, p.orders}
+	return lifeline.New(watchdogScript, files, strconv.Itoa(p.cmd.Process.Pid), p.brand.String(), p.tty.slave.Name())
 }
 
 // members returns the live processes of the shell's session, and those that left it.

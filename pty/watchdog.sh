@@ -1,7 +1,6 @@
-# Ends the terminal session $1 once standard input closes, which it does however
-# retake dies. A job that left the session still has the brand $2.
+# A lifeline runs this to end the terminal session $1, however retake dies.
+# A job that left the session still has the brand $2.
 session=$1 brand=$2 terminal=$3
-read -r _
 # Without /proc, nothing lists a session, only who is on its terminal. That
 # lasts while descriptors 3 and 4 keep the terminal and the shell alive.
 [ -r /proc/self/stat ] || groups=$(ps -o pgid= -t "$terminal")

@@ -47,7 +47,7 @@ func Serve(store recordings.Store, log *recordings.Log) (*Server, error) {
 	s.running.Go(s.accept)
 	s.running.Go(func() {
 		// Without the line, the next client removes what a kill leaves.
-		line, _ := lifeline.New(`rm -f -- "$1"`, s.path)
+		line, _ := lifeline.New(`rm -f -- "$1"`, nil, s.path)
 		<-s.life.Done()
 		line.Dismiss()
 	})

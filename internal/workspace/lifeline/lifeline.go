@@ -4,6 +4,7 @@ package lifeline
 import (
 	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"strconv"
 	"syscall"
@@ -16,9 +17,10 @@ type Line struct {
 	pipe io.Closer
 }
 
-// New starts a line. The script gets the argument as $1.
-func New(script, argument string) (l *Line, err error) {
-	l = &Line{sh: exec.Command("/bin/sh", "-c", "read -r _\n"+script, "retake-lifeline", argument)}
+// New starts a line. The script gets the files from descriptor 3 on, and the arguments from $1 on.
+func New(script string, files []*os.File, arguments ...string) (l *Line, err error) {
+	l = &Line{sh: exec.Command("/bin/sh", append([]string{"-c", "read -r _\n" + script, "retake-lifeline"}, arguments...)...)}
+	l.sh.ExtraFiles = files
 	// The user's PATH may lead into the workspace, where a sandboxed agent writes.
 	l.sh.Dir, l.sh.Env = "/", []string{"PATH=/usr/bin:/bin:/run/current-system/sw/bin"}
 	l.sh.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of the terminal's signals
@@ -32,7 +34,7 @@ func New(script, argument string) (l *Line, err error) {
 
 // Group starts a line that ends a process group. If it cannot, it ends the group at once.
 func Group(leader int) (*Line, error) {
-	l, err := New(`kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"`, strconv.Itoa(leader))
+	l, err := New(`kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"`, nil, strconv.Itoa(leader))
 	if err != nil {
 		_ = syscall.Kill(-leader, syscall.SIGKILL)
 	}

@@ -29,7 +29,7 @@ func TestACutLineEndsItsGroup(t *testing.T) {
 func TestADismissedLineDoesNothing(t *testing.T) {
 	t.Parallel()
 	mark := filepath.Join(t.TempDir(), "mark")
-	line, err := New(`: >"$1"`, mark)
+	line, err := New(`: >"$1"`, nil, mark)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -33,7 +33,7 @@ func newTemporary() (*temporary, error) {
 	if err != nil {
 		return nil, err
 	}
-	sweeper, err := lifeline.New(sweep, dir)
+	sweeper, err := lifeline.New(sweep, nil, dir)
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
