@@ -52,7 +52,7 @@ type process struct {
 
 	shell    int   // bash's pid, which under a wrapper is not cmd's
 	core     []int // bash and its wrappers, as opposed to jobs
-	brand    brand
+	tag      shellTag
 	watchdog *lifeline.Line
 	baseline *snapshot // before any command
 	latest   atomic.Pointer[snapshot]
@@ -70,13 +70,13 @@ type process struct {
 
 // startProcess starts bash and brings it to the initial state.
 func startProcess(ctx context.Context, name func() string, options Options, initial changes) (*process, error) {
-	p := &process{brand: newBrand(), watched: options.watched, synced: make(chan struct{}, 1), gone: make(chan struct{})}
+	p := &process{tag: newShellTag(), watched: options.watched, synced: make(chan struct{}, 1), gone: make(chan struct{})}
 	nonce := rand.Text()
 	p.marks.prefix = []byte("\x1b]133;" + nonce + ";")
 	p.latest.Store(&snapshot{})
 	err := p.spawn(name, options)
 	if err == nil {
-		filled := strings.NewReplacer(";NONCE;", ";"+nonce+";", "-x BRAND", "-x "+p.brand.String()).Replace(protocol)
+		filled := strings.NewReplacer(";NONCE;", ";"+nonce+";", "-x TAG", "-x "+p.tag.String()).Replace(protocol)
 		err = p.prepare(ctx, options, filled, initial)
 	}
 	if err != nil {

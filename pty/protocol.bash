@@ -1,5 +1,5 @@
 # The shell's half of the protocol. It arrives with the terminal on descriptor
-# 2, the script file on 3 and the report file on 4; NONCE and BRAND are filled in.
+# 2, the script file on 3 and the report file on 4; NONCE and TAG are filled in.
 #
 # Between commands the shell's own output goes nowhere, so prompts, traces and
 # job notices never mix with a command's output. Our descriptors are above those
@@ -9,7 +9,7 @@ set +o history +o histexpand
 history -s . # or bash 3 would refuse every later one
 history -c
 unset HISTFILE TMOUT MAILCHECK
-ulimit -S -x BRAND
+ulimit -S -x TAG
 
 __retake_mark() {
 	builtin printf '\033]133;NONCE;%s;%s;%s\a' "$1" "$2" "$3" >&27

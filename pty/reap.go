@@ -18,26 +18,26 @@ import (
 //go:embed watchdog.sh
 var watchdogScript string
 
-// A brand tells a shell's descendants from all other processes. It is their
+// A shellTag tells a shell's descendants from all other processes. It is their
 // limit on file locks, which Linux no longer enforces, and which even a daemon
 // keeps when it has shed its session, parent, descriptors and environment.
-type brand uint64
+type shellTag uint64
 
-func newBrand() brand { return 1<<48 + rand.N[brand](1<<48) }
+func newShellTag() shellTag { return 1<<48 + rand.N[shellTag](1<<48) }
 
-func (b brand) String() string { return strconv.FormatUint(uint64(b), 10) }
+func (t shellTag) String() string { return strconv.FormatUint(uint64(t), 10) }
 
 // startWatchdog has a shell and its jobs ended if this process dies without doing so.
 func (p *process) startWatchdog() (*lifeline.Line, error) {
 	files := []*os.File{p.tty.master, p.orders}
-	return lifeline.New(watchdogScript, files, strconv.Itoa(p.cmd.Process.Pid), p.brand.String(), p.tty.slave.Name())
+	return lifeline.New(watchdogScript, files, strconv.Itoa(p.cmd.Process.Pid), p.tag.String(), p.tty.slave.Name())
 }
 
 // members returns the live processes of the shell's session, and those that left it.
 func (p *process) members() []int {
 	return slices.DeleteFunc(allProcesses(), func(pid int) bool {
 		session, err := unix.Getsid(pid)
-		return err != nil || session != p.cmd.Process.Pid && !p.brand.isOn(pid) || isZombie(pid)
+		return err != nil || session != p.cmd.Process.Pid && !p.tag.isOn(pid) || isZombie(pid)
 	})
 }
 

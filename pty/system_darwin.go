@@ -35,7 +35,7 @@ func isZombie(pid int) bool {
 // Without cgo, macOS shows neither a process's limits, nor its surroundings,
 // nor its system calls.
 
-func (brand) isOn(int) bool { return false }
+func (shellTag) isOn(int) bool { return false }
 
 func surroundings(int) (dir string, environment []string) { return "", nil }
 

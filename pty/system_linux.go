@@ -54,9 +54,9 @@ func isZombie(pid int) bool {
 	return err != nil || bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" Z"))
 }
 
-func (b brand) isOn(pid int) bool {
+func (t shellTag) isOn(pid int) bool {
 	var limit unix.Rlimit
-	return unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && limit.Cur == uint64(b)
+	return unix.Prlimit(pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && limit.Cur == uint64(t)
 }
 
 func procList(pid int, name string) []string {
