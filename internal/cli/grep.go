@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,8 +17,8 @@ import (
 
 type grepCmd struct {
 	*env
-	query                              analysis.Query
-	ignoreCase, fixed, raw, list, json bool
+	query                         analysis.Query
+	ignoreCase, fixed, list, json bool
 }
 
 func newGrep(e *env) *cobra.Command {
@@ -39,7 +38,7 @@ every stored session, or of those named. It exits 1 if there are none.`,
 	flags.BoolVarP(&c.fixed, "fixed-strings", "F", false, "take the pattern as plain text")
 	flags.BoolVarP(&c.list, "list", "l", false, "print only the ids of the sessions that match")
 	flags.StringSliceVar(&c.query.Parts, "in", nil, "search only these `PARTS`: "+strings.Join(analysis.Parts(), ", "))
-	flags.BoolVar(&c.raw, "raw", false, "search the full output of calls, not only what the model was sent")
+	flags.BoolVar(&c.query.Raw, "raw", false, "search the full output of calls, not only what the model was sent")
 	jsonFlag(command, &c.json)
 	command.MarkFlagsMutuallyExclusive("list", "json")
 	return command
@@ -58,11 +57,13 @@ func (c *grepCmd) run(command *cobra.Command, args []string) (err error) {
 	page, found, all := c.page(), false, []analysis.Match{}
 	for _, name := range names {
 		s, err := c.sessions.find(name, lookup{})
-		if err := cmp.Or(command.Context().Err(), err); err != nil {
+		if err != nil {
 			return err
 		}
-		matches := c.search(s.Recording)
+		matches := c.search(command.Context(), s.Recording)
 		switch {
+		case command.Context().Err() != nil:
+			return command.Context().Err()
 		case len(matches) == 0:
 			continue
 		case c.json:
@@ -106,37 +107,14 @@ func (c *grepCmd) compile(pattern string) (err error) {
 	return nil
 }
 
-func (c *grepCmd) search(rec *recordings.Recording) (matches []analysis.Match) {
-	query := c.query
-	if c.raw {
-		query.Lines = rawLinesOf(rec)
-	}
-	for match := range analysis.Grep(rec, query) {
+func (c *grepCmd) search(ctx context.Context, rec *recordings.Recording) (matches []analysis.Match) {
+	for match := range analysis.Grep(ctx, rec, c.query) {
 		matches = append(matches, match)
 		if c.list {
 			break
 		}
 	}
 	return matches
-}
-
-// rawLinesOf falls back on the sent text where the raw output is not at hand.
-func rawLinesOf(rec *recordings.Recording) func(*recordings.Result) iter.Seq[string] {
-	return func(result *recordings.Result) iter.Seq[string] {
-		return func(yield func(string) bool) {
-			raw, err := rec.Open(result)
-			if err != nil {
-				strings.Lines(result.Sent)(yield)
-				return
-			}
-			defer raw.Close()
-			for line, err := range termtext.Lines(raw) {
-				if err != nil || !yield(line) {
-					return
-				}
-			}
-		}
-	}
 }
 
 func matchLines(matches []analysis.Match) []string {

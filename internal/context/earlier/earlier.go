@@ -7,14 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"retake/internal/lab/analysis"
-	"retake/internal/view/termtext"
 	"retake/internal/workspace/textfile"
 	"retake/recordings"
 	"retake/tools"
@@ -138,7 +136,7 @@ func (s Sessions) search(ctx context.Context, infos []recordings.Info, pattern s
 			continue
 		}
 		shown := 0
-		for m := range analysis.Grep(rec, analysis.Query{Pattern: compiled, Lines: rawLines(ctx, rec)}) {
+		for m := range analysis.Grep(ctx, rec, analysis.Query{Pattern: compiled, Raw: true}) {
 			if shown == 0 {
 				fmt.Fprintf(&page, "%s, task: %s\n", info.Started.Format(time.DateOnly), analysis.Abridge(strings.Join(strings.Fields(info.Task), " "), lineBytes))
 			} else if shown == each {
@@ -169,22 +167,4 @@ func part(m analysis.Match) string {
 func around(line string, pattern *regexp.Regexp) string {
 	start := max(0, min(pattern.FindStringIndex(line)[0]-lineBytes/3, len(line)-lineBytes))
 	return strings.ToValidUTF8(line[start:min(len(line), start+lineBytes)], "")
-}
-
-// rawLines reads what a program wrote, so that a search finds what compression left out.
-func rawLines(ctx context.Context, rec *recordings.Recording) func(*recordings.Result) iter.Seq[string] {
-	return func(result *recordings.Result) iter.Seq[string] {
-		return func(yield func(string) bool) {
-			raw, err := rec.Open(result)
-			if err != nil {
-				raw = io.NopCloser(strings.NewReader(result.Sent))
-			}
-			defer raw.Close()
-			for line, err := range termtext.Lines(raw) {
-				if err != nil || ctx.Err() != nil || !yield(line) {
-					return
-				}
-			}
-		}
-	}
 }

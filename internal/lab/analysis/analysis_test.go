@@ -196,7 +196,7 @@ func TestGrepSearchesEveryBranchOnce(t *testing.T) {
 	s.add(recordings.Event{Head: &recordings.Head{Branch: branch.On}})
 	s.step(recordings.Model, recordings.NewCall("shell", map[string]string{"command": "true\nbrew \"tea\""}), nil, recordings.Result{})
 	var got []string
-	for m := range Grep(s.Snapshot(), Query{Pattern: regexp.MustCompile(`tea|none`)}) {
+	for m := range Grep(t.Context(), s.Snapshot(), Query{Pattern: regexp.MustCompile(`tea|none`)}) {
 		got = append(got, fmt.Sprintf("%s %d %s %s", m.Branch, m.Step, m.Part, m.Line))
 	}
 	if want := []string{"b2 1 message find-tea", "b2 1 result tea", `b2 2 call brew "tea"`, "b1 2 result none"}; !slices.Equal(got, want) {

@@ -1,11 +1,14 @@
 package analysis
 
 import (
+	"context"
+	"io"
 	"iter"
 	"regexp"
 	"slices"
 	"strings"
 
+	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 
@@ -26,13 +29,12 @@ type Match struct {
 type Query struct {
 	Pattern *regexp.Regexp
 	Parts   []string // all, if empty
-	// Lines gives a result's lines. If nil, they are those of the sent text.
-	Lines func(*recordings.Result) iter.Seq[string]
+	Raw     bool     // search what programs wrote, and so what compression left out of the sent text
 }
 
 // Grep yields the matching lines of every branch, the current one first. What
 // branches share is searched once.
-func Grep(rec *recordings.Recording, q Query) iter.Seq[Match] {
+func Grep(ctx context.Context, rec *recordings.Recording, q Query) iter.Seq[Match] {
 	return func(yield func(Match) bool) {
 		seen := map[recordings.ID]bool{}
 		for _, branch := range append([]string{rec.Head()}, rec.Branches()...) {
@@ -40,7 +42,7 @@ func Grep(rec *recordings.Recording, q Query) iter.Seq[Match] {
 			if tip == nil || seen[tip.ID] {
 				continue
 			}
-			s := &search{Query: q, at: Match{Session: rec.ID, Branch: branch}, seen: seen, yield: yield}
+			s := &search{Query: q, ctx: ctx, rec: rec, at: Match{Session: rec.ID, Branch: branch}, seen: seen, yield: yield}
 			t := rec.Timeline(branch)
 			for _, step := range t.Steps[1:] {
 				s.step(step)
@@ -57,6 +59,8 @@ func Grep(rec *recordings.Recording, q Query) iter.Seq[Match] {
 
 type search struct {
 	Query
+	ctx     context.Context
+	rec     *recordings.Recording
 	at      Match
 	seen    map[recordings.ID]bool
 	yield   func(Match) bool
@@ -95,12 +99,27 @@ func (s *search) step(step *recordings.Step) {
 		if fresh {
 			s.lines("call", i+1, strings.Lines(Arguments(a.Call)))
 		}
-		switch {
-		case !s.fresh(a.Ended):
-		case s.Lines != nil:
-			s.lines("result", i+1, s.Lines(a.Result))
-		default:
-			s.lines("result", i+1, strings.Lines(a.Result.Sent))
+		if s.fresh(a.Ended) {
+			s.lines("result", i+1, s.output(a.Result))
+		}
+	}
+}
+
+// output falls back on the sent text where the raw output is not at hand.
+func (s *search) output(result *recordings.Result) iter.Seq[string] {
+	if !s.Raw {
+		return strings.Lines(result.Sent)
+	}
+	return func(yield func(string) bool) {
+		raw, err := s.rec.Open(result)
+		if err != nil {
+			raw = io.NopCloser(strings.NewReader(result.Sent))
+		}
+		defer raw.Close()
+		for line, err := range termtext.Lines(raw) {
+			if err != nil || s.ctx.Err() != nil || !yield(line) {
+				return
+			}
 		}
 	}
 }
