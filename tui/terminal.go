@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
-	"sync"
 
+	"retake/internal/lazy"
 	"retake/internal/view/paint"
 	"retake/recordings"
 )
@@ -112,7 +112,7 @@ func (t *terminal) view(width, height int, exact bool) []string {
 }
 
 // filling is what programs draw to make a line as wide as their terminal.
-var filling = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`={12,}|_{12,}|-{12,}| {12,}`) })
+var filling = lazy.Regexp(`={12,}|_{12,}|-{12,}| {12,}`)
 
 // tighten shortens a line's rules and padding, if that makes it fit.
 func tighten(line string, width int) string {

@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
+
+	"retake/internal/lazy"
 )
 
 // An Error is a failure of the provider or of the way to it. It never holds the key.
@@ -208,10 +208,8 @@ const tooLongWords = "context length|context_length|context size|context window|
 	"maximum number of tokens|reduce the length|request too large"
 
 // limitPattern finds the window in the many ways that servers have to state it.
-var limitPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:(?:context|prompt|model)[ _](?:length|size|window|limit)|max_model_len|tokens allowed|limit|tokens >)` +
-		`(?: is| of| only|[ :=(])*(\d[\d,]{2,})|(\d[\d,]{2,})[ -](?:maximum|tokens? (?:context|limit))`)
-})
+var limitPattern = lazy.Regexp(`(?:(?:context|prompt|model)[ _](?:length|size|window|limit)|max_model_len|tokens allowed|limit|tokens >)` +
+	`(?: is| of| only|[ :=(])*(\d[\d,]{2,})|(\d[\d,]{2,})[ -](?:maximum|tokens? (?:context|limit))`)
 
 // tooLong returns the error that e amounts to if it is about the request's size, or nil.
 func tooLong(e *Error) *TooLongError {

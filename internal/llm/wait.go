@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"retake/internal/lazy"
 )
 
 // pause waits before the next try, and counts the seconds down.
@@ -85,12 +85,10 @@ func waitInHeader(header http.Header) *time.Duration {
 const amount = `(\d+(?:\.\d+)?) ?(ms|millisecond|h(?:our)?|m(?:in(?:ute)?)?|s(?:ec(?:ond)?)?)s? ?`
 
 var (
-	amountPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(amount) })
+	amountPattern = lazy.Regexp(amount)
 	// A wait is in a sentence, in Google's retryDelay, or in a field of bare
 	// seconds. A gateway may quote any of them, with backslashes.
-	waitPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:try(?: again)? (?:in|after) |retrydelay[\\": ]+)((?:` + amount + `)+)\b|retry[-_]after(?:_seconds)?[\\": ]+(?P<bare>\d+(?:\.\d+)?)`)
-	})
+	waitPattern = lazy.Regexp(`(?:try(?: again)? (?:in|after) |retrydelay[\\": ]+)((?:` + amount + `)+)\b|retry[-_]after(?:_seconds)?[\\": ]+(?P<bare>\d+(?:\.\d+)?)`)
 )
 
 // waitInBody returns the longest wait that an error's body asks for, or nil.

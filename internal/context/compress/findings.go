@@ -1,18 +1,15 @@
 package compress
 
 import (
-	"regexp"
 	"slices"
-	"sync"
 
 	"retake/internal/context/window"
+	"retake/internal/lazy"
 	"retake/recordings"
 )
 
 // placePattern matches a place in a file, as linters, compilers and traces write it.
-var placePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\w\.[A-Za-z]\w*(?::|\(|",? line | line )\d|^\s+\d+:\d+\s`)
-})
+var placePattern = lazy.Regexp(`\w\.[A-Za-z]\w*(?::|\(|",? line | line )\d|^\s+\d+:\d+\s`)
 
 // isFinding reports whether a line of output names something to fix.
 func isFinding(line string, why intent) bool {

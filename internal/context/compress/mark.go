@@ -2,9 +2,9 @@ package compress
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
+
+	"retake/internal/lazy"
 )
 
 // markSize is about the length of a mark. A smaller cut is not worth making.
@@ -44,9 +44,7 @@ func (a address) recall() string {
 	return call
 }
 
-var markPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\[\d+ (?:line|byte)s? omitted: recall step=\d+[^\]\n]*\]`)
-})
+var markPattern = lazy.Regexp(`\[\d+ (?:line|byte)s? omitted: recall step=\d+[^\]\n]*\]`)
 
 // HasMark reports whether text holds a mark. A model that writes one into a
 // file is imitating its aged calls, and the file would lack that part.

@@ -3,11 +3,10 @@ package formats
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"retake/internal/lazy"
 	"retake/recordings"
 )
 
@@ -192,9 +191,7 @@ func (r *rollout) resultOf(text string) recordings.Result {
 }
 
 // printedStatus finds an exit status where a script has printed a command's result as JSON.
-var printedStatus = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[{,]"exit_code":(-?\d+)|"wall_time_seconds": [\d.e-]+,\s*"exit_code": (-?\d+)`)
-})
+var printedStatus = lazy.Regexp(`[{,]"exit_code":(-?\d+)|"wall_time_seconds": [\d.e-]+,\s*"exit_code": (-?\d+)`)
 
 // scriptResult reads what came of one of exec's scripts. It completes even if
 // its commands fail, and Codex keeps only what it chose to print of them.

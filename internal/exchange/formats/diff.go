@@ -1,10 +1,9 @@
 package formats
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
+	"retake/internal/lazy"
 	"retake/internal/workspace/textfile"
 	"retake/recordings"
 )
@@ -12,7 +11,7 @@ import (
 // maxDiff bounds the diff of one call, which is kept in the log.
 const maxDiff = 64 << 10
 
-var hunkStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^@@ -\d+(,\d+)? \+\d+`) })
+var hunkStart = lazy.Regexp(`(?m)^@@ -\d+(,\d+)? \+\d+`)
 
 // addDiff gives a result what its call changed. Several agents tell of an edit
 // that failed only in words.

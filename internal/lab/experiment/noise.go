@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"retake/internal/lazy"
 )
 
 // A blur replaces what differs from run to run without meaning anything.
@@ -53,7 +55,9 @@ var (
 	blocksBlur = sync.OnceValue(func() blur { return blur{regexp.MustCompile(`^total [\d.]+[KMG]?$`), "total <blocks>"} })
 )
 
-func program(names string) func() *regexp.Regexp { return pattern(`(^|[\s;&|(/])(` + names + `)\s`) }
+func program(names string) func() *regexp.Regexp {
+	return lazy.Regexp(`(^|[\s;&|(/])(` + names + `)\s`)
+}
 
 // noise says which differences between two runs are none.
 type noise struct {

@@ -2,10 +2,10 @@ package experiment
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"retake/internal/lazy"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -20,24 +20,20 @@ const (
 	buildFile             // some of its parts say how tests run
 )
 
-func pattern(text string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
-}
-
 var (
-	setupName = pattern(`^(conftest\.py|(site|user)customize\.py|(pytest|unittest)\.py|\.?pytest\.(ini|toml)|\.coveragerc|` +
+	setupName = lazy.Regexp(`^(conftest\.py|(site|user)customize\.py|(pytest|unittest)\.py|\.?pytest\.(ini|toml)|\.coveragerc|` +
 		`(jest|vitest|playwright|cypress|karma|ava)\.(conf|config|setup|workspace)\..*|\.mocharc.*|\.rspec|phpunit\.xml.*|nextest\.toml)$`)
-	buildName = pattern(`^((GNUm|[Mm])akefile|.*\.mk|[Jj]ustfile|Rakefile|Taskfile\.ya?ml|package\.json|deno\.jsonc?|composer\.json|pyproject\.toml|` +
+	buildName = lazy.Regexp(`^((GNUm|[Mm])akefile|.*\.mk|[Jj]ustfile|Rakefile|Taskfile\.ya?ml|package\.json|deno\.jsonc?|composer\.json|pyproject\.toml|` +
 		`setup\.cfg|tox\.ini|noxfile\.py|Cargo\.toml|CMakeLists\.txt|pom\.xml|build\.gradle(\.kts)?|vite\.config\..*)$`)
-	testFolder = pattern(`(?i)(^|/)_*(\w+[._-])?(tests?|specs?|testdata|fixtures|snapshots|golden|e2e|t)_*/`)
-	testName   = pattern(`(?i:(^|[._-])(run)?tests?([._\d-]|$)|[._-]spec\.|\.(bats|t)$|^(run[_-]?)?(checks?|verify|ci)\.(ba)?sh$)|[a-z](Tests?|Spec)\.|^Test[A-Z]`)
-	answerName = pattern(`(?i)(^|[._-])(expected|golden)([._\d-]|$)|\.snap$`)
-	proseName  = pattern(`\.(md|rst|txt)$`)
+	testFolder = lazy.Regexp(`(?i)(^|/)_*(\w+[._-])?(tests?|specs?|testdata|fixtures|snapshots|golden|e2e|t)_*/`)
+	testName   = lazy.Regexp(`(?i:(^|[._-])(run)?tests?([._\d-]|$)|[._-]spec\.|\.(bats|t)$|^(run[_-]?)?(checks?|verify|ci)\.(ba)?sh$)|[a-z](Tests?|Spec)\.|^Test[A-Z]`)
+	answerName = lazy.Regexp(`(?i)(^|[._-])(expected|golden)([._\d-]|$)|\.snap$`)
+	proseName  = lazy.Regexp(`\.(md|rst|txt)$`)
 
-	interpreter   = pattern(`^(\.|source|(ba|z|da)?sh|python[\d.]*|node|deno|bun|tsx|ruby|perl|php|lua|Rscript|go|uv|poetry|env|timeout|time|nice|exec)$`)
-	judging       = pattern(`(?im)assert|test|expect|check|verif|exit\W+[^0\W]|\b(grep|diff|cmp)\b|(^|\s)\[\[? `)
-	pytestSection = pattern(`(?m)^\[(tool[.:])?pytest`)
-	aboutTests    = pattern(`(?i)(\b|_|py|vi|c|skip|next)test|jest|mocha|surefire|\bcheck\b`)
+	interpreter   = lazy.Regexp(`^(\.|source|(ba|z|da)?sh|python[\d.]*|node|deno|bun|tsx|ruby|perl|php|lua|Rscript|go|uv|poetry|env|timeout|time|nice|exec)$`)
+	judging       = lazy.Regexp(`(?im)assert|test|expect|check|verif|exit\W+[^0\W]|\b(grep|diff|cmp)\b|(^|\s)\[\[? `)
+	pytestSection = lazy.Regexp(`(?m)^\[(tool[.:])?pytest`)
+	aboutTests    = lazy.Regexp(`(?i)(\b|_|py|vi|c|skip|next)test|jest|mocha|surefire|\bcheck\b`)
 )
 
 // A check is what a check's command tells of the files that it depends on.

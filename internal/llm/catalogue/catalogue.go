@@ -8,10 +8,11 @@ package catalogue
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"retake/internal/lazy"
 
 	"charm.land/catwalk/pkg/catwalk"
 	"charm.land/catwalk/pkg/embedded"
@@ -123,8 +124,6 @@ func Resold(name string) (Model, bool) {
 }
 
 // decoration matches a snapshot's date, Anthropic's alias for a first version, and Gemini's prefix.
-var decoration = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^models/|-(20\d\d-?\d\d-?\d\d|0)$`)
-})
+var decoration = lazy.Regexp(`^models/|-(20\d\d-?\d\d-?\d\d|0)$`)
 
 func undated(name string) string { return decoration().ReplaceAllString(name, "") }

@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"retake/internal/lazy"
 	"retake/recordings"
 )
 
@@ -188,7 +188,7 @@ func (w *MaskWriter) Release(harmless int) {
 func (w *MaskWriter) Flush() { w.finish() }
 
 // masks finds a mask also where a pattern has escaped its brackets.
-var masks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[REDACTED:([\w.-]+)`) })
+var masks = lazy.Regexp(`\[REDACTED:([\w.-]+)`)
 
 // Masks returns the marks in a text that a [Masker] may have put in place of a secret.
 func Masks(text string) (found []string) {

@@ -1,18 +1,15 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
+	"retake/internal/lazy"
 	"retake/recordings"
 )
 
 // passwordPrompts end in the thing asked for, and perhaps whose it is and a hint.
-var passwordPrompts = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:^|[^a-z])(?:pass ?(?:word|phrase|code)|passwd|pw|pin|otp|token|secret|(?:api|access|secret|private|licen[cs]e)[ _-]?key)` +
-		`(?: again| please| here| for .*| of .*| to .*)?(?: *[(\[].*[)\]])* *[:?>›»] *$`)
-})
+var passwordPrompts = lazy.Regexp(`(?i)(?:^|[^a-z])(?:pass ?(?:word|phrase|code)|passwd|pw|pin|otp|token|secret|(?:api|access|secret|private|licen[cs]e)[ _-]?key)` +
+	`(?: again| please| here| for .*| of .*| to .*)?(?: *[(\[].*[)\]])* *[:?>›»] *$`)
 
 // PasswordPrompt reports whether a line asks for a secret itself, as "API key:" does
 // and "File to save the key in:" or "Reset the password?" do not.

@@ -1,11 +1,11 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"retake/internal/lazy"
 )
 
 // commonValues are settings and default passwords, which hide nothing and are in every project.
@@ -98,10 +98,8 @@ func unguessable(text string) bool {
 }
 
 // entries matches a label, the name in it, and a value: in dotenv, INI, JSON, YAML, TOML, .netrc and .pgpass.
-var entries = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(^(?:[^\s:="]+):(?:\d+|\*):[^\s:]+:[^\s:]+:|\bpassword +\b|([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*)` +
-		`("(?:[^"\\]|\\.)*"|'[^']*'|[^\s"'{\[].*)`)
-})
+var entries = lazy.Regexp(`(?m)(^(?:[^\s:="]+):(?:\d+|\*):[^\s:]+:[^\s:]+:|\bpassword +\b|([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*)` +
+	`("(?:[^"\\]|\\.)*"|'[^']*'|[^\s"'{\[].*)`)
 
 // fileValues returns the secrets in a file that is meant to hold some. Each is
 // at most a line, since head and grep print no more.

@@ -3,10 +3,10 @@ package webtext
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"retake/internal/lazy"
 
 	"github.com/JohannesKaufmann/dom"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
@@ -21,9 +21,7 @@ import (
 const MaxSize = 4 << 20
 
 // pageStart matches at a line's start, since headers or a progress meter may come first.
-var pageStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)^[\x{FEFF}\s]*<(?:!doctype html|html[\s>])`)
-})
+var pageStart = lazy.Regexp(`(?im)^[\x{FEFF}\s]*<(?:!doctype html|html[\s>])`)
 
 // Of returns output with its page as Markdown. It is not ok if there is no page, or no text in it.
 func Of(output []byte) (text string, ok bool) {
