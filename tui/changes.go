@@ -58,6 +58,8 @@ type changes struct {
 	hunks    []hunk
 	cursor   int
 	comments map[anchor]string // which are in the draft too
+	reverted []anchor          // where each undo returns to
+	seek     anchor            // for the cursor after the next load, if it is not to stay
 
 	top      scroller
 	sidebar  list
@@ -85,8 +87,8 @@ func (c *changes) actions() []action {
 			{"", "tab", onChanges, do(c.switchScope), "show the whole session, or the last turn"},
 		},
 		only(c.session.live,
-			action{"", "r", onChanges, c.onHunk(func(h hunk) { c.revert(h.Part(h.n+1), h.name()) }), "revert this hunk, and tell the agent"},
-			action{"", "R", onChanges, c.onHunk(func(h hunk) { c.revert(h.Part(0), h.Path) }), "revert this whole file"},
+			action{"", "r", onChanges, c.onHunk(func(h hunk) { c.revert(h, h.n+1, h.name()) }), "revert this hunk, and tell the agent"},
+			action{"", "R", onChanges, c.onHunk(func(h hunk) { c.revert(h, 0, h.Path) }), "revert this whole file"},
 			action{"", "u", onChanges, do(c.undo), "undo the last revert"},
 			action{"", "c", onChanges, c.onHunk(c.comment), "comment on this hunk, in your next message"},
 			action{"", "s", onChanges, do(c.send), "send your comments"},
@@ -152,7 +154,7 @@ func (c *changes) refresh() {
 		c.selectHunk(c.cursor)
 	}
 	c.wanted.timeline, c.wanted.tree = c.timeline.Timeline, cmp.Or(c.timeline.LastKnown(), &recordings.Checkpoint{}).Tree
-	if c.loading || c.wanted == c.shown {
+	if c.loading || c.reverting || c.wanted == c.shown {
 		return
 	}
 	s, turns, store := c.wanted, review.Turns(c.timeline.Timeline), checkpoint.Store{Dir: c.options.Store.Dir}
@@ -177,6 +179,7 @@ func (c *changes) take(s scope, files []*review.File) {
 	if len(c.hunks) > 0 && s.turn == c.shown.turn {
 		was = c.hunks[c.cursor].anchor()
 	}
+	was, c.seek = cmp.Or(c.seek, was), anchor{}
 	c.loading, c.shown, c.files, c.hunks = false, s, files, nil
 	for _, f := range files {
 		for n := range f.Hunks {
@@ -227,20 +230,29 @@ func (c *changes) jump(h hunk) {
 	c.tell(fmt.Sprintf("step %d wrote %s · enter opens it · D returns to the changes", step.N, h.name()))
 }
 
-func (c *changes) revert(part review.Part, name string) {
-	c.carryOut(harness.Revert{Part: part}, "reverted "+name+" · u undoes that")
+func (c *changes) revert(h hunk, part int, name string) {
+	c.carryOut(harness.Revert{Part: h.Part(part)}, func() {
+		c.reverted = append(c.reverted, h.anchor())
+		c.tell("reverted " + name + " · u undoes that")
+	})
 }
 
 func (c *changes) undo() {
-	if part, found := review.LastRevert(c.timeline.Timeline); found {
-		c.carryOut(harness.Revert{Part: part, Undo: true}, "undid the revert of "+string(part.Was))
-	} else {
+	part, found := review.LastRevert(c.timeline.Timeline)
+	if !found {
 		c.tell("there is no revert to undo")
+		return
 	}
+	c.carryOut(harness.Revert{Part: part, Undo: true}, func() {
+		if last := len(c.reverted) - 1; last >= 0 {
+			c.seek, c.reverted = c.reverted[last], c.reverted[:last]
+		}
+		c.tell("undid the revert of " + string(part.Was))
+	})
 }
 
 // carryOut ignores a key that was meant for what is no longer on the screen.
-func (c *changes) carryOut(verb harness.Revert, remark string) {
+func (c *changes) carryOut(verb harness.Revert, next func()) {
 	if c.reverting || c.loading {
 		return
 	}
@@ -254,7 +266,7 @@ func (c *changes) carryOut(verb harness.Revert, remark string) {
 		case c.timeline.LastKnown() == before:
 			c.tell("that will be done when the step under way has ended")
 		default:
-			c.tell(remark)
+			next()
 		}
 	})
 }

@@ -33,7 +33,7 @@ func TestReviewRevertCommentAndRewind(t *testing.T) {
 	ui.Press("down").Sees("A quarter of a hundred.").Press("enter").Sees("step 2 wrote count.js:25")
 	ui.Press("D").Sees("2/2").Press("r").FileIs("count.js", counted("= 3;", "= three;")).SeesNo("二十五")
 	ui.Sees("reverted count.js:25").Press("u").Sees("count = 二十五;", "undid the revert")
-	ui.Press("down").Sees("A quarter of a hundred.").Press("r").SeesNo("二十五").Sees("u undoes")
+	ui.Sees("A quarter of a hundred.").Press("r").SeesNo("二十五").Sees("u undoes")
 	ui.Press("c").Enter("use digits").Sees("❯ use digits", "send 1 comment").Press("s")
 	ui.Sees("you reverted count.js:25", "Noted.").Idle()
 	ui.ModelWasTold("The user reverted a change to count.js").ModelWasTold("On count.js:3: use digits")

@@ -112,16 +112,29 @@ func (c *whyCmd) read(name string) (path string, text []byte, err error) {
 	return path, text, err
 }
 
-// sessionsAround reads the sessions whose workspace holds a file.
+// sessionsAround reads the sessions whose workspace holds a file, and their children.
 func (c *whyCmd) sessionsAround(path string) (sessions []review.Witness, _ error) {
-	infos, err := c.sessions.store.List()
+	store := c.sessions.store
+	infos, err := store.List()
+	if err != nil {
+		return nil, err
+	}
+	paths := map[string]string{}
 	for _, info := range infos {
 		root, err := realpath.Resolve(info.Workspace)
 		inside, holds := realpath.Within(root, path)
-		if err != nil || !holds || info.Workspace == "" {
+		if err == nil && holds && info.Workspace != "" {
+			paths[info.ID] = inside
+		}
+	}
+	ids, err := store.IDs()
+	for _, id := range ids {
+		parent, _ := recordings.ParentOf(id)
+		inside := cmp.Or(paths[id], paths[parent])
+		if inside == "" {
 			continue
 		}
-		if rec, err := c.sessions.store.Read(info.ID); err != nil {
+		if rec, err := store.Read(id); err != nil {
 			c.warn("%v", err)
 		} else {
 			sessions = append(sessions, review.Witness{Recording: rec, Path: inside})

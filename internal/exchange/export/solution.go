@@ -58,6 +58,9 @@ func (s *session) solve(t, own *recordings.Timeline) (*solution, error) {
 			}
 		}
 	}
+	if slices.ContainsFunc(t.Pending, func(e *recordings.Event) bool { return e.Change != nil && e.Change.Revert != nil }) {
+		s.Warn("session %s: a change was reverted after the last step, and the solution still makes it", s.rec.ID)
+	}
 	return solved, nil
 }
 
