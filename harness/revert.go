@@ -28,7 +28,7 @@ func (c *snapshots) revert(ctx context.Context, v Revert) error {
 	if err := errors.Join(c.workspaceExists(), c.settle()); err != nil {
 		return err
 	}
-	c.attend(ctx)
+	c.appear(ctx)
 	if err := c.rescan(ctx); err != nil {
 		return fmt.Errorf("cannot save the present files, so nothing was reverted: %w", err)
 	}

@@ -45,14 +45,9 @@ func (c *snapshots) close() error {
 	return c.workspace.Close()
 }
 
-// attend keeps rewinds by other sessions out until [snapshots.end].
-func (c *snapshots) attend(ctx context.Context) {
-	c.appear(ctx)
-}
-
 // begin takes in what has changed since the last turn.
 func (c *snapshots) begin(ctx context.Context) error {
-	c.attend(ctx)
+	c.appear(ctx)
 	t := c.journal.timeline
 	if t.Last().N > 0 || c.latest != nil {
 		return c.scan(ctx)
@@ -63,6 +58,7 @@ func (c *snapshots) begin(ctx context.Context) error {
 	return nil
 }
 
+// appear keeps rewinds by other sessions out until [snapshots.end].
 func (c *snapshots) appear(ctx context.Context) {
 	if c.workspace != nil && c.presence == nil {
 		// A store that cannot take this cannot take a checkpoint either, and says so then.
