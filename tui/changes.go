@@ -56,6 +56,7 @@ type changes struct {
 
 	files    []*review.File
 	hunks    []hunk
+	failure  error // of the last load
 	cursor   int
 	comments map[anchor]string // which are in the draft too
 	reverted []anchor          // where each undo returns to
@@ -165,9 +166,7 @@ func (c *changes) refresh() {
 	c.work(func() done {
 		files, err := review.Files(store, turns)
 		return func() {
-			if err != nil {
-				c.fail(fmt.Errorf("cannot read the changes: %w", err))
-			}
+			c.failure = err
 			c.take(s, files)
 		}
 	})

@@ -69,6 +69,8 @@ func (c *changes) nothing() string {
 	switch {
 	case c.loading:
 		return ""
+	case c.failure != nil:
+		return c.Bad.Render("Cannot read the changes: " + paint.OneLine(c.failure.Error()))
 	case c.shown.tree == "" && c.timeline.Last().N > 0:
 		return c.Muted.Render("This session has no checkpoints. Each step's Diff tab has its edits.")
 	case c.shown.session || c.shown.turn <= 1:
@@ -306,8 +308,10 @@ func (c *changes) viewHints() string {
 	case len(c.hunks) > 0:
 		state = c.Muted.Render(fmt.Sprintf("%d/%d", c.cursor+1, len(c.hunks)))
 	}
-	hints := []string{"enter", "its step", "tab", "scope", "↑↓", "hunk", "←→", "file"}
-	if c.session.live {
+	hints := []string{"enter", "its step", "↑↓", "hunk", "←→", "file", "tab", "turn or session"}
+	if len(c.hunks) == 0 {
+		hints = []string{"tab", "turn or session"}
+	} else if c.session.live {
 		hints = append([]string{"r", "revert", "c", "comment"}, hints...)
 	}
 	if n := len(c.comments); n > 0 {

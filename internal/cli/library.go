@@ -39,6 +39,7 @@ const (
 	readFile   fileUse = iota // it is read where it is, without its checkpoints
 	importFile                // it becomes a stored session
 	unpackFile                // it goes into a store that lasts as long as the command
+	playFile                  // a bundle is unpacked, for its checkpoints; any other is read
 	refuseFile
 )
 
@@ -115,9 +116,9 @@ func (l *library) locate(name string, how lookup) (store recordings.Store, id st
 	switch {
 	case err == nil, how.file == refuseFile, !isPath(name):
 		return store, id, err
-	case how.file == readFile:
+	case how.file == readFile, how.file == playFile && !formats.IsBundle(name):
 		return store, "", nil
-	case how.file == unpackFile:
+	case how.file == unpackFile, how.file == playFile:
 		dir, err := tempdir.New()
 		if err != nil {
 			return store, "", err
@@ -131,6 +132,8 @@ func (l *library) locate(name string, how lookup) (store recordings.Store, id st
 	switch {
 	case err != nil:
 		return store, "", err
+	case len(ids) > 1 && how.file == playFile:
+		l.console.warn("this is the first of %d sessions in %s; retake import stores them all", len(ids), name)
 	case len(ids) != 1 && how.file == unpackFile:
 		return store, "", usagef("%s holds %d sessions; store them with retake import, and name one", name, len(ids))
 	case len(ids) != 1:

@@ -32,7 +32,7 @@ nothing. Space pauses, the arrows step, + and - change the speed, and q quits.`,
 		Example: "  retake replay last\n  retake replay trajectory.json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			s, err := e.sessions.find(args[0], lookup{})
+			s, err := e.sessions.find(args[0], lookup{file: playFile})
 			if err != nil {
 				return err
 			}

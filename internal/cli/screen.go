@@ -25,7 +25,7 @@ func (c screen) replay(ctx context.Context, s session) error {
 		return err
 	}
 	o := screenOptions(c.setup)
-	o.Recording, o.Branch, o.Notices = s.Recording, s.branch, s.Warnings
+	o.Store, o.Recording, o.Branch, o.Notices = s.store, s.Recording, s.branch, s.Warnings
 	return tui.Run(ctx, o)
 }
 

@@ -8,7 +8,8 @@ import (
 	"retake/recordings"
 )
 
-func isBundle(path string) bool {
+// IsBundle reports whether a file is one of retake's own bundles.
+func IsBundle(path string) bool {
 	in, err := open(path)
 	if err != nil {
 		return false

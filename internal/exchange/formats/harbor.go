@@ -148,7 +148,7 @@ func importLogs(store recordings.Store, dir string) (ids, warnings []string, err
 	entries, _ := os.ReadDir(dir) // without the folder there is no trajectory either
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if isRegular(path) && isBundle(path) {
+		if isRegular(path) && IsBundle(path) {
 			if ids, _, err = Import(store, path); !errors.Is(err, ErrBadInput) {
 				return ids, nil, err
 			}
