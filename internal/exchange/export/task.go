@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"retake/internal/lab/experiment"
+	"retake/internal/secrets/scrub"
 	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
@@ -138,16 +139,8 @@ func (s *session) layOut(dir string, whole *recordings.Checkpoint) error {
 	}
 	unnamed := slices.DeleteFunc(slices.Clone(start.Omitted), func(o recordings.Omission) bool { return s.sieve.Withholds(o.Path) })
 	s.warnOfOmissions(s.rec.ID, append(s.sieve.Differing(nil, whole), unnamed...))
-	found := map[string][]string{}
-	err = s.files().Walk(start, func(path string, e checkpoint.Entry) error {
-		content, err := s.files().Content(e)
-		if kinds := s.Redactor.Scan(content); len(kinds) > 0 {
-			found[path] = kinds
-		}
-		return err
-	})
-	s.warnOfSecrets(found)
-	return err
+	s.warnOfSecrets(scrub.SecretFiles(s.files(), []*recordings.Checkpoint{start}, s.Redactor))
+	return nil
 }
 
 func writeTaskFile(path, content string) error {

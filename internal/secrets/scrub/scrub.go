@@ -96,19 +96,18 @@ func move(from, to string) error {
 // SecretFiles returns the kinds of secret in each file of some checkpoints.
 // It passes over what the store cannot give, since that is no leak.
 func SecretFiles(files checkpoint.Store, checkpoints []*recordings.Checkpoint, r *redact.Redactor) map[string][]string {
-	found, seen := map[string][]string{}, map[checkpoint.Entry]bool{}
+	found, seen := map[string][]string{}, map[[2]string]bool{}
 	for _, c := range checkpoints {
 		_ = files.Walk(c, func(path string, e checkpoint.Entry) error {
-			if seen[e] && e.Kind == checkpoint.Folder {
+			version := [2]string{path, e.Hash}
+			if seen[version] {
 				return fs.SkipDir
 			}
-			if !seen[e] && e.Kind == checkpoint.File {
-				content, _ := files.Content(e)
-				if kinds := r.Scan(content); len(kinds) > 0 {
-					found[path] = kinds
-				}
+			seen[version] = true
+			content, _ := files.Content(e)
+			if kinds := r.Scan(content); len(kinds) > 0 {
+				found[path] = kinds
 			}
-			seen[e] = true
 			return nil
 		})
 	}
