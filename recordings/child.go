@@ -87,17 +87,25 @@ func (s Store) Family(id string) ([]string, error) {
 // Spent sums the usage of every branch. It is nil if no request was made.
 func (r *Recording) Spent() (sum *Usage) {
 	for _, e := range r.Events {
-		u := e.Usage()
-		if u == nil {
-			continue
-		}
-		sum = cmp.Or(sum, &Usage{})
-		sum.Input, sum.Output = sum.Input+u.Input, sum.Output+u.Output
-		sum.Cached, sum.CacheWrites = sum.Cached+u.Cached, sum.CacheWrites+u.CacheWrites
-		sum.Estimated = sum.Estimated || u.Estimated
-		if u.Cost != nil {
-			sum.Cost = new(*cmp.Or(sum.Cost, new(0.0)) + *u.Cost)
+		if u := e.Usage(); u != nil {
+			sum = cmp.Or(sum, &Usage{})
+			sum.Add(u)
 		}
 	}
 	return sum
+}
+
+// Add takes in what another request cost. More may be nil.
+func (u *Usage) Add(more *Usage) {
+	if more == nil {
+		return
+	}
+	u.Input += more.Input
+	u.Cached += more.Cached
+	u.CacheWrites += more.CacheWrites
+	u.Output += more.Output
+	u.Estimated = u.Estimated || more.Estimated
+	if more.Cost != nil {
+		u.Cost = new(*cmp.Or(u.Cost, new(0.0)) + *more.Cost)
+	}
 }

@@ -40,14 +40,12 @@ func overview(s *session, t *recordings.Timeline) []string {
 	if began := t.Steps[0].Event.Time; !began.IsZero() {
 		facts = append(facts, began.Format("2006-01-02 15:04 MST"))
 	}
-	var in, out int
+	var sum recordings.Usage
 	for _, step := range t.Steps {
-		if u := step.Reply.Usage; u != nil {
-			in, out = in+u.Input, out+u.Output
-		}
+		sum.Add(step.Reply.Usage)
 	}
-	if in > 0 {
-		facts = append(facts, fmt.Sprintf("%d tokens in, %d out", in, out))
+	if sum.Input > 0 {
+		facts = append(facts, fmt.Sprintf("%d tokens in, %d out", sum.Input, sum.Output))
 	}
 	return facts
 }

@@ -242,7 +242,7 @@ func (r *repairer) ask(ctx context.Context, step *recordings.Step) (*recordings.
 		return nil, err
 	}
 	r.Options.Settings.API, r.Options.Settings.Quirks = request.Settings.API, request.Settings.Quirks
-	r.count(reply.Usage)
+	r.Usage.Add(reply.Usage)
 	// Its words were said with hindsight, which no model has at that step.
 	return &recordings.Reply{Calls: reply.Calls, Model: reply.Model}, nil
 }
@@ -255,17 +255,4 @@ func (r *repairer) logCost() error {
 	notice := &recordings.Notice{Level: recordings.LevelInfo, Text: "blame asked the model for repairs", Usage: new(r.Usage)}
 	_, err := r.log.Append(recordings.Event{On: r.Branch, Author: recordings.Harness, Notice: notice})
 	return err
-}
-
-func (r *repairer) count(usage *recordings.Usage) {
-	if usage == nil {
-		return
-	}
-	r.Usage.Input += usage.Input
-	r.Usage.Cached += usage.Cached
-	r.Usage.CacheWrites += usage.CacheWrites
-	r.Usage.Output += usage.Output
-	if usage.Cost != nil {
-		r.Usage.Cost = new(*usage.Cost + *cmp.Or(r.Usage.Cost, new(0.0)))
-	}
 }
