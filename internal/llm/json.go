@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"retake/recordings"
 )
 
 // A writer builds JSON by hand. A logged hash must still match its request
@@ -81,11 +83,8 @@ func present(value json.RawMessage) bool {
 
 // marshal encodes a value that is known to be encodable, and leaves <, > and & as they are.
 func marshal(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return json.RawMessage(compact(out.Bytes()))
+	encoded, _ := recordings.Encode(value)
+	return json.RawMessage(compact(encoded))
 }
 
 // A loose is a string field for which some servers send another kind of
