@@ -113,7 +113,7 @@ func (c *whyCmd) read(name string) (path string, text []byte, err error) {
 }
 
 // sessionsAround reads the sessions whose workspace holds a file, and their children.
-func (c *whyCmd) sessionsAround(path string) (sessions []review.Witness, _ error) {
+func (c *whyCmd) sessionsAround(path string) (sessions []review.Session, _ error) {
 	store := c.sessions.store
 	infos, err := store.List()
 	if err != nil {
@@ -137,7 +137,7 @@ func (c *whyCmd) sessionsAround(path string) (sessions []review.Witness, _ error
 		if rec, err := store.Read(id); err != nil {
 			c.warn("%v", err)
 		} else {
-			sessions = append(sessions, review.Witness{Recording: rec, Path: inside})
+			sessions = append(sessions, review.Session{Recording: rec, Path: inside})
 		}
 	}
 	return sessions, err

@@ -225,7 +225,7 @@ func TestWhyFollowsALine(t *testing.T) {
 	} {
 		path, text := line[0], now[line[0]]
 		n := slices.Index(strings.Split(text, "\n"), line[1]) + 1
-		o, err := Why(t.Context(), b.store, []Witness{{b.rec, path}, {first, path}}, []byte(text), n)
+		o, err := Why(t.Context(), b.store, []Session{{b.rec, path}, {first, path}}, []byte(text), n)
 		b.must(err)
 		var got string
 		if o != nil {

@@ -20,25 +20,25 @@ type Origin struct {
 	Line            int
 }
 
-// A Witness is a session in whose workspace a file lies, and the file's path there.
-type Witness struct {
+// A Session is one in whose workspace a file lies, and the file's path there.
+type Session struct {
 	*recordings.Recording
 	Path string
 }
 
-// A deed is a step's move, in any session.
-type deed struct {
+// A candidate is a step's move, in any session, that may have written the line.
+type candidate struct {
 	Move
-	origin Origin // with the witness's path
+	origin Origin // with the session's path
 }
 
 // Why finds the step that wrote a line of a file. It is nil if none did, and
 // then comes with an error if some checkpoint could not be read. Lines count from 1.
-func Why(ctx context.Context, store checkpoint.Store, sessions []Witness, text []byte, line int) (*Origin, error) {
+func Why(ctx context.Context, store checkpoint.Store, sessions []Session, text []byte, line int) (*Origin, error) {
 	var damage error
 	// A rewind of only the conversation leaves the work of another branch in the files.
-	current, left := deeds(sessions)
-	for _, list := range [][]deed{current, left} {
+	current, left := candidates(sessions)
+	for _, list := range [][]candidate{current, left} {
 		trails := map[string]*trail{} // one for each workspace, since those may lie within each other
 		for _, d := range list {
 			if err := ctx.Err(); err != nil {
@@ -60,16 +60,16 @@ func Why(ctx context.Context, store checkpoint.Store, sessions []Witness, text [
 	return nil, damage
 }
 
-// deeds lists, the newest first, the steps of the current branches and of those that once were.
-func deeds(sessions []Witness) (current, left []deed) {
+// candidates lists, the newest first, the steps of the current branches and of those that once were.
+func candidates(sessions []Session) (current, left []candidate) {
 	for _, rec := range sessions {
 		listed := map[recordings.ID]bool{}
-		for i, branch := range livedIn(rec.Recording) {
+		for i, branch := range everCurrent(rec.Recording) {
 			t := rec.Timeline(branch)
 			for _, turn := range Turns(t) {
 				for _, m := range turn.Moves {
 					step := t.Steps[m.Step]
-					d := deed{m, Origin{Session: rec.ID, Branch: branch, Step: step, Task: turn.Task, Path: rec.Path}}
+					d := candidate{m, Origin{Session: rec.ID, Branch: branch, Step: step, Task: turn.Task, Path: rec.Path}}
 					switch {
 					case m.Step == 0 || listed[step.Event.ID]:
 					case i == 0:
@@ -82,15 +82,15 @@ func deeds(sessions []Witness) (current, left []deed) {
 			}
 		}
 	}
-	for _, list := range [][]deed{current, left} {
+	for _, list := range [][]candidate{current, left} {
 		slices.Reverse(list) // a clock may give two steps one time
-		slices.SortStableFunc(list, func(a, b deed) int { return b.origin.Step.Event.Time.Compare(a.origin.Step.Event.Time) })
+		slices.SortStableFunc(list, func(a, b candidate) int { return b.origin.Step.Event.Time.Compare(a.origin.Step.Event.Time) })
 	}
 	return current, left
 }
 
-// livedIn lists the current branch and then the others that have been. The rest ran in copies.
-func livedIn(rec *recordings.Recording) []string {
+// everCurrent lists the current branch and then the others that have been. The rest ran in copies.
+func everCurrent(rec *recordings.Recording) []string {
 	branches := []string{rec.Head()}
 	for _, e := range slices.Backward(rec.Events) {
 		branch := e.On

@@ -64,20 +64,20 @@ func (c *Change) writeDraft(root *os.Root, name string) (complete bool, err erro
 	if _, err := draft.Write(c.data); err != nil {
 		return false, err
 	}
-	return c.File.Info == nil || c.File.bequeath(draft), draft.Sync()
+	return c.File.Info == nil || c.File.copyMetadata(draft), draft.Sync()
 }
 
-// bequeath gives a new file this one's owner, mode and extended attributes, and
+// copyMetadata gives a new file this one's owner, mode and extended attributes, and
 // reports whether that leaves nothing behind, such as a second hard link.
-func (f *File) bequeath(heir *os.File) bool {
+func (f *File) copyMetadata(draft *os.File) bool {
 	stat, ok := f.Info.Sys().(*syscall.Stat_t)
-	if !ok || stat.Nlink > 1 || heir.Chown(int(stat.Uid), int(stat.Gid)) != nil {
+	if !ok || stat.Nlink > 1 || draft.Chown(int(stat.Uid), int(stat.Gid)) != nil {
 		return false
 	}
 	for name, value := range f.attributes {
-		_ = unix.Fsetxattr(int(heir.Fd()), name, []byte(value), 0) // the comparison tells
+		_ = unix.Fsetxattr(int(draft.Fd()), name, []byte(value), 0) // the comparison tells
 	}
-	return heir.Chmod(f.Info.Mode()) == nil && maps.Equal(attributes(heir), f.attributes)
+	return draft.Chmod(f.Info.Mode()) == nil && maps.Equal(attributes(draft), f.attributes)
 }
 
 // attributes returns a file's extended attributes. On Linux, its ACL is one.
