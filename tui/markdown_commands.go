@@ -22,7 +22,7 @@ func (c markdownCommands) actions(builtIn []action) (actions []action) {
 			name = ownPrefix + name
 		}
 		run := func(arg string) { c.send(strings.TrimSpace("/"+name+" "+arg), c.refuse) }
-		actions = append(actions, action{name, "", 0, run, strings.TrimSpace(command.Hint + " " + command.Description)})
+		actions = append(actions, action{name, "", 0, run, strings.TrimSuffix(command.Description+" · "+command.Hint, " · ")})
 	}
 	return actions
 }

@@ -22,10 +22,14 @@ func setBare(e *env, root *cobra.Command) {
 	flags.BoolVarP(&c.headless, "print", "p", false, "do the task without the interface, as run does, with its flags")
 	e.flags.add(root)
 	c.run.Flags().VisitAll(func(flag *pflag.Flag) {
-		if flags.Lookup(flag.Name) == nil {
-			flag.Hidden, c.runsOwn = true, append(c.runsOwn, flag)
-			flags.AddFlag(flag)
+		if flags.Lookup(flag.Name) != nil {
+			return
 		}
+		if !flag.Hidden {
+			c.runsOwn = append(c.runsOwn, flag)
+		}
+		flag.Hidden = true
+		flags.AddFlag(flag)
 	})
 }
 
