@@ -18,49 +18,38 @@ func (r reports) actions() []action {
 		only(r.session.live, action{"mcp", "", 0, do(r.servers), "show the MCP servers and their tools"})...)
 }
 
-// A bill adds up requests.
-type bill struct {
-	recordings.Usage
-	requests, unpriced int
-	dollars            float64
-}
-
-func (b *bill) add(u *recordings.Usage) {
-	b.Input, b.Cached, b.Output, b.Estimated = b.Input+u.Input, b.Cached+u.Cached, b.Output+u.Output, b.Estimated || u.Estimated
-	b.requests++
-	if u.Cost == nil {
-		b.unpriced++
-	} else {
-		b.dollars += *u.Cost
-	}
-}
-
 func (r reports) cost() {
-	var b bill
+	var used recordings.Usage
+	var requests, unpriced int
 	for _, e := range r.session.Events {
 		if usage := e.Usage(); usage != nil {
-			b.add(usage)
+			used.Add(usage)
+			requests++
+			if usage.Cost == nil {
+				unpriced++
+			}
 		}
 	}
-	if b.requests == 0 {
+	if requests == 0 {
 		r.tell("no model has been asked yet")
 		return
 	}
-	cost, about := fmt.Sprintf("$%.3f", max(b.dollars, r.session.status.Cost)), ""
-	if b.unpriced == b.requests {
-		cost = "unknown" + r.Muted.Render(" · set price in your settings")
-	} else if b.unpriced > 0 {
-		cost += r.Muted.Render(" · without " + paint.Plural(b.unpriced, "request") + " of unknown price")
+	cost, about := "unknown"+r.Muted.Render(" · set price in your settings"), ""
+	if used.Cost != nil {
+		cost = fmt.Sprintf("$%.3f", *used.Cost)
 	}
-	if b.Estimated {
+	if used.Cost != nil && unpriced > 0 {
+		cost += r.Muted.Render(" · without " + paint.Plural(unpriced, "request") + " of unknown price")
+	}
+	if used.Estimated {
 		about = "about "
 	}
 	row := func(label, text string) string { return r.Muted.Render(paint.Fit(label, 10)) + text }
 	r.sheet = &confirmation{display: r.display, title: "What this session has used, on all its branches", body: []string{
 		row("cost", cost),
-		row("requests", fmt.Sprint(b.requests)),
-		row("input", fmt.Sprintf("%s%s tokens, %d%% from the cache", about, paint.Count(b.Input), 100*b.Cached/max(1, b.Input))),
-		row("output", about+paint.Count(b.Output)+" tokens"),
+		row("requests", fmt.Sprint(requests)),
+		row("input", fmt.Sprintf("%s%s tokens, %d%% from the cache", about, paint.Count(used.Input), 100*used.Cached/max(1, used.Input))),
+		row("output", about+paint.Count(used.Output)+" tokens"),
 	}}
 }
 
