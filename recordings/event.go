@@ -166,6 +166,8 @@ type Message struct {
 	Text   string `json:"text"`
 	Source string `json:"source,omitempty"` // the gate or feature that speaks for the harness
 	Job    *Job   `json:"job,omitempty"`    // the one whose end it tells
+	// Instructions names the project's file that the text gives. No summary removes such a message.
+	Instructions string `json:"instructions,omitempty"`
 }
 
 // Notice is text for the person. The model never sees it.

@@ -54,7 +54,10 @@ func (c *runCmd) run(command *cobra.Command, args []string) (err error) {
 	if needInput {
 		args = args[:len(args)-1]
 	}
-	if c.task, c.late, err = joinInput(command.Context(), c.console, taskIn(args), needInput); err != nil {
+	if c.task, err = c.setup.Expand(taskIn(args)); err != nil {
+		return usage(err)
+	}
+	if c.task, c.late, err = joinInput(command.Context(), c.console, c.task, needInput); err != nil {
 		return err
 	}
 	if c.task == "" && c.resume == "" {

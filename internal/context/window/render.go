@@ -12,11 +12,12 @@ import (
 
 func (w *Window) summarised(step int) bool { return w.summary != nil && step <= w.summary.Through }
 
-// addEvents renders what comes before a step. No summary removes the user's words.
+// addEvents renders what comes before a step. No summary removes the user's words,
+// or their project's instructions.
 func (w *Window) addEvents(events []*recordings.Event, step int) {
 	for _, e := range events {
 		switch {
-		case e.Message != nil && e.Author == recordings.Human:
+		case e.Message != nil && (e.Author == recordings.Human || e.Message.Instructions != ""):
 			w.say(KindUser, step, e.Message.Text)
 		case w.summarised(step):
 		case e.Message != nil:
