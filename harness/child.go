@@ -19,6 +19,7 @@ type Child struct {
 
 	family *family
 	call   recordings.Call
+	answer *observation
 }
 
 type childKey struct{}
@@ -39,6 +40,9 @@ func (c *Child) Open() (*Session, error) {
 // the session follows its parent's mode, pauses and breakpoints, and its
 // questions go to the parent's person. It ends with ctx.
 func (c *Child) Run(ctx context.Context, session *Session, task string) (recordings.Outcome, error) {
+	if err := ctx.Err(); err != nil { // it was waiting for its turn
+		return recordings.Outcome{}, err
+	}
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	own, err := session.Subscribe(watching)
@@ -50,9 +54,10 @@ func (c *Child) Run(ctx context.Context, session *Session, task string) (recordi
 		return recordings.Outcome{}, err
 	}
 	t := &tie{family: c.family, session: session, news: ChildStatus{Call: c.call.ID}}
-	defer t.cut()
+	defer t.withdraw()
+	parents.Status.Pausing = false // there is no turn to pause yet
 	t.obey(parents.Status)
-	err = session.Send(task)
+	err, t.begun = session.Send(task), true
 	for err == nil && ctx.Err() == nil && !t.over() {
 		select {
 		case <-own.ready:

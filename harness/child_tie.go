@@ -17,6 +17,7 @@ type tie struct {
 	family  *family
 	session *Session // the child's
 
+	begun  bool   // it has its task
 	obeyed Status // the parent's, as last passed on
 	leave  func() // set while the parent has visitors
 	news   ChildStatus
@@ -53,7 +54,7 @@ func (t *tie) obey(parent Status) {
 	switch {
 	case parent.Pausing && !was.Pausing:
 		s.worker.pause()
-	case was.Pausing && !parent.Pausing && t.news.Activity != "":
+	case was.Pausing && !parent.Pausing:
 		_ = s.proceed(flowing) // it has a model and a task
 	}
 	if parent.Attending == 0 {
@@ -108,7 +109,7 @@ func (t *tie) question() *Question {
 	switch {
 	case child.Question != nil:
 		return child.Question
-	case !halted || t.news.Activity == "" || t.over():
+	case !halted || !t.begun || t.over():
 		return nil
 	case t.asked != nil && t.asked.Gate == childGate:
 		return t.asked
@@ -173,10 +174,4 @@ func (t *tie) pass(ctx context.Context, a Answer) (err error) {
 		err = errors.New("the user stopped the sub-agent")
 	}
 	return err
-}
-
-// cut leaves no trace of the child in its parent's status.
-func (t *tie) cut() {
-	t.withdraw()
-	t.family.status.set(func(status *Status) { status.Children = withChild(status.Children, t.news.Call) })
 }

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"retake/recordings"
-	"retake/tools"
 )
 
 // mostChildren is how many run side by side.
@@ -23,8 +22,8 @@ type family struct {
 	mu   sync.Mutex // held by a child that writes to the parent's log
 }
 
-// delegate gives call n of a step to a child. If that only reads, so are the
-// calls of its kind that follow, and they run side by side.
+// delegate gives call n of a step to a child. If that only reads, the calls
+// of its kind that follow run beside it.
 func (l *loop) delegate(ctx context.Context, step *recordings.Step, n int) error {
 	reads := func(n int) bool {
 		return n <= len(step.Actions) && l.toolbox.declare(step.Actions[n-1].Call).Effects().Kind == recordings.Researches
@@ -48,37 +47,39 @@ func (l *loop) delegate(ctx context.Context, step *recordings.Step, n int) error
 	var running errgroup.Group
 	running.SetLimit(mostChildren)
 	for _, n := range calls {
-		running.Go(func() error { return shielded(func() error { return f.raise(ctx, step, n) }) })
+		child, err := f.start(step, n)
+		if err != nil {
+			return errors.Join(err, running.Wait())
+		}
+		running.Go(func() error { return shielded(func() error { return f.await(ctx, child) }) })
 	}
 	return running.Wait()
 }
 
-// raise logs call n of a step, has a child do it, and logs its result.
-func (f *family) raise(ctx context.Context, step *recordings.Step, n int) error {
+// start makes a child for call n of a step, and logs the call.
+func (f *family) start(step *recordings.Step, n int) (*Child, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if ctx.Err() != nil {
-		return nil
-	}
 	child, err := f.newChild(f.toolbox.declare(step.Actions[n-1].Call))
 	if err != nil {
-		return fmt.Errorf("cannot start a sub-agent: %w", err)
+		return nil, fmt.Errorf("cannot start a sub-agent: %w", err)
 	}
-	defer child.Log.Close()
 	if err := f.journal.record(recordings.Event{Author: step.Event.Author, Call: &child.call}); err != nil {
-		return err
+		return nil, errors.Join(err, child.Log.Close())
 	}
-	o := f.toolbox.observe(child.call, f.settings.reducer(step.N, n, child.call))
-	done := func() tools.Result {
-		f.mu.Unlock()
-		defer f.mu.Lock()
-		return f.toolbox.run(context.WithValue(ctx, childKey{}, child), child.call, o)
-	}()
-	result, err := o.finish(done)
+	child.answer = f.toolbox.observe(child.call, f.settings.reducer(step.N, n, child.call))
+	return child, nil
+}
+
+// await has a child do its call, and logs the result.
+func (f *family) await(ctx context.Context, child *Child) error {
+	defer child.Log.Close()
+	done := f.toolbox.run(context.WithValue(ctx, childKey{}, child), child.call, child.answer)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	result, err := child.answer.finish(done)
 	result.Usage = child.Log.Snapshot().Spent()
-	event := recordings.Event{Result: result}
-	f.status.spend(-costOf(&event)) // it was counted as it arose
-	return errors.Join(err, f.journal.record(event))
+	return errors.Join(err, f.journal.record(recordings.Event{Result: result}))
 }
 
 func (f *family) newChild(call recordings.Call) (_ *Child, err error) {

@@ -83,7 +83,11 @@ func (f *feed) publish(u Update) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if u.Event != nil {
+	working := len(f.now.Children)
+	if u.Event != nil && u.Event.Result != nil {
+		f.now.Children = withChild(f.now.Children, u.Event.Result.Call)
+	}
+	if u.Event != nil && len(f.now.Children) == working { // a child's cost was counted as it arose
 		f.now.Cost += costOf(u.Event)
 	}
 	f.post(u)

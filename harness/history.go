@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"slices"
+
 	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
 )
@@ -13,8 +15,9 @@ type history struct {
 	// unsure says that the session has changed files since, as after a crash.
 	unsure bool
 
-	outside []dated[checkpoint.Outside]
-	starts  []dated[checkpoint.Start]
+	outside  []dated[checkpoint.Outside]
+	starts   []dated[checkpoint.Start]
+	children []int // those that have been read
 
 	// A checkpoint has all the outside changes up to its moment. That is when it
 	// was taken, or for one of a copy, the moment of what was copied.
@@ -39,13 +42,7 @@ func later[T any](list []dated[T], than recordings.ID) (values []T) {
 
 // historySince returns what has happened between a checkpoint of the log and the present, on a branch.
 func historySince(rec *recordings.Recording, branch string, then, now *recordings.Checkpoint, exact bool) checkpoint.History {
-	h := history{
-		rec: rec, moments: map[*recordings.Checkpoint]recordings.ID{},
-		ofStep: map[recordings.ID]recordings.ID{}, inCopies: map[string]recordings.ID{},
-	}
-	for _, e := range rec.Events {
-		h.read(e)
-	}
+	h := readHistory(rec)
 	if _, inCopy := h.inCopies[branch]; inCopy {
 		return checkpoint.History{} // nobody else works there
 	}
@@ -55,6 +52,17 @@ func historySince(rec *recordings.Recording, branch string, then, now *recording
 		h.forgetFiles()
 	}
 	return checkpoint.History{Outside: later(h.outside, moment), Starts: later(h.starts, moment)}
+}
+
+func readHistory(rec *recordings.Recording) *history {
+	h := &history{
+		rec: rec, moments: map[*recordings.Checkpoint]recordings.ID{},
+		ofStep: map[recordings.ID]recordings.ID{}, inCopies: map[string]recordings.ID{},
+	}
+	for _, e := range rec.Events {
+		h.read(e)
+	}
+	return h
 }
 
 func (h *history) read(e *recordings.Event) {
@@ -72,6 +80,7 @@ func (h *history) read(e *recordings.Event) {
 		h.readChange(e)
 	case e.Call != nil && !inCopy && mayChange(*e.Call):
 		h.start(e)
+		h.readChild(e)
 	case e.Restore != nil && !e.Restore.Complete:
 		h.start(e)
 	case e.Restore != nil:
@@ -106,6 +115,21 @@ func (h *history) readChange(e *recordings.Event) {
 	}
 	h.moments[e.Change], h.state = e.ID, e.Change
 	h.unsure = h.unsure && e.Author != recordings.Human
+}
+
+// readChild takes in the outside changes that only a call's child saw.
+func (h *history) readChild(e *recordings.Event) {
+	if e.Call.Child == 0 || slices.Contains(h.children, e.Call.Child) { // an edit copies a call
+		return
+	}
+	h.children = append(h.children, e.Call.Child)
+	child, err := h.rec.Child(e.Call.Child)
+	if err != nil {
+		return
+	}
+	for _, change := range readHistory(child).outside {
+		h.outside = append(h.outside, dated[checkpoint.Outside]{e.ID, change.value})
+	}
 }
 
 func (h *history) start(e *recordings.Event) {

@@ -57,6 +57,7 @@ func (m *model) actions() []action {
 		reports{m.panes}.actions(),
 		m.inspector.actions(),
 		m.timeline.actions(),
+		children{m.panes}.actions(),
 		navigator{m.panes}.actions(),
 		only(live, action{"", "enter", onInput, do(m.submit), "send; queued if the agent is busy"}),
 		only(live, m.input.actions()...),

@@ -41,6 +41,7 @@ type display struct {
 	ctx           context.Context
 	options       Options
 	screen        screen
+	leave         func() // if set, quitting goes back to another screen
 
 	title   string // of the window
 	hint    string // a short remark, until the next key
@@ -121,7 +122,13 @@ func (d *display) View() tea.View {
 // start runs a command once this update is over.
 func (d *display) start(cmd tea.Cmd) { d.cmds = append(d.cmds, cmd) }
 
-func (d *display) quit() { d.start(tea.Quit) }
+func (d *display) quit() {
+	if d.leave != nil {
+		d.leave()
+		return
+	}
+	d.start(tea.Quit)
+}
 
 // work runs f on a goroutine of its own, and then what it returns.
 func (d *display) work(f func() done) { d.start(func() tea.Msg { return f() }) }

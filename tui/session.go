@@ -51,7 +51,7 @@ func (s *session) busy() bool {
 }
 
 func (s *session) asksAbout(action *recordings.Action) bool {
-	return s.question != nil && action != nil && s.question.Call.ID == action.Call.ID
+	return s.question != nil && action != nil && cmp.Or(s.question.For, s.question.Call.ID) == action.Call.ID
 }
 
 func (s *session) addDelta(d harness.Delta) {

@@ -241,8 +241,11 @@ func (s *story) Keys(keys ...tea.KeyPressMsg) *story {
 		for _, key := range keys {
 			screen.update(key)
 		}
-		if m, ok := screen.(*model); ok {
-			m.burst.end()
+		switch screen := screen.(type) {
+		case *model:
+			screen.burst.end()
+		case *visit:
+			screen.child.burst.end()
 		}
 		s.display.unchanged = false
 	}))

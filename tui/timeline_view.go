@@ -170,7 +170,7 @@ func (t *timeline) drawTail() (lines []string) {
 	if len(words) > 0 {
 		lines = append([]string{""}, t.labelled(t.Faint.Render(strconv.Itoa(len(t.Steps))), words)...)
 	}
-	if s.question != nil && s.question.Call.ID == "" {
+	if s.question != nil && s.question.Call.ID == "" && s.question.For == "" {
 		lines = append(append(lines, ""), t.labelled(t.Warn.Render("?"), t.drawQuestion(width))...)
 	}
 	queue := func(mark, text, remark string) {
@@ -242,6 +242,9 @@ func (t *timeline) drawWelcome(area rect) []string {
 
 func (t *timeline) drawCall(step *recordings.Step, i, width int) []string {
 	action := step.Actions[i]
+	if action.Child() > 0 {
+		return t.drawTask(action, width)
+	}
 	asked := t.session.asksAbout(action)
 	tool := paint.OneLine(action.Call.Tool)
 	if step.Event.Author == recordings.Human && step.Reply.Model == "" {

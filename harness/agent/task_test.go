@@ -147,15 +147,18 @@ func TestAChildAsksItsParentsPersonAndARewindUndoesIt(t *testing.T) {
 		_ = os.WriteFile(s.Workspace+"/.gitignore", []byte("big\n"), 0o600)
 		_ = os.WriteFile(s.Workspace+"/big", []byte(strings.Repeat("old\n", 1<<20)), 0o600)
 	}, task("make", true), shell("mkdir denied").Shell("touch a").Call("write", `{"path":"big","content":"new"}`), say("Made."), shell("touch a"), say("Done."))
-	h.do(harness.Answer{Question: h.question().ID, Decision: recordings.Pass, Always: true})
+	first := h.question()
+	h.must(os.WriteFile(h.Setup.Workspace+"/mine", nil, 0o600))
+	h.do(harness.Answer{Question: first.ID, Decision: recordings.Pass, Always: true})
 	h.do(harness.Answer{Question: h.question().ID, Decision: recordings.Pass})
 	h.ends(recordings.Done) // the parent's own call was not asked about
 	if !h.has("a") || h.has("denied") {
 		t.Fatal("the child's calls went wrong")
 	}
 	h.do(harness.Rewind{Target: harness.Target{Step: 0}})
-	if big := read(t, h.Setup.Workspace+"/big"); h.has("a") || len(big) != 4<<20 {
-		t.Errorf("after the rewind, a: %v; big has %d bytes", h.has("a"), len(big))
+	big := read(t, h.Setup.Workspace+"/big")
+	if h.has("a") || !h.has("mine") || len(big) != 4<<20 {
+		t.Errorf("after the rewind, a: %v; mine: %v; big has %d bytes", h.has("a"), h.has("mine"), len(big))
 	}
 }
 
@@ -168,6 +171,20 @@ func TestAParentsBreakpointStopsItsChild(t *testing.T) {
 	}
 	h.do(harness.Continue{})
 	if sent := h.ends(recordings.Done); sent[0] != "Nothing." {
+		t.Errorf("the parent got %q", sent)
+	}
+}
+
+func TestAVisitorPausesAnUnattendedChildAndLeaves(t *testing.T) {
+	release := make(chan struct{})
+	h := house(t, harness.ModeAuto, func(s *agent.Setup) { s.Unattended = true }, task("look", false), shell("ls").Until(release), say("Seen."), say("Done."))
+	leave := h.Attend()
+	h.until(func(s harness.Status) bool { return len(s.Children) == 1 })
+	h.do(harness.Pause{})
+	close(release)
+	h.question()
+	leave()
+	if sent := h.ends(recordings.Done); sent[0] != "Seen." {
 		t.Errorf("the parent got %q", sent)
 	}
 }
