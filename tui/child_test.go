@@ -35,7 +35,7 @@ func TestAChildAsksInItsParentsTimelineAndIsReplayedThere(t *testing.T) {
 	ui := withChildren(t, harness.ModeAsk, writer("count on"), edit("one", "two"), say("It says two."), say("Done."))
 	ui.Enter("go").Sees("? task  count on", "sub-agent 1 · may write", "? edit  notes.txt", "+ two").Enter("y")
 	ui.Sees("✓ task  count on", "It says two.", "Done.").Idle().FileIs("notes.txt", "two\n")
-	ui.Press(">").Sees("sub-agent 1 · < steps out", "❯ count on", "replay").Press("<").Sees("❯ go")
+	ui.Enter("/child").Sees("sub-agent 1 · < steps out", "❯ count on", "replay").Press("<").Sees("❯ go")
 
 	past := (&story{T: t}).open(Options{Recording: ui.log.Snapshot(), Store: ui.store})
 	past.Press("G", ">").Sees("❯ count on").Press("q").Sees("❯ go")
