@@ -52,3 +52,9 @@ func TestEscLeavesTheInspectorAndTheAgentGoesOn(t *testing.T) {
 	ui.Write("go", "")
 	ui.Sees("Finished.")
 }
+
+func TestTheStartScreenNamesTheInstructions(t *testing.T) {
+	ui := start(t, nil).Sees("/init drafts one")
+	ui.Write("CLAUDE.md", "Use tabs.")
+	ui.reopen(ui.store.Resume).Sees("Loaded CLAUDE.md")
+}

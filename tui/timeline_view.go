@@ -236,6 +236,11 @@ func (t *timeline) drawWelcome(area rect) []string {
 	} {
 		lines = append(lines, paint.Fit(tip[0], 8)+t.Muted.Render(tip[1]))
 	}
+	loaded := "No AGENTS.md here; /init drafts one."
+	if names := t.session.status.Instructions; len(names) > 0 {
+		loaded = "Loaded " + paint.OneLine(strings.Join(names, ", "))
+	}
+	lines = append(append(lines, ""), t.Muted.Lines(paint.Wrap(loaded, min(paint.Width(lines[1]), area.width-2)))...)
 	margin := strings.Repeat(" ", max(1, (area.width-paint.Width(lines[1]))/2))
 	return append(make([]string, max(0, (area.height-len(lines))/2)), paint.Indent(lines, margin, margin)...)
 }
