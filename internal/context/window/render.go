@@ -23,14 +23,15 @@ func (w *Window) addEvents(events []*recordings.Event, step int) {
 		case e.Message != nil:
 			w.say(KindHarness, step, e.Message.Text)
 		case e.Change != nil && e.Change.Revert != nil:
-			w.say(KindHarness, step, reverted(e.Change))
+			w.say(KindHarness, step, Reverted(e.Change))
 		case e.Change != nil && len(e.Change.Files) > 0:
 			w.say(KindHarness, step, "[Files changed outside this session: "+FileList(e.Change)+"]")
 		}
 	}
 }
 
-func reverted(c *recordings.Checkpoint) string {
+// Reverted is what the model is told of a revert.
+func Reverted(c *recordings.Checkpoint) string {
 	what := "[The user reverted a change to " + c.Revert.Path + ". Do not make it again unless asked."
 	if c.Revert.Undo {
 		what = "[The user undid their revert of " + c.Revert.Path + "."

@@ -63,6 +63,8 @@ func (b *trajectory) take(e *recordings.Event) {
 		b.add(e, atif.Step{Source: atif.SourceUser, Message: atif.Text(e.Message.Text)}, atif.StepFacts{})
 	case e.Message != nil:
 		b.add(e, atif.Step{Source: atif.SourceSystem, Message: atif.Text(e.Message.Text)}, atif.StepFacts{Source: cmp.Or(e.Message.Source, "harness")})
+	case e.Change != nil && e.Change.Revert != nil:
+		b.add(e, atif.Step{Source: atif.SourceSystem, Message: atif.Text(window.Reverted(e.Change))}, atif.StepFacts{Source: "revert"})
 	case e.Compaction != nil:
 		b.addCompaction(e)
 	case e.Settings != nil:
