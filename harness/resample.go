@@ -61,9 +61,6 @@ func (v Resample) do(ctx context.Context, s *Session, r *Result) error {
 	if model == nil {
 		return ErrNoModel
 	}
-	if v.N < 1 || v.N > mostSamples {
-		return fmt.Errorf("ask for 1 to %d samples", mostSamples)
-	}
 	var request Request
 	var rival recordings.ID
 	whose := "today's prompt"
@@ -85,23 +82,34 @@ func (v Resample) do(ctx context.Context, s *Session, r *Result) error {
 	if err != nil {
 		return err
 	}
+	samples, err := v.sample(ctx, s.journal, rival, func(ctx context.Context) (*recordings.Reply, error) {
+		return llm.Sender{Model: model}.Send(ctx, new(request))
+	})
+	r.Proposals = groupSamples(samples, whose)
+	return err
+}
+
+// sample logs N answers as proposals for a step.
+func (v Resample) sample(ctx context.Context, j *journal, rival recordings.ID, ask func(context.Context) (*recordings.Reply, error)) ([]*recordings.Event, error) {
+	if v.N < 1 || v.N > mostSamples {
+		return nil, fmt.Errorf("ask for 1 to %d samples", mostSamples)
+	}
 	samples := make([]*recordings.Event, v.N)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
 	for i := range samples {
 		group.Go(func() error {
-			reply, err := llm.Sender{Model: model}.Send(ctx, new(request))
+			reply, err := ask(ctx)
 			if err == nil {
-				samples[i], err = s.journal.attach(recordings.Event{Author: recordings.Model, Parent: rival, Proposal: reply})
+				samples[i], err = j.attach(recordings.Event{Author: recordings.Model, Parent: rival, Proposal: reply})
 			}
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return err
+		return nil, err
 	}
-	r.Proposals = groupSamples(samples, whose)
-	return nil
+	return samples, nil
 }
 
 // adoptPrompt puts another agent's prompt and tools in place of ours, as far
@@ -155,14 +163,22 @@ type Pick struct {
 
 func (pick Pick) do(_ context.Context, s *Session, _ *Result) error {
 	var picked recordings.Event
-	return s.worker.exclusivelyThen(func(ctx context.Context) error {
-		e := s.journal.log.Snapshot().Event(pick.Proposal)
-		if e == nil || e.Proposal == nil || s.journal.timeline.StepOf(e.Parent) == nil {
-			return fmt.Errorf("event %d is no proposal for a step of this branch", pick.Proposal)
+	return s.worker.exclusivelyThen(func(ctx context.Context) (err error) {
+		t := s.journal.timeline
+		if picked, err = pickOf(s.journal.log.Snapshot(), t, pick.Proposal); err != nil {
+			return err
 		}
-		reply := *e.Proposal
-		reply.Usage, reply.RequestHash = nil, "" // the proposal has them
-		picked = recordings.Event{Author: recordings.Model, Replaces: e.Parent, Step: &reply}
-		return s.branchBefore(ctx, s.journal.timeline.StepOf(e.Parent).Event, Target{Scope: pick.Scope, Previewed: pick.Previewed}, recordings.ForPick)
+		return s.branchBefore(ctx, t.StepOf(picked.Replaces).Event, Target{Scope: pick.Scope, Previewed: pick.Previewed}, recordings.ForPick)
 	}, func(ctx context.Context) error { return s.loop.takeAlone(ctx, picked) })
+}
+
+// pickOf returns the event that opens a proposal as a step.
+func pickOf(rec *recordings.Recording, t *recordings.Timeline, proposal recordings.ID) (recordings.Event, error) {
+	e := rec.Event(proposal)
+	if e == nil || e.Proposal == nil || t.StepOf(e.Parent) == nil {
+		return recordings.Event{}, fmt.Errorf("event %d is no proposal for a step of this branch", proposal)
+	}
+	reply := *e.Proposal
+	reply.Usage, reply.RequestHash = nil, "" // the proposal has them
+	return recordings.Event{Author: recordings.Model, Replaces: e.Parent, Step: &reply}, nil
 }

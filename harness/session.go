@@ -34,6 +34,7 @@ type Session struct {
 	proposer  *proposer
 	loop      *loop
 	person    *person
+	driver    *Driver // nil unless another agent takes the steps
 
 	mu       sync.Mutex
 	watchers []*watcher

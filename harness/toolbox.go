@@ -63,6 +63,9 @@ func (b *toolbox) stepNumbered(n int) *recordings.Step {
 
 // declare gives a call the effects that its tool says it has.
 func (b *toolbox) declare(call recordings.Call) recordings.Call {
+	if b.unwrapped == nil {
+		return call // another agent's tools are known only by name
+	}
 	return tools.Declare(b.unwrapped[call.Tool], call)
 }
 

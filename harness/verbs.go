@@ -21,6 +21,10 @@ var Verbs = []Verb{
 // Do carries out a verb.
 func (s *Session) Do(ctx context.Context, verb Verb) (Result, error) {
 	var result Result
+	if s.driver != nil {
+		err := s.driver.do(ctx, verb, &result)
+		return result, err
+	}
 	err := verb.do(ctx, s, &result)
 	return result, err
 }

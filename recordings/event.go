@@ -50,6 +50,7 @@ const (
 	TypeCheckpoint Type = "checkpoint"
 	TypeProposal   Type = "proposal"
 	TypeRestore    Type = "restore"
+	TypeAside      Type = "aside"
 )
 
 // An Event is one line of a log. It has exactly one payload, or none if a
@@ -85,6 +86,7 @@ type Event struct {
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"` // the parent is a step, or the session for step 0
 	Proposal   *Reply      `json:"proposal,omitempty"`   // a resample, never run; the parent is the step it competes with
 	Restore    *Restore    `json:"restore,omitempty"`
+	Aside      *Aside      `json:"aside,omitempty"` // the parent is a step, or the session
 }
 
 // kind returns the type that the payload implies, and whether it attaches.
@@ -110,6 +112,7 @@ func (e *Event) kind() (t Type, attaches bool) {
 		{e.Checkpoint != nil, true, TypeCheckpoint},
 		{e.Proposal != nil, true, TypeProposal},
 		{e.Restore != nil, true, TypeRestore},
+		{e.Aside != nil, true, TypeAside},
 	} {
 		if k.set {
 			return k.t, k.attaches
@@ -125,6 +128,8 @@ func (e *Event) Usage() *Usage {
 		return e.Step.Usage
 	case e.Proposal != nil:
 		return e.Proposal.Usage
+	case e.Aside != nil && e.Aside.Reply != nil:
+		return e.Aside.Reply.Usage
 	case e.Gate != nil:
 		return e.Gate.Usage
 	case e.Result != nil:

@@ -51,6 +51,7 @@ type Reply struct {
 	// Opaque holds fields that the provider wants back, such as signed reasoning.
 	Opaque      json.RawMessage `json:"opaque,omitempty"`
 	RequestHash string          `json:"request_hash,omitempty"` // SHA-256 of the body, in hex
+	Request     *Request        `json:"request,omitempty"`      // only another agent's is stored
 	Usage       *Usage          `json:"usage,omitempty"`
 	Millis      int64           `json:"ms,omitempty"`
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -54,10 +56,13 @@ func (c *contextCmd) run(command *cobra.Command, args []string) error {
 	case !given("step"):
 	case c.step < 1 || c.step > t.Last().N:
 		return usagef("there is no step %d; this branch has %d", c.step, t.Last().N)
-	case !compress.Requested(t.Steps[c.step].Event):
+	case t.Steps[c.step].Reply.Request == nil && !compress.Requested(t.Steps[c.step].Event):
 		return usagef("step %d was a person's, so no request was sent for it", c.step)
 	}
 	if !given("compress") && !given("context-window") {
+		if slices.ContainsFunc(t.Steps, func(step *recordings.Step) bool { return step.Reply.Request != nil }) {
+			return c.printStored(t)
+		}
 		return c.printRequests(ctx, sentRequests(s.Recording, t.Tip), t)
 	}
 	recorded := cmp.Or(t.Settings, &recordings.Settings{})
@@ -111,6 +116,31 @@ func (c *contextCmd) printRequests(ctx context.Context, requests iter.Seq2[llm.R
 			break
 		}
 	}
+	return differing(altered)
+}
+
+// printStored prints the requests of another agent, as they were sent.
+func (c *contextCmd) printStored(t *recordings.Timeline) error {
+	var altered []int
+	for step, parts := range t.Requests() {
+		if c.step != 0 && step.N != c.step {
+			continue
+		}
+		body, hash := strings.Join(parts, ""), step.Reply.RequestHash
+		if parts == nil || hash != "" && hash != llm.Hash([]byte(body)) {
+			altered = append(altered, step.N)
+		}
+		if c.step == 0 {
+			body = strings.NewReplacer("\n", "", "\r", "").Replace(body) // one line each
+		}
+		if _, err := c.stdout.Write(termtext.EscapeJSON(body + "\n")); err != nil {
+			return err
+		}
+	}
+	return differing(altered)
+}
+
+func differing(altered []int) error {
 	if len(altered) > 0 {
 		return failedf("%d request(s) differ from what was sent, the first at step %d; the log was edited or damaged", len(altered), altered[0])
 	}

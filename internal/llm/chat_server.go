@@ -59,17 +59,21 @@ func chatCall(call recordings.Call, args string) openai.ToolCall {
 	return openai.ToolCall{ID: call.ID, Type: openai.ToolTypeFunction, Function: openai.FunctionCall{Name: call.Tool, Arguments: args}}
 }
 
-func (chatWire) WholeReply(a Answer) []byte {
+func (a Answer) chatMessage() openai.ChatCompletionMessage {
 	message := openai.ChatCompletionMessage{Role: openai.ChatMessageRoleAssistant, Content: a.Text, ReasoningContent: a.Thought}
 	for _, call := range a.Calls {
 		message.ToolCalls = append(message.ToolCalls, chatCall(call, string(call.Args)))
 	}
+	return message
+}
+
+func (chatWire) WholeReply(a Answer) []byte {
 	return marshal(struct {
 		openai.ChatCompletionResponse
 		Usage chatUsage `json:"usage"`
 	}{openai.ChatCompletionResponse{
 		ID: a.ID, Object: "chat.completion", Created: time.Now().Unix(), Model: a.Model,
-		Choices: []openai.ChatCompletionChoice{{Message: message, FinishReason: openai.FinishReason(a.finish())}},
+		Choices: []openai.ChatCompletionChoice{{Message: a.chatMessage(), FinishReason: openai.FinishReason(a.finish())}},
 	}, a.chatUsage()})
 }
 

@@ -87,7 +87,7 @@ func (c *Client) Complete(ctx context.Context, req Request, watch func(Delta)) (
 			err = c.checkWhole(ctx, req, d)
 		}
 		usage := account(d.usage, len(sent.body), d.size)
-		c.charge(usage, req.Settings.Model)
+		c.endpoint.Charge(usage, req.Settings.Model)
 		spent.add(usage)
 		if err == nil || ctx.Err() != nil {
 			err = ctx.Err()

@@ -111,6 +111,7 @@ func (d *draft) startBlock(index int, start block) {
 	switch {
 	case b.Type == "tool_use":
 		b.call = d.startCall(start.Name)
+		b.call.id = start.ID
 		if present(start.Input) {
 			args = string(start.Input)
 		}

@@ -67,12 +67,12 @@ func noPrice(model string) error {
 		ErrNoPrice, model)
 }
 
-// charge prices a reply that the server has not.
-func (c *Client) charge(usage *recordings.Usage, model string) {
+// Charge prices a reply that the server has not.
+func (p *Endpoint) Charge(usage *recordings.Usage, model string) {
 	if usage.Cost != nil {
 		return
 	}
-	if price := c.Price(model); price != nil {
+	if price := p.price(model); price != nil {
 		usage.Cost = new(price.Cost(*usage))
 	}
 }

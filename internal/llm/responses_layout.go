@@ -10,6 +10,8 @@ const (
 	itemReasoning = "reasoning"
 	itemMessage   = "message"
 	itemCall      = "function_call"
+	// itemCustomCall is a call with plain text for arguments. Only other clients have such tools.
+	itemCustomCall = "custom_tool_call"
 )
 
 // A place is where an item stood in a response. It holds none of a message's

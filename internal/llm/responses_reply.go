@@ -29,6 +29,8 @@ type response struct {
 type outputItem struct {
 	Type      string `json:"type"`
 	Name      string `json:"name"`
+	CallID    string `json:"call_id"`
+	Input     string `json:"input"`
 	Arguments loose  `json:"arguments"`
 	Encrypted string `json:"encrypted_content"`
 	Phase     string `json:"phase"`
@@ -62,7 +64,7 @@ func (responsesWire) read(d *draft, data []byte) error {
 		var item outputItem
 		_ = json.Unmarshal(event.Item, &item) // it comes again when it is done
 		switch {
-		case item.Type == itemCall:
+		case item.Type == itemCall, item.Type == itemCustomCall:
 			d.watch(Delta{Tool: item.Name})
 		case item.Type == itemMessage && d.text.Len() > 0:
 			d.addText(paragraphBreak)
@@ -134,7 +136,10 @@ func (d *draft) takeItems() error {
 			text, d.opaque.Phase = paragraphs(text, said), item.Phase
 			at.Phase, at.Paragraphs = item.Phase, 1+strings.Count(said, paragraphBreak)
 		case item.Type == itemCall:
-			d.calls = append(d.calls, &draftCall{name: item.Name, args: []byte(item.Arguments)})
+			d.calls = append(d.calls, &draftCall{id: item.CallID, name: item.Name, args: []byte(item.Arguments)})
+		case item.Type == itemCustomCall:
+			at.Type = itemCall
+			d.calls = append(d.calls, &draftCall{id: item.CallID, name: item.Name, args: marshal(record{"input": item.Input}), custom: true})
 		default:
 			continue
 		}

@@ -115,6 +115,10 @@ func (a Answer) outputItems() []record {
 		case itemCall:
 			call := a.Calls[p.n]
 			item = record{"type": p.Type, "id": "fc_" + call.ID, "status": "completed", "call_id": call.ID, "name": call.Tool, "arguments": string(call.Args)}
+			if isCustom(call) {
+				item["type"], item["id"], item["input"] = itemCustomCall, "ctc_"+call.ID, call.Arg("input")
+				delete(item, "arguments")
+			}
 		}
 		if item != nil {
 			items = append(items, item)
@@ -172,6 +176,8 @@ func (responsesWire) StreamedReply(a Answer) []Event {
 		switch {
 		case item["type"] == "function_call":
 			s.call(item)
+		case item["type"] == itemCustomCall:
+			s.begin(item, "input", "", Delta{Tool: fmt.Sprint(item["name"])})
 		case item["type"] == "message":
 			s.text(item)
 		default:

@@ -127,6 +127,18 @@ func (m *Masker) Text(text string) string { return m.forText().String(text) }
 // Output returns what a program printed, with the known values and the sure shapes masked.
 func (m *Masker) Output(text string) string { return m.forOutput().String(text) }
 
+// JSON is [Masker.Output] for the strings in a JSON value. All else stays byte for byte.
+func (m *Masker) JSON(value string) string {
+	// A log's own field names are passed over, but not among arguments.
+	const before, after = `{"args":[`, "]}"
+	whole := []byte(before + value + after)
+	if !json.Valid(whole) {
+		return m.Output(value)
+	}
+	whole = m.forOutput().Line(whole)
+	return string(whole[len(before) : len(whole)-len(after)])
+}
+
 // Event masks the known values in every field, present or future. With an error it returns no event.
 func (m *Masker) Event(e recordings.Event) (recordings.Event, error) {
 	line, err := recordings.Encode(e)

@@ -1,0 +1,328 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+
+	"retake/recordings"
+)
+
+// A Driver takes a session's steps for an agent that asks its own model and
+// runs its own tools. For each request it is told an [Observation], and then an
+// [Offer]. Any goroutine may use it.
+type Driver struct {
+	session *Session
+	jobs    chan func(context.Context)
+	work    *work
+	bodies  bodies
+	judges  bool // a rule or a gate may stop a call
+
+	open     *recordings.Step     // the step whose results are yet to come
+	settings *recordings.Settings // the agent's own, as last logged
+
+	mu    sync.Mutex
+	hold  *hold
+	model string // to resample with; empty for the agent's own
+}
+
+// Drive hands a session over to another agent, for good. Call it right after [Open].
+func (s *Session) Drive() *Driver {
+	d := &Driver{session: s, jobs: make(chan func(context.Context)), bodies: bodies{secrets: s.journal.secrets}}
+	d.judges = len(s.options.Deny)+len(s.options.Gates) > 0
+	s.toolbox.unwrapped = nil // the agent's tools may share a name with ours
+	s.gates.gates = slices.Concat([]Gate{denial{s.gates}}, s.options.Gates, []Gate{approval{s.gates}, s.gates.breakpoints})
+	s.settings.setModel(theirs{})
+	s.driver = d
+	d.work = s.worker.start(true, func(ctx context.Context) error {
+		for {
+			select {
+			case do := <-d.jobs:
+				do(ctx)
+			case <-ctx.Done():
+				return nil
+			}
+		}
+	})
+	return d
+}
+
+// theirs stands for the agent's model, which only the agent asks.
+type theirs struct{}
+
+func (theirs) Complete(context.Context, Request, func(Delta)) (*recordings.Reply, error) {
+	return nil, ErrWrapped
+}
+
+// run has the session's work do a job, and waits for it.
+func (d *Driver) run(ctx context.Context, do job) error {
+	done := make(chan error)
+	within := func(work context.Context) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(work, cancel)()
+		done <- shielded(func() error { return cmp.Or(d.session.worker.runDeferred(ctx), do(ctx)) })
+	}
+	select {
+	case d.jobs <- within:
+		return <-done
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-d.work.done:
+		return ErrClosed
+	}
+}
+
+// Begin takes the first checkpoint. The agent must start after it.
+func (d *Driver) Begin(ctx context.Context) error {
+	return d.run(ctx, func(ctx context.Context) error {
+		return cmp.Or(d.session.loop.begin(ctx), d.session.snapshots.settle())
+	})
+}
+
+// MayStop reports whether anything could stop or change the next step, so that it must be held.
+func (d *Driver) MayStop() bool {
+	status := d.session.Status()
+	return d.judges || status.Mode != ModeAuto || len(status.Breakpoints) > 0 || d.stepping()
+}
+
+// stepping reports that a person has paused, or let only one step go.
+func (d *Driver) stepping() (stepping bool) {
+	w := d.session.worker
+	w.locked(func() { stepping = w.pace != flowing })
+	return stepping
+}
+
+// Hide keeps credentials out of the log.
+func (d *Driver) Hide(keys []string) { d.session.journal.secrets.AddKeys(keys) }
+
+// Watch returns what shows a reply as it arrives.
+func (d *Driver) Watch() func(Delta) {
+	return maskedDeltas(d.session.journal.secrets, d.session.status.publish)
+}
+
+// An Observation is what is new in an agent's request.
+type Observation struct {
+	Settings recordings.Settings
+	Results  []recordings.Result // any that answer no call of the last step are ignored
+	Messages []recordings.Event
+	Held     bool // the request has not left, so it can be stopped and changed
+}
+
+// Corrections are what the model must get, and the agent does not know of.
+type Corrections struct {
+	Results  map[string]string // by the call's id
+	Messages []string
+}
+
+// Observe ends the last step, and starts its checkpoint. It may wait for a person.
+func (d *Driver) Observe(ctx context.Context, o Observation) (c Corrections, err error) {
+	err = d.run(ctx, func(ctx context.Context) error {
+		s, open := d.session, d.open != nil
+		err := d.close(o.Results, recordings.Stopped)
+		if !open {
+			err = s.snapshots.scan(ctx)
+		}
+		if err == nil && open && o.Held {
+			err = d.holdResults(ctx)
+			c = corrections(s.journal.timeline)
+		}
+		s.status.doing(Thinking)
+		err = errors.Join(err, d.use(o.Settings))
+		for _, message := range o.Messages {
+			err = errors.Join(err, s.journal.record(message))
+		}
+		return err
+	})
+	return c, err
+}
+
+func corrections(t *recordings.Timeline) Corrections {
+	c := Corrections{Results: map[string]string{}}
+	for _, action := range t.Last().Actions {
+		if action.Ended != nil && action.Ended.Author == recordings.Human {
+			c.Results[action.Call.ID] = action.Result.Sent
+		}
+	}
+	for _, e := range t.Pending {
+		if e.Message != nil {
+			c.Messages = append(c.Messages, e.Message.Text)
+		}
+	}
+	return c
+}
+
+// close gives each call of the open step its result, or else the state unreported.
+func (d *Driver) close(results []recordings.Result, unreported recordings.State) (err error) {
+	j, step := d.session.journal, d.open
+	if step == nil {
+		return nil
+	}
+	d.open, d.session.snapshots.stepping = nil, false
+	for _, action := range step.Actions {
+		at := slices.IndexFunc(results, func(r recordings.Result) bool { return r.Call == action.Call.ID })
+		switch {
+		case action.Result != nil:
+		case at < 0:
+			err = errors.Join(err, j.closeCall(action.Call, unreported, "the agent did not report the result"))
+		default:
+			j.secrets.learn(action.Call, j.timeline)
+			result := results[at]
+			result.Sent = j.secrets.Output(result.Sent)
+			err = errors.Join(err, j.record(recordings.Event{Result: &result}))
+		}
+	}
+	return errors.Join(err, d.session.snapshots.checkpoint(step))
+}
+
+// use logs the agent's settings, if they have changed.
+func (d *Driver) use(settings recordings.Settings) error {
+	s := d.session
+	settings.Check, settings.Compress = s.settings.wanted.Check, s.settings.wanted.Compress
+	if reflect.DeepEqual(d.settings, &settings) {
+		return nil
+	}
+	d.settings = &settings
+	s.status.set(func(status *Status) { status.Model, status.Window = settings.Model, settings.ContextWindow })
+	return s.journal.record(recordings.Event{Settings: &settings})
+}
+
+// Settle waits for the checkpoint, which must be whole before the agent acts again.
+func (d *Driver) Settle(ctx context.Context) error {
+	return d.run(ctx, func(context.Context) error { return d.session.snapshots.settle() })
+}
+
+// An Offer is a model's reply, and the request that it answers.
+type Offer struct {
+	Reply *recordings.Reply
+	Path  string
+	Body  []byte
+	// Held says that the agent has not seen the reply, so it goes through the gates.
+	Held bool
+	// Again asks a model with the same request. The empty name means the same model.
+	Again func(ctx context.Context, model string) (*recordings.Reply, error)
+}
+
+// Take logs a reply as a step, and returns the reply that stands, with its calls
+// as they may run. Refused has the results of those that must not. It may wait for a person.
+func (d *Driver) Take(ctx context.Context, o Offer) (reply recordings.Reply, refused []recordings.Result, err error) {
+	err = d.run(ctx, func(ctx context.Context) error {
+		s := d.session
+		if err := errors.Join(d.close(nil, recordings.Stopped), s.snapshots.settle()); err != nil {
+			return err
+		}
+		stored, next := d.bodies.store(o)
+		if err := s.journal.record(recordings.Event{Author: recordings.Model, Step: stored}); err != nil {
+			return err
+		}
+		d.bodies.last, s.snapshots.stepping = next, true
+		if usage := stored.Usage; usage != nil {
+			s.status.set(func(status *Status) { status.Tokens = usage.Input + usage.Output })
+		}
+		var err error
+		if o.Held {
+			err = d.holdReply(ctx, o)
+		}
+		d.open = s.journal.timeline.Last()
+		if err != nil {
+			s.status.doing(Idle)
+			return errors.Join(err, s.journal.abandon(d.open, "the agent stopped waiting"), d.close(nil, ""))
+		}
+		reply, refused = standing(d.open, o.Reply, stored)
+		return d.release(ctx)
+	})
+	return reply, refused, err
+}
+
+// standing reads what has become of a step. The log's copy is masked, so what nobody has changed comes from the original.
+func standing(step *recordings.Step, original, stored *recordings.Reply) (reply recordings.Reply, refused []recordings.Result) {
+	reply = *step.Reply
+	first := step.Event.Replaces == 0 && reply.RequestHash == stored.RequestHash
+	if first {
+		reply = *original
+	}
+	reply.Calls = slices.Clone(reply.Calls)
+	for i, action := range step.Actions {
+		if slices.ContainsFunc(action.Gates, func(e *recordings.Event) bool { return e.Gate.Changed != nil }) {
+			reply.Calls[i] = action.Call
+		}
+		if action.Result != nil {
+			refused = append(refused, *action.Result)
+		}
+	}
+	return reply, refused
+}
+
+// release logs the calls that the agent is about to run. With none at all, its turn is over.
+func (d *Driver) release(ctx context.Context) error {
+	s, step := d.session, d.open
+	if len(step.Actions) == 0 {
+		defer s.status.doing(Idle)
+		return errors.Join(d.close(nil, ""), s.loop.conclude(ctx, &recordings.Outcome{Status: recordings.Done}, nil))
+	}
+	s.status.doing(Running)
+	for _, action := range step.Actions {
+		if action.Result != nil {
+			continue
+		}
+		s.journal.secrets.learn(action.Call, s.journal.timeline)
+		err := s.snapshots.cover(ctx, action.Call)
+		if err := errors.Join(err, s.journal.record(recordings.Event{Author: step.Event.Author, Call: new(action.Call)})); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Aside logs a request that is no step. It does not wait for one that is held.
+func (d *Driver) Aside(kind string, o Offer) {
+	d.later(func() error {
+		j := d.session.journal
+		stored, _ := d.bodies.store(o)
+		_, err := j.attach(recordings.Event{Author: recordings.Model, Parent: j.timeline.Last().Event.ID, Aside: &recordings.Aside{Kind: kind, Reply: stored}})
+		return err
+	})
+}
+
+// Record logs an event of the agent's own, such as a compaction or a notice. It does not wait either.
+func (d *Driver) Record(e recordings.Event) {
+	d.later(func() error { return d.session.journal.record(e) })
+}
+
+func (d *Driver) later(do func() error) {
+	w := d.session.worker
+	w.locked(func() { w.deferred = append(w.deferred, func(context.Context) error { return do() }) })
+	select {
+	case d.jobs <- func(ctx context.Context) { _ = w.runDeferred(ctx) }: // the next job meets a full disk too
+	default: // the next job does it first
+	}
+}
+
+// End logs how the agent ended, and runs the check.
+func (d *Driver) End(ctx context.Context, status int) (outcome recordings.Outcome, err error) {
+	err = d.run(ctx, func(ctx context.Context) error {
+		s, unreported := d.session, recordings.Finished
+		if status != 0 {
+			unreported = recordings.Stopped
+		}
+		if err := errors.Join(d.close(nil, unreported), s.snapshots.scan(ctx)); err != nil {
+			return err
+		}
+		ended, err := s.loop.check(ctx)
+		switch {
+		case err != nil:
+		case ended.Status == recordings.Done && status != 0:
+			ended = &recordings.Outcome{Status: recordings.Errored, Reason: fmt.Sprintf("the agent exited with status %d", status)}
+		case ended.Status == s.journal.timeline.Status():
+			ended = nil // its last reply has said so
+		}
+		err = s.loop.conclude(ctx, ended, err)
+		outcome = *cmp.Or(s.journal.timeline.Outcome, &outcome)
+		return err
+	})
+	return outcome, err
+}

@@ -1,0 +1,118 @@
+package wrap
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"retake/internal/workspace/lifeline"
+)
+
+// A Command is one run of an agent.
+type Command struct {
+	Args []string
+	Env  []string // a later entry wins
+	Dir  string
+
+	Stdin, Stdout, Stderr *os.File
+}
+
+// OnTerminal reports whether the command gets a terminal of its own. Otherwise it has the files themselves.
+func (c Command) OnTerminal() bool {
+	return term.IsTerminal(int(c.Stdin.Fd())) && term.IsTerminal(int(c.Stdout.Fd()))
+}
+
+// Run points the agent at the proxy, runs it, and returns its exit status as a
+// shell would. It passes signals on, and ends the agent if ctx ends.
+func (p *Proxy) Run(ctx context.Context, c Command) (status int, err error) {
+	at := p.Address
+	c.Env = slices.Concat(c.Env, []string{anthropicVariable + "=" + at.Anthropic(), openAIVariable + "=" + at.OpenAI(), olderVariable + "=" + at.OpenAI()})
+	c.Env = append(c.Env, withoutProxy(c.Env)...)
+	if p.Agent.Prepare != nil {
+		if err := p.Agent.Prepare(&c, at); err != nil {
+			return 0, err
+		}
+	}
+	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
+	cmd.Env, cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Env, c.Dir, c.Stdin, c.Stdout, c.Stderr
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 2*time.Second
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	defer close(signals)
+	defer signal.Stop(signals)
+
+	var screen *terminal
+	if c.OnTerminal() {
+		screen, err = startOnTerminal(cmd, c)
+	} else {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return 0, err
+	}
+	// Without its proxy the agent could only fail, slowly.
+	line, _ := lifeline.New(`kill -s TERM "$1"`, nil, strconv.Itoa(cmd.Process.Pid))
+	defer line.Dismiss()
+	go forward(signals, cmd.Process, screen == nil)
+	err = cmd.Wait()
+	if cmd.ProcessState == nil {
+		return 0, errors.Join(err, screen.close(true))
+	}
+	wait, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
+	if wait.Signaled() {
+		return 128 + int(wait.Signal()), screen.close(true)
+	}
+	return wait.ExitStatus(), screen.close(false)
+}
+
+// withoutProxy keeps an agent's HTTP proxy from getting the requests that are meant for this one.
+func withoutProxy(env []string) (more []string) {
+	var proxied bool
+	hosts := "127.0.0.1"
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		switch strings.ToLower(name) {
+		case "http_proxy", "https_proxy", "all_proxy":
+			proxied = proxied || value != ""
+		case "no_proxy":
+			if value == "*" {
+				return nil
+			}
+			hosts = strings.TrimPrefix(value+",127.0.0.1", ",")
+		}
+	}
+	if !proxied {
+		return nil
+	}
+	return []string{"no_proxy=" + hosts, "NO_PROXY=" + hosts}
+}
+
+// forward passes signals on, but for those that a shared terminal has sent to both.
+func forward(signals <-chan os.Signal, to *os.Process, shared bool) {
+	for s := range signals {
+		typed := s == os.Interrupt || s == syscall.SIGQUIT
+		if !typed || !shared || !inForeground() {
+			_ = to.Signal(s) // it may have ended
+		}
+	}
+}
+
+func inForeground() bool {
+	tty, err := os.Open("/dev/tty")
+	if err != nil {
+		return false
+	}
+	defer tty.Close()
+	group, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
+	return err == nil && group == unix.Getpgrp()
+}

@@ -1,0 +1,113 @@
+package wrap
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"retake/internal/workspace/lifeline"
+)
+
+// sane undoes what an agent that was killed may have left on: the other screen, a
+// hidden cursor, and reports of the mouse, the focus, pastes and keys.
+const sane = "\x1b[?1047l\x1b[?1000;1002;1003;1004;1006;2004;2026l\x1b[<u\x1b[>4m" + ansi.ResetStyle + ansi.ShowCursor
+
+// A terminal is the agent's pty, joined to the person's.
+type terminal struct {
+	command Command
+	master  *os.File
+	saved   *term.State
+	line    *lifeline.Line
+	resized chan os.Signal
+	drained chan struct{}
+}
+
+func startOnTerminal(cmd *exec.Cmd, c Command) (_ *terminal, err error) {
+	t := &terminal{command: c, resized: make(chan os.Signal, 1), drained: make(chan struct{})}
+	cmd.Stdin, cmd.Stdout = nil, nil
+	if term.IsTerminal(int(c.Stderr.Fd())) {
+		cmd.Stderr = nil
+	}
+	size, _ := pty.GetsizeFull(c.Stdout) // without one, the pty has none either
+	if t.master, err = pty.StartWithSize(cmd, size); err != nil {
+		return nil, err
+	}
+	t.line = mendAfterKill(c)
+	t.saved, _ = term.MakeRaw(int(c.Stdin.Fd())) // if it fails, keys arrive by the line
+	signal.Notify(t.resized, syscall.SIGWINCH)
+	go func() {
+		for range t.resized {
+			_ = pty.InheritSize(c.Stdout, t.master)
+		}
+	}()
+	go t.passKeys()
+	go func() {
+		defer close(t.drained)
+		_, _ = io.Copy(c.Stdout, t.master)
+	}()
+	return t, nil
+}
+
+// passKeys reads only when there is something to read, so that it takes no key once the agent has ended.
+func (t *terminal) passKeys() {
+	keys := make([]byte, 4096)
+	for {
+		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(t.command.Stdin.Fd()), Events: unix.POLLIN}}, 100)
+		select {
+		case <-t.drained:
+			return
+		default:
+		}
+		if ready < 1 {
+			continue
+		}
+		n, err := t.command.Stdin.Read(keys)
+		if err != nil {
+			return
+		}
+		_, _ = t.master.Write(keys[:n])
+	}
+}
+
+// mendAfterKill puts the person's terminal right if this process is killed. It returns nil if it cannot.
+func mendAfterKill(c Command) *lifeline.Line {
+	ask := exec.Command("stty", "-g")
+	ask.Stdin = c.Stdin
+	modes, err := ask.Output()
+	if err != nil {
+		return nil
+	}
+	line, _ := lifeline.New(`stty "$1" <&3; printf %s "$2" >&4`, []*os.File{c.Stdin, c.Stdout}, strings.TrimSpace(string(modes)), sane)
+	return line
+}
+
+// close gives the terminal back. It may be nil.
+func (t *terminal) close(killed bool) (err error) {
+	if t == nil {
+		return nil
+	}
+	select {
+	case <-t.drained:
+	case <-time.After(time.Second): // a process that the agent left running holds the pty
+	}
+	signal.Stop(t.resized)
+	close(t.resized)
+	if killed {
+		_, _ = io.WriteString(t.command.Stdout, sane)
+	}
+	if t.saved != nil {
+		err = term.Restore(int(t.command.Stdin.Fd()), t.saved)
+	}
+	t.line.Dismiss()
+	return errors.Join(err, t.master.Close())
+}
