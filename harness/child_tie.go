@@ -105,7 +105,7 @@ func (t *tie) report(updates []Update) (err error) {
 // question returns what the child waits for a person to say, or nil.
 func (t *tie) question() *Question {
 	child := t.session.Status()
-	halted := child.Activity == Paused || child.Activity == Idle
+	halted := t.session.driver == nil && (child.Activity == Paused || child.Activity == Idle)
 	switch {
 	case child.Question != nil:
 		return child.Question

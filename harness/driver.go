@@ -20,6 +20,7 @@ type Driver struct {
 	jobs    chan func(context.Context)
 	work    *work
 	bodies  bodies
+	family  *family
 	judges  bool // a rule or a gate may stop a call
 
 	open     *recordings.Step     // the step whose results are yet to come
@@ -33,6 +34,7 @@ type Driver struct {
 // Drive hands a session over to another agent, for good. Call it right after [Open].
 func (s *Session) Drive() *Driver {
 	d := &Driver{session: s, jobs: make(chan func(context.Context)), bodies: bodies{secrets: s.journal.secrets}}
+	d.family = &family{loop: s.loop}
 	d.judges = len(s.options.Deny)+len(s.options.Gates) > 0
 	s.toolbox.unwrapped = nil // the agent's tools may share a name with ours
 	s.gates.gates = slices.Concat([]Gate{denial{s.gates}}, s.options.Gates, []Gate{approval{s.gates}, s.gates.breakpoints})
@@ -42,7 +44,9 @@ func (s *Session) Drive() *Driver {
 		for {
 			select {
 			case do := <-d.jobs:
+				d.family.mu.Lock() // a child may write to the log too
 				do(ctx)
+				d.family.mu.Unlock()
 			case <-ctx.Done():
 				return nil
 			}
@@ -172,8 +176,10 @@ func (d *Driver) close(results []recordings.Result, unreported recordings.State)
 		default:
 			j.secrets.learn(action.Call, j.timeline)
 			result := results[at]
-			result.Sent = j.secrets.Output(result.Sent)
-			err = errors.Join(err, j.record(recordings.Event{Result: &result}))
+			result.Sent, result.Usage = j.secrets.Output(result.Sent), d.childsUsage(action)
+			event := recordings.Event{Result: &result}
+			j.status.spend(-costOf(&event)) // it was counted as it arose
+			err = errors.Join(err, j.record(event))
 		}
 	}
 	return errors.Join(err, d.session.snapshots.checkpoint(step))

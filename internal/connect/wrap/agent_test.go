@@ -47,10 +47,11 @@ type rig struct {
 	driver *harness.Driver
 	proxy  *wrap.Proxy
 
-	items []json.RawMessage // the agent's own conversation
-	sent  []string
-	got   bytes.Buffer // the last response
-	asked recordings.ID
+	items  []json.RawMessage // the agent's own conversation
+	sent   []string
+	got    bytes.Buffer // the last response
+	asked  recordings.ID
+	closed bool // the test has broken the log
 }
 
 func newRig(t testing.TB, d dialect, adjust func(*agent.Setup, *wrap.Options), replies ...llmtest.Reply) *rig {
@@ -71,7 +72,9 @@ func newRig(t testing.TB, d dialect, adjust func(*agent.Setup, *wrap.Options), r
 	r.must(err)
 	t.Cleanup(func() {
 		r.must(r.proxy.Close())
-		r.must(r.Close())
+		if err := r.Close(); !r.closed {
+			r.must(err)
+		}
 	})
 	return r
 }

@@ -39,9 +39,10 @@ func AgentOf(args []string) Agent {
 // A Line is what a request is for.
 type Line string
 
-// The lines. All but the first are logged as asides of that kind.
+// The lines. A sub-agent is a child session, and any but these two is an aside of that kind.
 const (
 	Main       Line = "main"
+	Sub        Line = "sub-agent"
 	Side       Line = "side" // a title, a suggestion
 	Compaction Line = "compaction"
 )

@@ -74,9 +74,7 @@ func lastGap(messages []*llm.Message) mark {
 func (t *thread) insert(at mark, items ...json.RawMessage) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.amendments.turns == nil {
-		t.amendments.turns = map[mark][]json.RawMessage{}
-	}
+	t.proxy.amended.Store(true)
 	t.amendments.turns[at] = append(t.amendments.turns[at], items...)
 }
 
@@ -90,9 +88,7 @@ func (t *thread) replace(messages []*llm.Message, call, text string) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.amendments.results == nil {
-		t.amendments.results = map[mark]string{}
-	}
+	t.proxy.amended.Store(true)
 	t.amendments.results[at] = text
 }
 

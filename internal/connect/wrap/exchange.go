@@ -27,17 +27,17 @@ type exchange struct {
 	// These are set by sort.
 	read   Reading
 	thread *thread
-	line   Line
+	line   Line // within its thread, so never Sub
 }
 
 func (x *exchange) serve(ctx context.Context) {
-	if x.proxy.main.careful() {
+	if x.proxy.amended.Load() || x.proxy.main.driver.MayStop() {
 		x.serveCarefully(ctx)
 		return
 	}
 	// The request leaves first, so that reading it and the checkpoint hide behind the model.
 	x.relay(ctx, x.request, func() error {
-		if err := x.sort(); err != nil || x.line != Main {
+		if err := x.sort(ctx); err != nil || x.line != Main {
 			return err
 		}
 		_, err := x.observe(ctx, false)
@@ -45,13 +45,14 @@ func (x *exchange) serve(ctx context.Context) {
 	})
 }
 
-func (x *exchange) sort() (err error) {
+func (x *exchange) sort(ctx context.Context) (err error) {
 	x.thread = x.proxy.main
 	x.thread.driver.Hide(x.request.credentials())
 	if x.read, err = x.request.Read(); err != nil {
 		return err
 	}
-	x.thread, x.line = x.proxy.sort(x.request, x.read)
+	x.thread, x.line, err = x.proxy.sort(ctx, x.request, x.read)
+	x.proxy.gap(err)
 	return nil
 }
 

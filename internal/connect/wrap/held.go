@@ -23,7 +23,7 @@ const mostRefusals = 20
 
 // serveCarefully reads a request before it leaves, and its reply before the agent sees it.
 func (x *exchange) serveCarefully(ctx context.Context) {
-	err := x.sort()
+	err := x.sort(ctx)
 	switch {
 	case err != nil && x.thread.driver.MayStop():
 		x.proxy.gap(err)

@@ -43,6 +43,8 @@ type Proxy struct {
 	serving sync.WaitGroup
 	stop    context.CancelFunc
 	main    *thread
+	sorter  sorter
+	amended atomic.Bool // some thread has amendments
 
 	requests, upgrades atomic.Int64
 	fault              atomic.Pointer[error] // the first in recording

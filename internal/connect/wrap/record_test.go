@@ -1,9 +1,24 @@
 package wrap_test
 
 import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
+	"retake/harness"
+	"retake/harness/agent"
+	"retake/internal/connect/wrap"
+	"retake/internal/llm"
 	"retake/internal/llm/llmtest"
 	"retake/recordings"
 )
@@ -32,4 +47,176 @@ func TestAnAgentsRunBecomesSteps(t *testing.T) {
 		}
 		r.must(r.proxy.Trouble())
 	})
+}
+
+func TestASubAgentIsAChildAndItsCallsAreJudged(t *testing.T) {
+	r := newRig(t, chat, breaking("command:touch"),
+		llmtest.Call("Bash", map[string]string{"command": "until [ -e right ]; do sleep 0.01; done", "prompt": "look around"}),
+		bash("touch wrong"), llmtest.Say("Seen.").Cost(2), llmtest.Say("Done."))
+	done := r.start("go")
+	r.until("call", func() bool { return r.Status().Activity == harness.Running })
+	sub := &rig{TB: t, dialect: chat, Agent: r.Agent, proxy: r.proxy}
+	seen := sub.start("look around")
+	r.do(harness.Answer{Question: r.question().ID, Decision: recordings.Change, Args: json.RawMessage(`{"command":"touch mine"}`)})
+	seen()
+	r.must(os.WriteFile(filepath.Join(r.Setup.Workspace, "right"), nil, 0o600))
+	done()
+
+	line := r.timeline()
+	child, err := r.Agent.Log.Snapshot().Child(line.Steps[1].Actions[0].Child())
+	r.must(err)
+	if line.Last().N != 2 || child.Timeline("").Task != "look around" || child.Timeline("").Last().N != 2 {
+		t.Errorf("the parent has %d steps, and the child %+v", line.Last().N, child.Timeline(""))
+	}
+	if len(line.Steps[1].Checkpoint.Files) != 2 || r.exists("wrong") || r.Status().Cost != 2 {
+		t.Errorf("got %+v, and a cost of %v", line.Steps[1].Checkpoint.Files, r.Status().Cost)
+	}
+}
+
+// send posts one body, and returns the response with all that came of its body.
+func (r *rig) send(path, body string, header ...string) (*http.Response, string, error) {
+	r.Helper()
+	response, err := r.post(r.Context(), path, body, header...)
+	r.must(err)
+	defer response.Body.Close()
+	got, err := io.ReadAll(response.Body)
+	return response, string(got), err
+}
+
+// log returns the session's file, once all that was asked has been written.
+func (r *rig) log() string {
+	r.Helper()
+	r.must(r.proxy.Close())
+	_, err := r.driver.End(r.Context(), 0)
+	r.must(err)
+	log, err := os.ReadFile(filepath.Join(r.Setup.Store().SessionDir(r.ID()), recordings.LogName))
+	r.must(err)
+	return string(log)
+}
+
+const hello = `{"model":"m","stream":true,"messages":[{"role":"user","content":"hello"}]}`
+
+func TestASideRequestIsNoStep(t *testing.T) {
+	r := newRig(t, chat, nil, llmtest.Say("Done."), llmtest.Say("A title").Cost(3))
+	r.start("go")()
+	_, got, _ := r.send(chat.path, hello)
+	r.has(got, "title")
+	r.has(r.log(), `"aside":{"kind":"side"`)
+	if r.timeline().Last().N != 1 || r.Status().Cost != 3 {
+		t.Errorf("got %d steps, and a cost of %v", r.timeline().Last().N, r.Status().Cost)
+	}
+}
+
+func TestSecretsPassAndAreNotStored(t *testing.T) {
+	const token = "ghp_abcdefghijklmnopqrstuvwxyz0123456789"
+	r := newRig(t, chat, nil, bash("cat keys"), bash("true"), llmtest.Say("Done."))
+	r.must(os.WriteFile(filepath.Join(r.Setup.Workspace, "keys"), []byte("first\n"+token+"\n"+key), 0o600))
+	r.start("go")()
+	r.has(r.lastUpstream(), token, key)
+	r.has(r.server.Requests()[0].Header.Get("Authorization"), key)
+	r.has(r.log(), "!"+token, "!"+key)
+	for step, parts := range r.timeline().Requests() {
+		body := []byte(strings.Join(parts, ""))
+		if !json.Valid(body) || llm.Hash(body) != step.Reply.RequestHash {
+			t.Errorf("step %d has %s", step.N, body)
+		}
+	}
+}
+
+func TestAStreamPassesAsItArrives(t *testing.T) {
+	release := make(chan struct{})
+	r := newRig(t, chat, nil, llmtest.Say("early").Shell("true").Until(release))
+	response, err := r.post(t.Context(), chat.path, hello)
+	r.must(err)
+	defer response.Body.Close()
+	lines := bufio.NewScanner(response.Body)
+	for lines.Scan() && !strings.Contains(lines.Text(), `"content":"ea`) {
+	}
+	close(release)
+	r.has(lines.Text(), `"content":"ea`)
+}
+
+func TestFailuresReachTheAgentAsTheyCame(t *testing.T) {
+	for _, adjust := range []func(*agent.Setup, *wrap.Options){nil, denying("shell(rm *)")} {
+		r := newRig(t, chat, adjust, llmtest.Raw(429, "slow down").Header("Retry-After", "7"), llmtest.Say("half").Cut(), llmtest.Raw(200, "<html>"), llmtest.Say("Done."))
+		response, got, _ := r.send(chat.path, hello)
+		if response.StatusCode != 429 || response.Header.Get("Retry-After") != "7" || got != "slow down" {
+			t.Errorf("got %+v, %q", response, got)
+		}
+		_, got, _ = r.send(chat.path, hello)
+		r.has(got, `"ha`, "![DONE]")
+		_, got, _ = r.send(chat.path, hello)
+		r.has(got, "<html>")
+		_, _, _ = r.send(chat.path, hello)
+		if log := r.log(); strings.Count(log, "no whole reply") != 3 || strings.Count(log, `"type":"message"`) != 1 || r.timeline().Last().N != 1 {
+			t.Errorf("got %s", log)
+		}
+	}
+}
+
+func TestACallThatCannotBeJudgedIsWithheld(t *testing.T) {
+	r := newRig(t, chat, denying("shell(rm *)"), bash("rm a").Call("Bash", map[string]string{"command": "ls"}).Cut())
+	response, got, _ := r.send(chat.path, hello)
+	if response.StatusCode != http.StatusBadGateway || strings.Contains(got, "rm a") {
+		t.Errorf("got %d, %s", response.StatusCode, got)
+	}
+}
+
+func TestPackedBodiesPassAndAreRead(t *testing.T) {
+	pack := func(text string) string {
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		_, _ = io.WriteString(w, text)
+		_ = w.Close()
+		return packed.String()
+	}
+	answer := pack(`{"choices":[{"message":{"content":"Hi."},"finish_reason":"stop"}]}`)
+	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, in *http.Request) {
+		body, _ := io.ReadAll(in.Body)
+		if string(body) != pack(hello) || in.Header.Get("Accept-Encoding") != "gzip" || in.URL.RequestURI() != "/v1/chat/completions?beta=true" {
+			t.Errorf("got %+v", in)
+		}
+		w.Header().Set("Content-Encoding", "gzip")
+		_, _ = io.WriteString(w, answer)
+	}))
+	defer upstream.Close()
+	r := newRig(t, chat, func(_ *agent.Setup, o *wrap.Options) { o.Upstreams, _ = wrap.FindUpstreams(upstream.URL, nil) })
+	_, got, _ := r.send(chat.path+"?beta=true", pack(hello), "Content-Encoding", "gzip", "Accept-Encoding", "gzip, br")
+	if got != answer || r.timeline().Last().Reply.Text != "Hi." || r.stored()[0] != hello {
+		t.Errorf("got %q and %+v", got, r.timeline().Last().Reply)
+	}
+}
+
+func TestAllElsePassesUntouched(t *testing.T) {
+	r := newRig(t, chat, nil)
+	for address, want := range map[string]string{
+		r.proxy.Address.OpenAI() + "/models":                                   llmtest.Name,
+		r.proxy.Address.Anthropic() + "/v1/models":                             llmtest.Name,
+		string(r.proxy.Address[:len(r.proxy.Address)-1]) + "/openai/v1/models": "not found",
+	} {
+		response, err := http.Get(address)
+		r.must(err)
+		got, _ := io.ReadAll(response.Body)
+		r.must(response.Body.Close())
+		r.has(string(got), want)
+	}
+	r.has(fmt.Sprint(r.proxy.Trouble()), "nothing was recorded")
+}
+
+func TestAFaultInRecordingLeavesTheAgentAlone(t *testing.T) {
+	r := newRig(t, chat, nil, bash("echo hi"), llmtest.Say("Done."))
+	r.closed = true
+	r.must(r.Agent.Log.Close())
+	r.has(r.start("go")(), "Done.")
+	r.has(fmt.Sprint(r.proxy.Trouble()), "gap")
+}
+
+func TestACustomToolsCallKeepsItsForm(t *testing.T) {
+	item := `{"type":"custom_tool_call","call_id":"c1","name":"apply_patch","input":"*** Add File: a"}`
+	r := newRig(t, dialect{"/openai/v1/responses", true}, breaking("path:a"), llmtest.Events(`{"type":"response.completed","response":{"output":[`+item+`]}}`))
+	go func() {
+		_, _ = r.Do(t.Context(), harness.Answer{Question: r.question().ID, Decision: recordings.Change, Args: json.RawMessage(`{"input":"*** Add File: b"}`)})
+	}()
+	_, got, _ := r.send(r.path, `{"stream":true,"input":"go"}`)
+	r.has(got, `"type":"custom_tool_call"`, `"input":"*** Add File: b"`, `"call_id":"c1"`, "!function_call")
 }

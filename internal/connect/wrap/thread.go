@@ -1,6 +1,7 @@
 package wrap
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
@@ -16,28 +17,13 @@ type thread struct {
 	driver *harness.Driver
 
 	mu         sync.Mutex
-	hasTools   bool
 	turns      int      // the model's, in the last request
 	heard      []string // the messages after them, which a retry sends again
 	amendments amendments
 }
 
-func newThread(p *Proxy, driver *harness.Driver) *thread { return &thread{proxy: p, driver: driver} }
-
-// sort says what a request is for, and which thread logs it.
-func (p *Proxy) sort(r *Request, read Reading) (*thread, Line) {
-	t := p.main
-	if p.Agent.Line != nil {
-		if line := p.Agent.Line(r); line != "" {
-			return t, line
-		}
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(read.Messages) == 0 || t.hasTools && len(read.Settings.Tools) == 0 {
-		return t, Side
-	}
-	return t, Main
+func newThread(p *Proxy, driver *harness.Driver) *thread {
+	return &thread{proxy: p, driver: driver, amendments: amendments{results: map[mark]string{}, turns: map[mark][]json.RawMessage{}}}
 }
 
 // observation returns what a request has that is new.
@@ -55,7 +41,7 @@ func (t *thread) observation(read Reading) harness.Observation {
 	if turns != t.turns {
 		heard = nil
 	}
-	t.turns, t.heard, t.hasTools = turns, nil, t.hasTools || len(read.Settings.Tools) > 0
+	t.turns, t.heard = turns, nil
 	for _, m := range fresh {
 		if m.Role == llm.Tool {
 			o.Results = append(o.Results, agent.result(m))
@@ -82,13 +68,6 @@ func (a Agent) result(m *llm.Message) recordings.Result {
 		a.Result(&result)
 	}
 	return result
-}
-
-// careful reports that a request cannot simply pass.
-func (t *thread) careful() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return !t.amendments.empty() || t.driver.MayStop()
 }
 
 func (t *thread) notify(level recordings.Level, format string, args ...any) {
