@@ -100,7 +100,7 @@ func TestASideRequestIsNoStep(t *testing.T) {
 	r := newRig(t, chat, nil, llmtest.Say("Done."), llmtest.Say("A title").Cost(3))
 	r.start("go")()
 	_, got, _ := r.send(chat.path, hello)
-	r.has(got, "title")
+	r.has(got, "[DONE]")
 	r.has(r.log(), `"aside":{"kind":"side"`)
 	if r.timeline().Last().N != 1 || r.Status().Cost != 3 {
 		t.Errorf("got %d steps, and a cost of %v", r.timeline().Last().N, r.Status().Cost)
