@@ -178,7 +178,11 @@ func (d *Driver) close(results []recordings.Result, unreported recordings.State)
 			result := results[at]
 			result.Sent, result.Usage = j.secrets.Output(result.Sent), d.childsUsage(action)
 			event := recordings.Event{Result: &result}
-			j.status.spend(-costOf(&event)) // it was counted as it arose
+			if action.Child() > 0 { // its cost was counted as it arose, whether or not it is still at work
+				j.status.set(func(status *Status) {
+					status.Children, status.Cost = withChild(status.Children, result.Call), status.Cost-costOf(&event)
+				})
+			}
 			err = errors.Join(err, j.record(event))
 		}
 	}

@@ -101,7 +101,7 @@ func (t *tie) follow(parent Status) {
 	t.obey(parent)
 	idle := t.news.Activity == Idle && slices.ContainsFunc(parent.Children, func(c ChildStatus) bool { return c.Call == t.news.Call })
 	if idle {
-		t.cut()
+		t.family.status.set(func(status *Status) { status.Children = withChild(status.Children, t.news.Call) })
 	}
 }
 
