@@ -63,14 +63,53 @@ func (a approval) Judge(_ context.Context, m *Moment) Verdict {
 	if m.Phase != BeforeCall {
 		return Verdict{}
 	}
-	mode := a.journal.status.get().Mode
+	mode, where := a.journal.status.get().Mode, a.toolbox.approveContext()
 	switch {
 	case mode == ModeStep:
 		return Verdict{Decision: recordings.Ask, Reason: "step mode stops before every call"}
-	case mode == ModeAuto, m.ReadOnly, approve.Allows(a.rules.allow, m.Call, a.toolbox.approveContext()):
+	case mode == ModeAuto, m.ReadOnly:
+		return Verdict{}
+	case mode == ModePlan && !personsOwn(m.Timeline.Last()) && !approve.ReadsAnywhere(m.Call, where):
+		return Verdict{Decision: recordings.Refuse, Reason: "plan mode only reads, and " + m.risk + "; leave it for the plan"}
+	case approve.Allows(a.rules.allow, m.Call, where):
 		return Verdict{}
 	}
-	return Verdict{Decision: recordings.Ask, Reason: m.risk, rule: approve.Suggest(m.Call, a.toolbox.approveContext())}
+	risk := m.risk
+	if mode == ModeEdits && approve.OnlyEdits(m.Call, where) {
+		if a.snapshots.canUndo(m.Call) {
+			return Verdict{}
+		}
+		risk += ", and a rewind could not undo that"
+	}
+	return Verdict{Decision: recordings.Ask, Reason: risk, rule: approve.Suggest(m.Call, where)}
+}
+
+// personsOwn reports whether a person took a step, rather than edit one of the model's.
+func personsOwn(step *recordings.Step) bool {
+	return step.Event.Author == recordings.Human && step.Event.Replaces == 0
+}
+
+// doomed sends back a call that would fail, so that nobody is asked about it.
+type doomed struct{ approval }
+
+func (doomed) Name() string { return "preview" }
+
+func (d doomed) Judge(ctx context.Context, m *Moment) Verdict {
+	status := d.journal.status.get()
+	if m.Phase != BeforeCall || status.Mode == ModeStep || !d.options.canAsk(status) || m.Timeline.Last().Event.Author == recordings.Human {
+		return Verdict{}
+	}
+	// The problem may quote a file, so the model must be free to read that.
+	paths := m.Call.Effects().Paths()
+	if len(paths) == 0 || !approve.MayRead(d.rules.allow, paths, d.toolbox.approveContext()) || d.approval.Judge(ctx, m).Decision != recordings.Ask {
+		return Verdict{}
+	}
+	q := Question{Call: m.Call}
+	d.toolbox.preview(&q)
+	if q.Problem == "" {
+		return Verdict{}
+	}
+	return Verdict{Decision: recordings.Refuse, Reason: q.Problem}
 }
 
 // wellFormed refuses a call that cannot run, before anyone is asked about it.

@@ -46,6 +46,20 @@ func (c *snapshots) coverNamed(ctx context.Context, name string) error {
 	return c.journal.record(recordings.Event{Author: recordings.Harness, Change: wider})
 }
 
+// canUndo reports whether a rewind could undo all that a call writes.
+func (c *snapshots) canUndo(call recordings.Call) bool {
+	if c.workspace == nil || c.latest == nil || c.complaint != "" {
+		return false
+	}
+	for _, path := range call.Effects().Writes {
+		file, err := textfile.Workspace(c.toolbox.files).Open(path, true)
+		if err != nil || !c.workspace.CanUndo(c.latest, file.Name) {
+			return false
+		}
+	}
+	return true
+}
+
 // covered returns the files that go with an event of a branch, with the ignored ones
 // that were covered only later. It has the next checkpoint hold their present state.
 func (c *snapshots) covered(t *recordings.Timeline, at recordings.ID, state *recordings.Checkpoint) (_ *recordings.Checkpoint, err error) {

@@ -108,6 +108,9 @@ func (e Edit) changeMessage(ctx context.Context, s *Session) error {
 		return err
 	}
 	message := messageOf(e.Text)
+	if was.Message.Plan != nil {
+		message = approvalOf(e.Text)
+	}
 	message.Replaces = was.ID
 	return s.journal.record(message)
 }

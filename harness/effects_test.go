@@ -75,12 +75,8 @@ func TestAPreviewSeesFilesAsTheToolDoes(t *testing.T) {
 		t.Errorf("the first question is %+v", q)
 	}
 	r.answer(harness.Answer{Decision: recordings.Refuse})
-	q = r.question()
-	if q.Diff != "" || !strings.Contains(q.Problem, "out of bounds") {
-		t.Errorf("the second question is %+v", q)
-	}
-	r.answer(harness.Answer{Decision: recordings.Refuse})
 	r.ends(recordings.Done)
+	r.modelHeard("out of bounds")
 	r.has("open", "old\n")
 }
 

@@ -27,8 +27,10 @@ type gatekeeper struct {
 
 func newGatekeeper(o *Options, rec *recordings.Recording, b *toolbox, c *snapshots) (*gatekeeper, error) {
 	g := &gatekeeper{options: o, journal: b.journal, toolbox: b, snapshots: c, breakpoints: &breakpoints{journal: b.journal}}
-	g.gates = slices.Concat([]Gate{denial{g}}, o.Gates, []Gate{wellFormed{b}, readOnly{b.journal}, approval{g}, g.breakpoints, allRefused{g}})
-	err := g.rules.parse(o.Allow, o.Deny)
+	g.gates = slices.Concat([]Gate{denial{g}}, o.Gates, []Gate{
+		wellFormed{b}, readOnly{b.journal}, doomed{approval{g}}, approval{g}, g.breakpoints, allRefused{g},
+	})
+	err := errors.Join(o.Mode.validate(), g.rules.parse(o.Allow, o.Deny))
 	for _, point := range o.Break {
 		err = errors.Join(err, g.breakpoints.add(point))
 	}

@@ -57,6 +57,9 @@ func (l *loop) run(ctx context.Context) (*recordings.Outcome, error) {
 
 // step asks the model what to do next, and does it.
 func (l *loop) step(ctx context.Context) error {
+	if err := (planner{l.gates}).tell(); err != nil {
+		return err
+	}
 	reply, err := l.proposer.propose(ctx)
 	if err != nil {
 		return err

@@ -42,6 +42,8 @@ type Options struct {
 	Mode        Mode
 	Allow, Deny []string // rules, as in the config file
 	Break       []string // see [Break]
+	// SaveRule, if set, keeps an allow rule for later sessions.
+	SaveRule func(rule string) error
 	// Unattended says that nobody can answer. A call that would ask is refused,
 	// and any other question ends the turn.
 	Unattended bool
@@ -68,13 +70,3 @@ type Options struct {
 
 	parent *family // set for a [Child]
 }
-
-// A Mode says which calls wait for a person.
-type Mode string
-
-// The modes.
-const (
-	ModeStep Mode = "step" // every call
-	ModeAsk  Mode = "ask"  // those that may change something
-	ModeAuto Mode = "auto" // none
-)

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,9 +26,11 @@ type Question struct {
 	Diff    string // what the call would change, if its tool can tell
 	Problem string // why it would fail
 
-	For string // the id of the call whose child asks; Call is then the child's
+	For  string // the id of the call whose child asks; Call is then the child's
+	Plan string // the one to approve, at the finish in plan mode
 
 	Resumable bool // Continue answers it
+	Savable   bool // an answer may save the rule
 
 	answers chan Answer
 }
@@ -41,6 +44,11 @@ type Answer struct {
 	Reason   string              // for the model
 	Args     json.RawMessage
 	Always   bool // with Pass: allow the question's rule for the rest of the session
+	Save     bool // with Always: and for later sessions in this project
+
+	// Pass approves a plan, and Refuse ends the turn or, with a Reason, has the plan revised.
+	Plan string // as the person edited it
+	Mode Mode   // in which to carry it out; default: ask
 }
 
 func (a Answer) do(_ context.Context, s *Session, _ *Result) (err error) {
@@ -54,6 +62,9 @@ func (a Answer) do(_ context.Context, s *Session, _ *Result) (err error) {
 	case recordings.Pass, recordings.Refuse:
 	default:
 		return fmt.Errorf("%q is no answer; pass, refuse or change", a.Decision)
+	}
+	if err := cmp.Or(a.Mode, ModeAsk).validate(); err != nil {
+		return err
 	}
 	s.status.set(func(status *Status) {
 		if status.Question == nil || status.Question.ID != a.Question {
@@ -107,8 +118,8 @@ func (g *gatekeeper) ask(ctx context.Context, m *Moment, asks []ruling) (Verdict
 	return r.Verdict, g.journal.record(recordings.Event{Gate: r.event(m)})
 }
 
-func (g *gatekeeper) await(ctx context.Context, m *Moment, q *Question) (Verdict, error) {
-	g.toolbox.preview(q)
+// wait shows a question until it has an answer.
+func (g *gatekeeper) wait(ctx context.Context, q *Question) (Answer, error) {
 	q.answers = make(chan Answer, 1)
 	g.journal.status.set(func(status *Status) {
 		status.Question, status.Activity = q, Asking
@@ -116,21 +127,27 @@ func (g *gatekeeper) await(ctx context.Context, m *Moment, q *Question) (Verdict
 			status.answer(Answer{Decision: deserted})
 		}
 	})
-	var a Answer
 	select {
-	case a = <-q.answers:
+	case a := <-q.answers:
+		return a, nil
 	case <-ctx.Done():
 		g.journal.status.set(func(status *Status) { status.Question = nil })
-		return Verdict{}, ctx.Err()
+		return Answer{}, ctx.Err()
 	}
-	if a.Decision == deserted {
-		return Verdict{Decision: deserted}, nil
+}
+
+func (g *gatekeeper) await(ctx context.Context, m *Moment, q *Question) (Verdict, error) {
+	g.toolbox.preview(q)
+	q.Savable = q.Rule != "" && g.options.SaveRule != nil
+	a, err := g.wait(ctx, q)
+	if err != nil || a.Decision == deserted {
+		return Verdict{Decision: a.Decision}, err
 	}
 	r := ruling{Verdict{Decision: a.Decision, Reason: a.Reason, Call: m.Call}, q.Gate}
 	r.Call.Args, r.Call.Broken, r.Call.Cut = a.Args, "", false
 	if a.Always && a.Decision == recordings.Pass && q.Rule != "" {
 		r.rule = q.Rule
-		if err := g.rules.parse([]string{q.Rule}, nil); err != nil {
+		if err := g.allow(q.Rule, a.Save && q.Savable); err != nil {
 			return Verdict{}, err
 		}
 	}
@@ -140,7 +157,18 @@ func (g *gatekeeper) await(ctx context.Context, m *Moment, q *Question) (Verdict
 			return Verdict{}, err
 		}
 	}
-	err := g.journal.record(recordings.Event{Author: recordings.Human, Gate: r.event(m)})
+	err = g.journal.record(recordings.Event{Author: recordings.Human, Gate: r.event(m)})
 	r.Reason = strings.TrimSuffix("the user refused it: "+a.Reason, ": ")
 	return r.Verdict, err
+}
+
+// allow adds a rule. One that cannot be saved still holds for the session.
+func (g *gatekeeper) allow(rule string, save bool) error {
+	if err := g.rules.parse([]string{rule}, nil); err != nil || !save {
+		return err
+	}
+	if err := g.options.SaveRule(rule); err != nil {
+		return g.journal.notify(recordings.LevelWarning, "%s holds for this session only, since it could not be saved: %v", rule, err)
+	}
+	return nil
 }

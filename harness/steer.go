@@ -124,14 +124,6 @@ func (f *feed) unqueue() (messages []string) {
 	return messages
 }
 
-// SetMode changes which calls wait for a person.
-type SetMode struct{ Mode Mode }
-
-func (v SetMode) do(_ context.Context, s *Session, _ *Result) error {
-	s.status.set(func(status *Status) { status.Mode = v.Mode })
-	return nil
-}
-
 // mayAsk reports whether the pace allows another request, and counts it.
 func (w *worker) mayAsk() bool {
 	w.mu.Lock()

@@ -76,6 +76,9 @@ func (l *loop) finish(ctx context.Context) (*recordings.Outcome, error) {
 			return nil, err
 		}
 	}
+	if l.journal.timeline.Planning {
+		return planner{l.gates}.offer(ctx)
+	}
 	outcome, err := l.check(ctx)
 	if err != nil {
 		return nil, err

@@ -173,6 +173,7 @@ type Message struct {
 	Job    *Job   `json:"job,omitempty"`    // the one whose end it tells
 	// Instructions names the project's file that the text gives. No summary removes such a message.
 	Instructions string `json:"instructions,omitempty"`
+	Plan         *Plan  `json:"plan,omitempty"`
 }
 
 // Notice is text for the person. The model never sees it.

@@ -15,6 +15,8 @@ type Timeline struct {
 	Task        string    // the user's first message
 	Settings    *Settings // those in force
 	Outcome     *Outcome  // nil while a turn is open
+	Planning    bool      // the model has been told to plan, and not yet to stop
+	Plan        *Event    // the message with the plan that was last approved
 	Tip         *Event
 
 	byID map[ID]*Step
@@ -105,6 +107,7 @@ func (t *Timeline) Apply(e *Event) {
 		return
 	}
 	t.Branch, t.Tip = e.On, e
+	t.followPlan(e)
 	switch {
 	case e.Session != nil && last.End == 0:
 		last.Event, last.End, t.byID[e.ID] = e, e.ID, last

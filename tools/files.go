@@ -17,7 +17,8 @@ func preview(change *textfile.Change, err error) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return changed(change, ""), nil
+	// Nobody should approve a change of which they saw only a part.
+	return Result{Path: change.File.Name, Diff: change.WholeDiff()}, nil
 }
 
 // changed reports a change that was made.

@@ -14,13 +14,32 @@ import (
 // Func makes a tool of a function. The struct In gives the arguments, by its
 // fields' json tags, and their descriptions, by their jsonschema tags. It
 // panics if In has no JSON Schema.
+//
+// If In has the method Effects() [Effects], the tool is a [Declarer].
 func Func[In any](name, description string, run func(context.Context, In) (string, error)) Tool {
 	schema, err := jsonschema.For[In](nil)
 	if err != nil {
 		panic(fmt.Sprintf("tool %s: %v", name, err))
 	}
 	parameters, _ := json.Marshal(schema) // a schema always has JSON
-	return function[In]{recordings.Tool{Name: name, Description: description, Parameters: parameters}, run}
+	f := function[In]{recordings.Tool{Name: name, Description: description, Parameters: parameters}, run}
+	if _, declares := any(new(In)).(effective); declares {
+		return declaring[In]{f}
+	}
+	return f
+}
+
+type effective interface{ Effects() Effects }
+
+type declaring[In any] struct{ function[In] }
+
+func (declaring[In]) Effects(args json.RawMessage) Effects {
+	var in In
+	declared, ok := any(&in).(effective)
+	if !ok || json.Unmarshal(args, &in) != nil {
+		return Effects{}
+	}
+	return declared.Effects()
 }
 
 type function[In any] struct {

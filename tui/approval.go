@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"retake/harness"
@@ -16,7 +17,8 @@ import (
 // A question is the session's open one, and what the interface has found out about it.
 type question struct {
 	harness.Question
-	seen bool // the draft was begun with the question in sight
+	seen    bool // the draft was begun with the question in sight
+	unusual bool // the mode lets most edits run, so one that waits says why
 }
 
 // A verdict is what a line says to a question.
@@ -28,33 +30,60 @@ const (
 	verdictNo
 	verdictEdit
 	verdictAlways
+	verdictSave
 )
 
-var verdicts = map[string]verdict{"y": verdictYes, "yes": verdictYes, "n": verdictNo, "no": verdictNo, "e": verdictEdit, "a": verdictAlways}
+var verdicts = map[string]verdict{
+	"y": verdictYes, "yes": verdictYes, "n": verdictNo, "no": verdictNo, "e": verdictEdit, "a": verdictAlways, "p": verdictSave,
+}
 
 func parseVerdict(line string) verdict { return verdicts[strings.ToLower(strings.TrimSpace(line))] }
 
 // enterDoes says what enter would make of a draft.
 func (q *question) enterDoes(draft string) string {
-	meanings := [...]string{"refuse, with this as the reason", "run", "refuse", "edit", "allow without asking again"}
-	if q.Phase != harness.BeforeCall {
-		meanings = [...]string{"send", "go on", "pause here", "send", "send"}
+	meanings := [...]string{"refuse, with this as the reason", "run", "refuse", "edit", "allow without asking again", "allow, and save the rule"}
+	switch {
+	case q.Plan != "":
+		meanings = [...]string{"have the plan revised", "go ahead", "not now", "edit the plan", "go ahead, with edits unasked", "have the plan revised"}
+	case q.Phase != harness.BeforeCall:
+		meanings = [...]string{"send", "go on", "pause here", "send", "send", "send"}
 	}
 	return meanings[parseVerdict(draft)]
 }
 
-// view draws the question, with at most diffLines of what its call would change.
-func (q *question) view(p painter, workspace string, diffLines, width int) []string {
-	lines := append(p.drawChanges(q.Diff, diffLines, width), p.clip(p.Bad.Lines(paint.Wrap(q.Problem, width)), outputLines)...)
+// drawDiff draws all that the call would change. If that is taller than the
+// pane, its end names the file again.
+func (q *question) drawDiff(p painter, height, width int) (lines []string) {
+	const most = 2000 // lines that can be drawn without a pause
+	diff := slices.DeleteFunc(paint.ParseDiff(q.Diff), func(l paint.DiffLine) bool { return l.Mark == 'F' })
+	for i, line := range diff {
+		if len(lines) >= most {
+			lines = append(lines, p.Warn.Render("… "+paint.Plural(len(diff)-i, "more line")+" in the Diff tab"))
+			break
+		}
+		lines = append(lines, p.DiffLine(line, width)...)
+	}
+	if len(lines) > height-4 {
+		lines = append(lines, paint.Flow(p.Join(paint.Bold.Render(q.File), p.DiffStat(diff), p.Hints("pgup", "the lines above")), width)...)
+	}
+	return lines
+}
+
+// view draws the question in a pane of this size.
+func (q *question) view(p painter, workspace string, height, width int) []string {
+	key := (paint.Bold + p.Warn).Render
+	if q.Plan != "" {
+		return p.drawChoices(width, key("y"), "go ahead", key("a"), "go ahead, edits unasked", key("e"), "edit the plan", key("n"), "not now")
+	}
+	lines := append(q.drawDiff(p, height, width), p.clip(p.Bad.Lines(paint.Wrap(q.Problem, width)), outputLines)...)
 	e := q.Call.Effects()
 	inMainShell := q.Phase == harness.BeforeCall && e.Kind == recordings.RunsCommand && cmp.Or(e.Terminal, "main") == "main"
 	if inMainShell && q.Dir != workspace {
 		lines = append(lines, p.Muted.Lines(paint.Wrap("in "+q.Dir, width))...)
 	}
-	if q.Gate != recordings.ApprovalGate || q.Diff == "" || filepath.IsAbs(q.File) {
+	if q.Gate != recordings.ApprovalGate || q.Diff == "" || filepath.IsAbs(q.File) || q.unusual {
 		lines = append(lines, p.Warn.Lines(paint.Wrap(q.Reason, width))...)
 	}
-	key := (paint.Bold + p.Warn).Render
 	keys := []string{key("y"), "go on", key("n"), "pause here"}
 	if q.Phase == harness.BeforeCall {
 		keys = []string{key("y"), "run", key("n"), "refuse", key("e"), "edit"}
@@ -62,7 +91,22 @@ func (q *question) view(p painter, workspace string, diffLines, width int) []str
 	if q.Rule != "" {
 		keys = append(keys, key("a"), "always "+paint.OneLine(termtext.Reveal(q.Rule)))
 	}
-	return append(lines, paint.Flow(p.Hints(keys...), width)...)
+	if q.Savable {
+		keys = append(keys, key("p"), "always in this project")
+	}
+	return append(lines, p.drawChoices(width, keys...)...)
+}
+
+// drawChoices keeps each key on one line with its meaning, where that fits.
+func (p painter) drawChoices(width int, pairs ...string) (lines []string) {
+	for len(pairs) > 0 {
+		n := 2
+		for n < len(pairs) && paint.Width(p.Hints(pairs[:n+2]...)) <= width {
+			n += 2
+		}
+		lines, pairs = append(lines, paint.Flow(p.Hints(pairs[:n]...), width)...), pairs[n:]
+	}
+	return lines
 }
 
 // An approval puts the session's questions to the person, and sends their answers.
@@ -75,13 +119,13 @@ func (a approval) take() {
 	case asked == nil:
 		s.question = nil
 	case s.question == nil || s.question.ID != asked.ID:
-		q := &question{Question: *asked}
+		q := &question{Question: *asked, unusual: s.status.Mode == harness.ModeEdits}
 		q.File, q.Diff = paint.OneLine(termtext.Reveal(q.File)), termtext.Reveal(strings.ReplaceAll(q.Diff, "\r\n", "\n"))
 		if q.Problem != "" {
 			q.Problem = "this would fail: " + q.Problem
 		}
 		s.question = q
-		a.ring("A call is waiting for you.")
+		a.ring("The agent is waiting for you.")
 	}
 }
 
@@ -108,6 +152,8 @@ func (a approval) answer(line string) {
 	switch {
 	case strings.TrimSpace(line) == "":
 		a.tell("type y or n, then enter")
+	case q.Plan != "" && (inSight || v == verdictWords || v == verdictNo):
+		a.answerPlan(v)
 	case v == verdictWords && q.Phase != harness.BeforeCall:
 		a.input.send(harness.Send{Text: a.input.take()}, line)
 	case v == verdictWords:
@@ -119,7 +165,7 @@ func (a approval) answer(line string) {
 	case !inSight:
 		q.seen = true
 		a.tell("this is what waits; enter again answers it")
-	case v == verdictAlways && q.Rule == "":
+	case v == verdictAlways && q.Rule == "", v == verdictSave && !q.Savable:
 		a.tell("no rule can safely cover this call; y runs it once")
 	case v == verdictEdit && q.Phase != harness.BeforeCall:
 		a.tell("there is no call to edit; y goes on")
@@ -128,7 +174,7 @@ func (a approval) answer(line string) {
 		a.amend()
 	default:
 		a.input.set("")
-		a.session.do(harness.Answer{Question: q.ID, Decision: recordings.Pass, Always: v == verdictAlways})
+		a.session.do(harness.Answer{Question: q.ID, Decision: recordings.Pass, Always: v != verdictYes, Save: v == verdictSave})
 	}
 }
 

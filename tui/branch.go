@@ -111,7 +111,7 @@ func (b *branch) listEntries() {
 	}
 	b.next, b.settled = last+1, len(b.entries)
 	b.addEvents(b.Pending, last+1)
-	if b.totals.keepsTab { // following it parses every command of the branch
+	if b.totals.keepsTab || b.Plan != nil { // following it parses every command of the branch
 		b.required.Follow(b.Timeline)
 	}
 }

@@ -35,8 +35,7 @@ func (n navigator) actions() []action {
 		{"", "N", onPanes, do(func() { n.find(-1, -1) }), "previous match"},
 		{"copy", "y ctrl+y", onPanes, with(n.copy, p), "copy the selected command, text or page"},
 		{"mouse", "", 0, do(n.toggleMouse), "release the mouse for selecting text, or take it"},
-		{"", "tab", anywhere, with(n.nextPane, 1), "next pane"},
-		{"", "shift+tab", anywhere, with(n.nextPane, -1), "previous pane"},
+		{"", "tab", anywhere, do(n.nextPane), "next pane"},
 		{"", "up k", onPanes, with(p.move, -1), "move up"},
 		{"", "down j", onPanes, with(p.move, 1), "move down"},
 		{"", "left h", onPanes, with(n.sideways, -1), "previous tab, or step of a replay"},
@@ -51,13 +50,13 @@ func (n navigator) actions() []action {
 	}
 }
 
-func (n navigator) nextPane(by int) {
+func (n navigator) nextPane() {
 	order := []place{onTimeline, onInspector, onInput}
 	if !n.session.live {
 		order = order[:2]
 	}
 	if i := slices.Index(order, n.focus); i >= 0 {
-		n.focus = order[(i+by+len(order))%len(order)]
+		n.focus = order[(i+1)%len(order)]
 	}
 	n.zoomed = n.zoomed && n.focus != onInput
 }

@@ -24,6 +24,7 @@ type session struct {
 	lastVerb chan struct{} // closed when the newest verb has returned
 
 	question  *question
+	nextMode  harness.Mode  // asked for, and not yet confirmed by the status
 	reply     harness.Delta // what the model has said of its next step so far
 	handBacks int           // asked for, and not yet confirmed by the status
 	commands  []string      // the person's, given with ! while the agent worked, and not yet steps

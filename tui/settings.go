@@ -18,7 +18,7 @@ func (s settings) actions() []action {
 		[]action{{"model", "", 0, s.pickModel, "change the model"}},
 		[]action{{"effort", "", 0, s.pickEffort, "change how hard the model reasons"}},
 		only(s.options.Setup != nil, action{"setup", "", 0, do(s.setUp), "choose a provider and a model, and save the choice"}),
-		[]action{{"mode", "", 0, s.pickMode, "choose which calls wait for you: step, ask or auto"}},
+		modes(s).actions(),
 		only(s.options.Switch != nil,
 			action{"new", "", 0, with(s.switchTo, ""), "start a new session"},
 			action{"clear", "", 0, with(s.switchTo, ""), "the same as /new; this session is saved"},
@@ -89,19 +89,6 @@ func (s settings) pickModel(name string) {
 			result, err := s.session.client.Do(s.ctx, harness.ListModels{})
 			return result.Models, err
 		}, s.pickModel)
-	}
-}
-
-func (s settings) pickMode(name string) {
-	modes := []harness.Mode{harness.ModeStep, harness.ModeAsk, harness.ModeAuto}
-	if slices.Contains(modes, harness.Mode(name)) {
-		s.session.do(harness.SetMode{Mode: harness.Mode(name)})
-		return
-	}
-	p := s.pick("Mode")
-	for i, help := range []string{"stop before every call", "stop before calls that may change something", "never stop"} {
-		p.add(string(modes[i]), help, func() { s.session.do(harness.SetMode{Mode: modes[i]}) })
-		p.prefer(modes[i] == s.session.status.Mode)
 	}
 }
 

@@ -42,8 +42,11 @@ func (b *statusBar) viewHeader() string {
 	if !b.session.live && b.timeline.Settings != nil {
 		name = b.timeline.Settings.Model
 	}
-	if status.Mode == harness.ModeAuto {
+	switch status.Mode {
+	case harness.ModeAuto:
 		mode = b.Warn.Render(string(status.Mode))
+	case harness.ModePlan, harness.ModeEdits:
+		mode = b.Accent.Render(string(status.Mode))
 	}
 	if status.Effort != "" {
 		name += " " + status.Effort
@@ -125,7 +128,11 @@ func (b *statusBar) figures() (figures []string) {
 		figures = append(figures, b.Accent.Render(paint.Plural(visitors, "visitor")))
 	}
 	if items := len(t.required.Items); items > 0 {
-		figures = append(figures, fmt.Sprintf("tab %d/%d", items-t.required.Open(), items))
+		name := "tab"
+		if t.Plan != nil {
+			name = "plan"
+		}
+		figures = append(figures, fmt.Sprintf("%s %d/%d", name, items-t.required.Open(), items))
 	}
 	if status.Window > 0 {
 		share, ink := float64(status.Tokens)/float64(status.Window), b.Accent
@@ -183,6 +190,8 @@ func (b *statusBar) hints() []string {
 // invitation says what the empty input is for just now.
 func (b *statusBar) invitation() string {
 	switch {
+	case b.session.question != nil && b.session.question.Plan != "":
+		return "Answer above and press enter, or say what to change in the plan"
 	case b.session.question != nil:
 		return "Answer above and press enter, or say what to do instead"
 	case b.session.busy():

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"retake/internal/view/paint"
 	"retake/recordings"
 )
 
@@ -31,7 +30,7 @@ func (t *timeline) actions() []action {
 	return append([]action{
 		{"goto", "", 0, t.asking("Go to step", t.goToStep), "go to a step by its number"},
 		{"follow", "ctrl+o ctrl+end", anywhere, do(t.followNewest), "follow the newest step"},
-	}, only(len(t.required.Items) > 0, action{"tab", "", 0, do(t.showRequired), "show the running tab: what the task requires"})...)
+	}, only(len(t.required.Items) > 0, action{"tab", "", 0, do(t.showRequired), "show the checklist: what the task requires"})...)
 }
 
 func (t *timeline) open(name string) {
@@ -157,13 +156,9 @@ func (t *timeline) goToStep(text string) {
 }
 
 func (t *timeline) showRequired() {
-	c := &confirmation{display: t.display, title: "What the model says the task requires"}
+	c := &confirmation{display: t.display, title: "What the task requires"}
 	for _, item := range t.required.Items {
-		mark := t.Faint.Render("○ ")
-		if item.Done {
-			mark = t.Good.Render("✓ ")
-		}
-		c.body = append(c.body, mark+paint.OneLine(item.Text))
+		c.body = append(c.body, t.drawItem(item))
 	}
 	t.sheet = c
 }

@@ -61,7 +61,7 @@ func (t *timeline) firstLine() scroller {
 	}
 	all, height, waiting := t.content(), t.area().height, scroller{block: t.cursor}
 	// Later calls of a step must not push the waiting one out of sight.
-	if t.session.question != nil && waiting.before(all.end(height)) {
+	if t.session.question != nil && t.session.question.Call.ID != "" && waiting.before(all.end(height)) {
 		all.n = t.cursor + 1
 	}
 	return all.end(height)
@@ -114,7 +114,7 @@ func (t *timeline) drawEntry(e entry) []string {
 	step := t.Steps[e.n]
 	var lines []string
 	if e.call == 0 {
-		lines = t.drawWords(step.Thought, step.Reply.Text, width)
+		lines = t.drawWords(step.Thought, t.withTicksNamed(step), width)
 	}
 	if len(step.Actions) > 0 {
 		lines = append(lines, t.drawCall(step, e.call, width)...)
@@ -173,6 +173,7 @@ func (t *timeline) drawTail() (lines []string) {
 	if s.question != nil && s.question.Call.ID == "" && s.question.For == "" {
 		lines = append(append(lines, ""), t.labelled(t.Warn.Render("?"), t.drawQuestion(width))...)
 	}
+	lines = append(lines, t.drawChecklist(width)...)
 	queue := func(mark, text, remark string) {
 		queued := append(t.clip(paint.Wrap(text, width), outputLines), t.Faint.Render("queued · "+remark))
 		lines = append(append(lines, ""), t.labelled(t.Muted.Render(mark), t.Muted.Lines(queued))...)
@@ -187,7 +188,7 @@ func (t *timeline) drawTail() (lines []string) {
 }
 
 func (t *timeline) drawQuestion(width int) []string {
-	return t.session.question.view(t.painter, t.session.status.Workspace, max(diffLines, t.area().height/2), width)
+	return t.session.question.view(t.painter, t.session.status.Workspace, t.area().height, width)
 }
 
 func (t *timeline) stepRemarks(step *recordings.Step) string {

@@ -37,6 +37,7 @@ func (s Setup) build() (_ *builder, err error) {
 		Workspace: s.Workspace, Store: s.Home.Data, Summariser: c.CompressModel,
 		Model: s.Model, Models: s, Tools: slices.Clone(s.Tools),
 		Mode: harness.Mode(c.Mode), Allow: spelled(c.Allow), Deny: spelled(c.Deny), Break: c.Break,
+		SaveRule:   func(rule string) error { return s.Home.SaveRule(s.Workspace, rule) },
 		Unattended: s.Unattended, WaitForPerson: s.WaitForPerson,
 		MaxSteps: c.MaxSteps, MaxCost: c.MaxCost, CheckTimeout: time.Duration(c.CheckTimeout) * time.Second,
 		Shell: pty.Options{RC: c.RC, KeepJobs: c.KeepJobs},

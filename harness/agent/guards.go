@@ -76,6 +76,7 @@ func (b *builder) addGuards(at place) {
 		{on.StaleWrites, &guard.StaleWrites{Confine: at.confine}},
 		{on.Loops, guard.Loops{}},
 		{on.Tab, tab},
+		{!on.Tab, &guard.Checklist{}},
 	} {
 		if g.on {
 			o.Gates = append(o.Gates, g.gate)

@@ -81,7 +81,7 @@ func (c *trials) permit(lab *experiment.Lab, trial *experiment.Trial) error {
 	case lab.Sandbox.Network:
 		reach = "with the network"
 	}
-	if chosen || trial.Options.Mode != harness.ModeAsk {
+	if chosen || trial.Options.Mode == harness.ModeStep || trial.Options.Mode == harness.ModeAuto {
 		if lab.Sandbox == nil {
 			c.warn("the attempts run %s", reach)
 		}
@@ -91,6 +91,7 @@ func (c *trials) permit(lab *experiment.Lab, trial *experiment.Trial) error {
 		return err
 	}
 	// Not auto: an MCP server acts outside the copy, so its tools still need a rule.
+	trial.Options.Mode = harness.ModeAsk
 	trial.Options.Allow = slices.Concat(trial.Options.Allow, tools.Names(tools.BuiltIn(tools.Env{})))
 	return nil
 }

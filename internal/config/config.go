@@ -22,13 +22,15 @@ type Config struct {
 	Price         *Price            `toml:"price"`
 	StallTimeout  int               `toml:"stall-timeout"` // seconds
 
-	Mode     string   `toml:"mode" oneof:"step ask auto" safe:"" help:"the |MODE|: step stops before every call, ask before changes (default), auto never"`
+	Mode     string   `toml:"mode" oneof:"step plan ask edits auto" safe:"" help:"the |MODE|: ask (default) stops before changes, edits before commands, step always, auto never; plan only reads"`
 	Allow    []string `toml:"allow" help:"run calls that match this |RULE| without asking"`
 	Deny     []string `toml:"deny" safe:"" help:"refuse calls that match this |RULE|, in every mode"`
 	Break    []string `toml:"break" safe:"" help:"stop at a |POINT|: tool:NAME, command:REGEX, path:GLOB, fail, output:REGEX or step:N"`
 	Check    string   `toml:"check" help:"a |COMMAND| whose exit status 0 means that the task is done"`
 	MaxSteps int      `toml:"max-steps" help:"stop a turn after |N| steps (run: 500)"`
 	MaxCost  float64  `toml:"max-cost" help:"stop once the session has cost this many |DOLLARS|"`
+
+	Projects []Project `toml:"projects"`
 
 	CheckTimeout int    `toml:"check-timeout"` // seconds
 	RC           string `toml:"rc"`

@@ -146,7 +146,7 @@ func TestErrorsNameTheLineAndTheWayOut(t *testing.T) {
 		"base_url = 'x'":         `did you mean "base-url"?`,
 		"MODE = 'auto'":          `did you mean "mode"?`,
 		"[guards]\nmodel = 'x'":  "line 2: unknown key \"guards.model\"; it belongs under another",
-		"mode = 'fast'":          "line 1: mode must be one of step, ask, auto",
+		"mode = 'fast'":          "line 1: mode must be one of step, plan, ask, edits, auto",
 		"max-steps = -1":         "max-steps must be 0 or more",
 		"\n\nmax-steps = 'many'": "line 3: max-steps takes a whole number",
 		"deny = 'shell'":         "line 1: deny takes a list",

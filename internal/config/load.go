@@ -27,6 +27,7 @@ func Load(home Home, workspace string) (c Config, warnings []string, err error) 
 	if err := user.apply(&c, user.keys); err != nil {
 		return c, nil, err
 	}
+	c.allowFor(workspace)
 	files, warnings, err := projectFiles(workspace)
 	if err != nil {
 		return c, nil, err
@@ -186,6 +187,9 @@ func (f *file) apply(c *Config, keys []Key) error {
 // anchorPaths makes paths start from the folder of the file that gave them.
 func (c *Config) anchorPaths(dir string) {
 	paths := []*string{&c.RC, &c.Guideline}
+	for i := range c.Projects {
+		paths = append(paths, &c.Projects[i].Path)
+	}
 	for i := range c.Skills {
 		paths = append(paths, &c.Skills[i])
 	}

@@ -35,16 +35,20 @@ func (h Home) Save(values map[string]string) error {
 	if err != nil {
 		return err
 	}
-	text := string(head) + strings.Join(kept, "")
-	if _, err := parse(f.path, text); err != nil {
+	return h.write(string(head) + strings.Join(kept, ""))
+}
+
+// write replaces the user's file, if the text is sound.
+func (h Home) write(text string) error {
+	if _, err := parse(h.File(), text); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(h.Config, 0o700); err != nil {
 		return err
 	}
 	// People link this file from a folder of dotfiles.
-	target, _ := filepath.EvalSymlinks(f.path)
-	target = cmp.Or(target, f.path)
+	target, _ := filepath.EvalSymlinks(h.File())
+	target = cmp.Or(target, h.File())
 	if err := os.WriteFile(target+".new", []byte(text), 0o600); err != nil {
 		return err
 	}

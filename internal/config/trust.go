@@ -16,7 +16,8 @@ func (f *file) harmless(c Config) (keys []Key, ignored []string) {
 		ok := key.safe
 		switch key.Name {
 		case "mode":
-			ok = slices.Index(key.Choices, f.values.Mode) <= slices.Index(key.Choices, c.Mode)
+			tighter := slices.Index(key.Choices, f.values.Mode) < slices.Index(key.Choices, c.Mode)
+			ok = f.values.Mode == c.Mode || tighter && c.Mode != "plan" // even step lets changes run
 		case "sandbox":
 			ok = f.values.Sandbox || !c.Sandbox
 		}

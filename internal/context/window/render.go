@@ -19,6 +19,8 @@ func (w *Window) addEvents(events []*recordings.Event, step int) {
 		switch {
 		case e.Message != nil && (e.Author == recordings.Human || e.Message.Instructions != ""):
 			w.say(KindUser, step, e.Message.Text)
+		case e.Message != nil && e.Message.Plan != nil:
+			w.say(KindHarness, step, e.Message.Text)
 		case w.summarised(step):
 		case e.Message != nil:
 			w.say(KindHarness, step, e.Message.Text)

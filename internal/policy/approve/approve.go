@@ -35,6 +35,24 @@ func Allows(rules []Rule, call recordings.Call, c Context) bool {
 	return named || newJudge(rules, c).call(call) == nil
 }
 
+// ReadsAnywhere reports whether a call only reads, inside the workspace or not.
+func ReadsAnywhere(call recordings.Call, c Context) bool {
+	return newJudge([]Rule{{tool: reading, bare: true}}, c).call(call) == nil
+}
+
+// OnlyEdits reports whether a call runs nothing, and changes only files of the
+// workspace that have no say in what runs.
+func OnlyEdits(call recordings.Call, c Context) bool {
+	e := call.Effects()
+	return e.Kind.ChangesFile() && e.Runs == "" && newJudge([]Rule{{tool: editing, path: "**"}}, c).call(call) == nil
+}
+
+// MayRead reports whether these files could be read unasked.
+func MayRead(rules []Rule, paths []string, c Context) bool {
+	j := newJudge(rules, c)
+	return !slices.ContainsFunc(paths, func(path string) bool { return j.read(path) != nil })
+}
+
 func (j *judge) call(call recordings.Call) error {
 	e := call.Effects()
 	switch {

@@ -141,14 +141,26 @@ func (r Rule) allowsPath(tool, root, resolved string) bool {
 	if !r.covers(tool) {
 		return false
 	}
-	// These decide what runs unasked, so only a rule that names them covers them.
-	for _, name := range []string{".git", ".retake.toml"} {
-		if tool != reading && !r.bare && strings.Contains(strings.ToLower(resolved)+"/", "/"+name+"/") && !slices.Contains(strings.Split(r.path, "/"), name) {
+	if r.bare {
+		return true
+	}
+	path := resolved
+	if inside, ok := realpath.Within(root, resolved); ok && !strings.Contains(root+"/", "/.git/") {
+		path = inside // the workspace itself may be a worktree under .claude
+	}
+	for name := range strings.SplitSeq(strings.ToLower(path), "/") {
+		if tool != reading && oneOf(name, steering) && !slices.Contains(strings.Split(r.path, "/"), name) {
 			return false
 		}
 	}
-	return r.bare || r.matchesPath(root, resolved)
+	return r.matchesPath(root, resolved)
 }
+
+// steering names decide what git, an agent, an editor or a shell runs unasked,
+// or what a rewind reaches. So only a rule that names one lets it be changed.
+const steering = ".git .gitconfig .githooks .husky .pre-commit-config.yaml " +
+	".retake .retake.toml .retakeignore .mcp.json .agents .claude .claude.json .codex .cursor .gemini " +
+	".vscode .idea .zed .devcontainer .envrc .bashrc .bash_profile .profile .zshrc .zshenv .zprofile"
 
 // matchesPath follows .gitignore: a pattern with no slash matches at any depth
 // in the workspace, and one that matches a folder matches all within it.

@@ -55,6 +55,8 @@ const (
 // Event tells of an event between steps, or of a gate's decision.
 func Event(e *recordings.Event, person Person) Phrase {
 	switch {
+	case e.Message != nil && e.Message.Plan != nil:
+		return plan(e.Message)
 	case e.Message != nil && e.Author == recordings.Human:
 		return Phrase{Mark: "❯", Label: "user", Text: e.Message.Text}
 	case e.Message != nil:
@@ -92,6 +94,16 @@ func Aside(e *recordings.Event) Phrase {
 		p.Label = "harness (" + p.Label + ")"
 	}
 	return p
+}
+
+func plan(m *recordings.Message) Phrase {
+	switch m.Plan.Stage {
+	case recordings.PlanApproved:
+		return Phrase{Mark: "❯", Label: "user", Text: "approved the plan", Detail: m.Text}
+	case recordings.PlanAsked:
+		return Phrase{Mark: "·", Tone: Quiet, Label: "plan mode", Text: "the agent only reads"}
+	}
+	return Phrase{Mark: "·", Tone: Quiet, Label: "plan mode is over"}
 }
 
 func gate(g *recordings.Gate, who string) Phrase {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -101,8 +102,13 @@ func (c *Change) Idle() bool {
 	return c.File.Info != nil && !c.File.huge() && bytes.Equal(c.data, c.File.data)
 }
 
-// Diff returns the change as a unified diff.
-func (c *Change) Diff() string {
+// Diff returns the change as a unified diff, cut short if it is too long for a log.
+func (c *Change) Diff() string { return c.diff(maxDiff) }
+
+// WholeDiff returns all of that diff.
+func (c *Change) WholeDiff() string { return c.diff(math.MaxInt) }
+
+func (c *Change) diff(limit int) string {
 	from := "a/" + strings.TrimPrefix(c.File.Name, "/")
 	to := "b" + from[1:]
 	switch {
@@ -111,7 +117,7 @@ func (c *Change) Diff() string {
 	case c.File.Binary || c.File.huge():
 		return fmt.Sprintf("Binary files %s and %s differ\n", from, to)
 	}
-	return Diff(from, to, c.File.Text(), Plain(c.text), maxDiff)
+	return Diff(from, to, c.File.Text(), Plain(c.text), limit)
 }
 
 // Diff returns a unified diff, cut at a line's end if it is over limit bytes.
