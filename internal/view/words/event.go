@@ -59,6 +59,8 @@ func Event(e *recordings.Event, person Person) Phrase {
 		return plan(e.Message)
 	case e.Message != nil && e.Author == recordings.Human:
 		return Phrase{Mark: "❯", Label: "user", Text: e.Message.Text}
+	case e.Message != nil && e.Message.Instructions != "":
+		return Phrase{Mark: "·", Tone: Quiet, Label: "loaded " + e.Message.Instructions, Detail: e.Message.Text}
 	case e.Message != nil:
 		return Phrase{Mark: "◆", Tone: Warn, Label: cmp.Or(e.Message.Source, "retake"), Text: e.Message.Text}
 	case e.Gate != nil && e.Author == recordings.Human:
