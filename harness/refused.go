@@ -15,7 +15,7 @@ type allRefused struct{ *gatekeeper }
 func (allRefused) Name() string { return recordings.ApprovalGate }
 
 func (g allRefused) Judge(_ context.Context, m *Moment) Verdict {
-	if m.Phase != AtFinish || !g.options.Unattended || g.journal.status.get().Mode == ModeAuto || m.Outcome.Status == recordings.Failed {
+	if m.Phase != AtFinish || !g.options.Unattended || m.Outcome.Status == recordings.Failed {
 		return Verdict{}
 	}
 	if g.journal.origin.ReadOnly {
@@ -32,6 +32,7 @@ func (g allRefused) Judge(_ context.Context, m *Moment) Verdict {
 			edit := call.Effects().Kind.ChangesFile()
 			switch {
 			case g.reads(call):
+			case !edit && (call.Cut || call.Broken != ""): // it may have been meant to read
 			case action.Started == nil:
 				refusedEdit, refusedOther = refusedEdit || edit, refusedOther || !edit
 			case edit, step.Checkpoint != nil && len(step.Checkpoint.Files) > 0:
@@ -43,7 +44,11 @@ func (g allRefused) Judge(_ context.Context, m *Moment) Verdict {
 	}
 	// A command that changed no file, such as a test, does not make up for a refused edit.
 	if refusedEdit || refusedOther && !ranOther {
-		return Verdict{Decision: recordings.Ask, Reason: "every change was refused; let them run with --allow or --mode auto"}
+		reason := "every change was refused"
+		if g.journal.status.get().Mode != ModeAuto {
+			reason += "; let them run with --allow or --mode auto"
+		}
+		return Verdict{Decision: recordings.Ask, Reason: reason}
 	}
 	return Verdict{}
 }
