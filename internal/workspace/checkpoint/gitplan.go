@@ -239,7 +239,8 @@ func (p *gitPlan) dropsPushed(move refMove, to gitView) bool {
 	}
 	dropped := move.from + "\n"
 	switch {
-	case strings.HasPrefix(move.name, "refs/tags/"): // git does not note which tags it pushed
+	case strings.HasPrefix(move.name, "refs/tags/"): // git does not note which tags it pushed, so its commit must tell
+		dropped += "^" + move.from + "^@\n"
 	case move.to != "":
 		dropped += "^" + move.to + "\n"
 	default:

@@ -129,6 +129,7 @@ func TestCommitsAndStagingGoBackAndForth(t *testing.T) {
 		"commit":   `git commit -qam two; echo 4 >g; git add g; echo 5 >g`,
 		"staging":  `git rm -qf --cached f; mkdir d; echo only staged >d/g; git add d; rm -r d`,
 		"branch":   `git checkout -qb feature/x; git commit -qam two; git tag -am tag v1; git branch -qD old`,
+		"clone":    `git update-ref refs/remotes/origin/main HEAD; git commit -qam two; git tag v1; git tag -am tag v2`,
 		"detached": `git checkout -q --detach; git commit -qam two`,
 		"amend":    `git commit -q --amend -m other; git branch -m old old2; git branch old/sub`,
 	} {
