@@ -32,3 +32,18 @@ func TestWhateverIsLoggedCanBeRead(t *testing.T) {
 		t.Errorf("broken are %.40q and %.40q", calls[0].Broken, calls[1].Broken)
 	}
 }
+
+func FuzzOnlyNestingBreaksACall(f *testing.F) {
+	f.Add(`\"[{`, uint8(100))
+	f.Add(`]}\`, uint8(101))
+	f.Fuzz(func(t *testing.T, text string, depth uint8) {
+		var args any = text
+		for range int(depth) - 1 {
+			args = []any{text, args, text}
+		}
+		call := recordings.NewCall("shell", map[string]any{text: args})
+		if (call.Broken != "") != (depth > 100) {
+			t.Errorf("at depth %d, broken is %.60q", depth, call.Broken)
+		}
+	})
+}
