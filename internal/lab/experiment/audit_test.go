@@ -63,6 +63,12 @@ func TestOnlyAPassThatNeedsChangedTestsIsDoubted(t *testing.T) {
 	}
 }
 
+func TestACheckThatNoCopyPassesIsNotBlamedOnTheTests(t *testing.T) {
+	r := project(t)
+	r.runs("echo : >>test_ok.sh")
+	r.audits("false", recordings.Doubted, "does not pass in a copy")
+}
+
 func TestARebuiltTestProgramIsNoChangedTest(t *testing.T) {
 	r := project(t)
 	r.must(os.WriteFile(filepath.Join(r.dir, "sum_test"), []byte("old\x00"), 0o700))

@@ -24,6 +24,9 @@ func (s *Scratch) environment(env []string) (own []string) {
 		}
 		own = append(own, name+"="+value)
 	}
+	if !s.copy.Mounted {
+		own = s.withEditables(own)
+	}
 	// The temporary folder may be inside a repository, which is not the copy's.
 	return append(own, "GIT_CEILING_DIRECTORIES="+filepath.Dir(s.copy.Into))
 }

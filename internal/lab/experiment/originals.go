@@ -52,11 +52,15 @@ func (l *Lab) withOriginalTests(ctx context.Context, t *recordings.Timeline, com
 			return "", err
 		}
 	}
+	doubt = "the check fails with the original tests"
+	if asIs, err := l.CheckAt(ctx, t.State(), command); err == nil && asIs.Status != recordings.Passed {
+		doubt = "the check does not pass in a copy of the workspace, so it cannot be tried with the original tests"
+	}
 	var files []string
 	for _, d := range changed {
 		files = append(files, d.Path)
 	}
-	return "the check fails with the original tests; the model changed " + strings.Join(termtext.Some(files, 3), ", "), nil
+	return doubt + "; the model changed " + strings.Join(termtext.Some(files, 3), ", "), nil
 }
 
 // testChanges returns the model's changes that could make a check easier, and the tests that it added.

@@ -109,6 +109,9 @@ func (l *Lab) rerun(ctx context.Context, r recorded, from *recordings.Checkpoint
 		Branch: branch, Mode: harness.ModeAuto, Unattended: true, TrustImport: true,
 		Shell: l.Options.Shell, Secrets: l.Options.Secrets, Deny: l.Options.Deny,
 	}
+	if o.Shell.Env, err = scratch.withIdentity(o.Shell.Env, r.Timeline); err != nil {
+		return nil, err
+	}
 	if r.Settings != nil {
 		o.Settings = *r.Settings
 		o.Settings.System = "" // the harness adds its own again
