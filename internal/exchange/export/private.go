@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"retake/internal/secrets/redact"
 	"retake/internal/view/termtext"
 	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
@@ -18,6 +19,25 @@ func (j *job) sieveOf(source *recordings.Recording) (*checkpoint.Sieve, error) {
 		points = append(points, checkpoint.Of(e)...)
 	}
 	return checkpoint.Store{Dir: j.Store.Dir}.Sieve(source.Session().Workspace, points...)
+}
+
+// secretFiles returns the content of the secret files that a session started and ended with.
+func (j *job) secretFiles(rec *recordings.Recording) (contents []string) {
+	files, t := checkpoint.Store{Dir: j.Store.Dir}, rec.Timeline("")
+	last := t.LastKnown()
+	if last == nil {
+		return nil
+	}
+	for _, state := range []*recordings.Checkpoint{cmp.Or(t.Steps[0].Checkpoint, last), last} {
+		_ = files.Walk(state, func(path string, e checkpoint.Entry) error { // a format that needs the files reports any damage
+			if e.Kind == checkpoint.File && redact.SecretFile(path) {
+				content, _ := files.Content(e)
+				contents = append(contents, string(content))
+			}
+			return nil
+		})
+	}
+	return contents
 }
 
 // withoutPrivateDiffs drops the diffs of private files from a redacted copy of

@@ -35,6 +35,9 @@ func (j *job) prepare(source *recordings.Recording) ([]*session, error) {
 }
 
 func (j *job) prepareBranches(source *recordings.Recording, names []string) ([]*session, error) {
+	if !j.format.training() {
+		j.Redactor.LearnFiles(j.secretFiles(source))
+	}
 	rec, err := j.Redactor.Recording(source)
 	if err != nil {
 		return nil, err

@@ -116,6 +116,18 @@ func (r *Redactor) Learn(rec *recordings.Recording) {
 	}
 }
 
+// LearnFiles reads a workspace's secret files, whose values a program may have
+// copied to other files. Until the next call, those that are neither words nor names are replaced too.
+func (r *Redactor) LearnFiles(contents []string) {
+	if !r.guesses {
+		return
+	}
+	r.filed = &Masker{}
+	for _, content := range contents {
+		r.filed.AddFile(content, func(secret string) bool { return !distinct(secret) || nameLike(secret) })
+	}
+}
+
 // Recording learns from a session and returns a copy of its events without
 // secrets. The copy has no blobs or frames: see [Redactor.Copy] and [Redactor.Frames].
 func (r *Redactor) Recording(rec *recordings.Recording) (*recordings.Recording, error) {

@@ -42,6 +42,8 @@ var (
 		"file", "path", "dir", "url", "uri", "sock", "socket", "name", "type", "id", "env", "var", "variable",
 		"count", "limit", "length", "len", "size", "ttl", "expiry", "timeout", "enabled", "required",
 		"header", "prefix", "field", "helper", "command", "cmd", "prompt", "label", "error", "endpoint",
+		"algorithm", "hasher", "scheme", "method", "backend", "provider", "model", "region", "version", "format",
+		"mode", "policy", "issuer", "audience", "time", "seconds", "minutes", "hours", "days",
 	}
 	// plainKeys come before a "key" that opens nothing.
 	plainKeys = []string{

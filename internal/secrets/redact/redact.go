@@ -29,6 +29,7 @@ type Redactor struct {
 	learned  map[string]string
 	learning bool
 	answers  []string // typed at a password prompt
+	filed    *Masker  // has the values of a session's secret files
 	guesses  bool
 	found    map[string]string // the kind of each secret that was replaced
 }
@@ -145,6 +146,9 @@ func (r *Redactor) search(text string, found func(span)) {
 	}
 	for secret, kind := range r.learned {
 		exact(secret, kind)(text, found)
+	}
+	if r.filed != nil {
+		r.filed.findValues(text, found)
 	}
 	for _, answer := range r.answers {
 		findAnswer(text, answer, found)

@@ -87,6 +87,9 @@ func distinct(text string) bool {
 	return len(text) >= 8 || len(text) == 7 && mixed(text)
 }
 
+// nameLike reports whether a text reads like my_app or test-key-1.
+func nameLike(text string) bool { return text == strings.ToLower(text) && !unguessable(text) }
+
 // unguessable reports whether a text has a long run of letters and digits that no person chose.
 func unguessable(text string) bool {
 	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r >= utf8.RuneSelf || !isAlnum(byte(r)) }) {
@@ -135,7 +138,9 @@ func bareSecret(line string) bool {
 	body := strings.TrimRight(line, "=")
 	token := skip(body, 0, func(c byte) bool { return isDotted(c) || c == '+' || c == '/' }) == len(body)
 	unset := len(line) == len(body)+1 && len(line)%4 != 0 || body == strings.ToUpper(body) && body != line // NAME=
-	return token && !unset && len(body) >= 8 && distinct(body) && !ordinary(body)
+	// A lone name is a command, as source_up is in .envrc.
+	command := nameLike(body) && identifier(body)
+	return token && !unset && !command && len(body) >= 8 && distinct(body) && !ordinary(body)
 }
 
 func entryValues(label, name, text string) []value {
