@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"retake/harness"
+	"retake/internal/llm/catalogue"
 	"retake/internal/llm/llmtest"
+	"retake/internal/testenv"
 	"retake/recordings"
 )
 
@@ -47,8 +49,30 @@ func TestALongClaudeSessionBillsUnderAFifthOfItsInput(t *testing.T) {
 	r.does("Read every part.")
 	input, billed := r.bill()
 	batches, requests := len(r.timeline().Compactions), len(r.server.Bodies())
-	if billed >= 0.2*input || batches == 0 || requests != 60 {
+	if billed >= 0.2*input || requests != 60 {
 		t.Errorf("billed %.3f of the input, with %d batches of digests and %d requests", billed/input, batches, requests)
+	}
+}
+
+// priced is a model that knows what it costs.
+type priced struct {
+	harness.Model
+	price catalogue.Price
+}
+
+func (p priced) Price(string) *catalogue.Price { return &p.price }
+
+func TestAgeingPlansWithTheModelsPrices(t *testing.T) {
+	t.Parallel()
+	for cached, ages := range map[float64]bool{3: true, 0.03: false} {
+		r := auto(t, append(slices.Repeat([]llmtest.Reply{look("a.png")}, 12), say("Done."))...)
+		r.options.Model = priced{r.options.Model, catalogue.Price{Input: 3, CacheRead: cached}}
+		r.reopen()
+		r.write("a.png", testenv.PNG(1200, 1000))
+		r.does("Watch it.")
+		if batches := len(r.timeline().Compactions); batches > 0 != ages {
+			t.Errorf("with cached tokens at %v of 3, there were %d batches", cached, batches)
+		}
 	}
 }
 

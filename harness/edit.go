@@ -104,15 +104,19 @@ func (e Edit) changeMessage(ctx context.Context, s *Session) error {
 	if err != nil {
 		return err
 	}
+	message, err := s.recompose(was.Message, e.Text)
+	if err != nil {
+		return err
+	}
 	if err := s.branchBefore(ctx, was, e.Target(), recordings.ForEdit); err != nil {
 		return err
 	}
-	message := messageOf(e.Text)
+	edited := recordings.Event{Author: recordings.Human, Message: &message}
 	if was.Message.Plan != nil {
-		message = approvalOf(e.Text)
+		edited = approvalOf(e.Text)
 	}
-	message.Replaces = was.ID
-	return s.journal.record(message)
+	edited.Replaces = was.ID
+	return s.journal.record(edited)
 }
 
 // lastMessage returns what the user said last before step n, which may be one past the last.

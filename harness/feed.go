@@ -31,9 +31,9 @@ type Status struct {
 	Mode      Mode
 	Model     string
 	Effort    string
-	Question  *Question // set while Asking
-	Queued    []string  // messages that the model gets before its next step
-	Pausing   bool      // the session stops before its next call or request
+	Question  *Question            // set while Asking
+	Queued    []recordings.Message // messages that the model gets before its next step
+	Pausing   bool                 // the session stops before its next call or request
 
 	Tokens, Window int      // the next request's estimated size, and the limit
 	Cost           float64  // of all branches, in US dollars, as far as known

@@ -149,8 +149,8 @@ func (j *journal) say(source, text string) error {
 // deliver logs the queued messages. Those that the log cannot take stay queued.
 func (j *journal) deliver() error {
 	messages := j.status.unqueue()
-	for i, text := range messages {
-		if err := j.record(messageOf(text)); err != nil {
+	for i, message := range messages {
+		if err := j.record(recordings.Event{Author: recordings.Human, Message: &message}); err != nil {
 			j.status.set(func(status *Status) { status.Queued = slices.Concat(messages[i:], status.Queued) })
 			return err
 		}

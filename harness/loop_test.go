@@ -66,7 +66,7 @@ func TestAMessageIsQueuedWhileTheAgentWorks(t *testing.T) {
 	r.sees("nearly")
 	r.ok(r.Send("two"))
 	if queued := r.Status().Queued; len(queued) != 1 {
-		t.Errorf("queued: %q", queued)
+		t.Errorf("queued: %v", queued)
 	}
 	close(release)
 	r.ends(recordings.Done)

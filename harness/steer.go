@@ -13,16 +13,29 @@ import (
 var ErrNoModel = errors.New("no model is set; pass --model NAME or set RETAKE_MODEL")
 
 // Send gives the model a message, and starts a turn or joins the one under way.
-type Send struct{ Text string }
+// Its text attaches any image that it names after an @, or by its whole path.
+type Send struct {
+	Text   string
+	Images []recordings.Image // more, which need only their names and bytes
+}
 
-func (v Send) do(_ context.Context, s *Session, _ *Result) error { return s.Send(v.Text) }
+func (v Send) do(_ context.Context, s *Session, _ *Result) error {
+	message, err := s.compose(v.Text, v.Images)
+	if err != nil {
+		return err
+	}
+	return s.send(message)
+}
 
-// Send does as the verb does. With no text, it is [Continue].
-func (s *Session) Send(text string) error {
-	if strings.TrimSpace(text) == "" {
+// Send does as the verb does, but its text attaches nothing. With no text, it is [Continue].
+func (s *Session) Send(text string) error { return s.send(recordings.Message{Text: text}) }
+
+func (s *Session) send(message recordings.Message) error {
+	if strings.TrimSpace(message.Text) == "" && len(message.Images) == 0 {
 		return s.proceed(flowing)
 	}
-	return s.proceed(flowing, strings.ToValidUTF8(text, "\uFFFD"))
+	message.Text = strings.ToValidUTF8(message.Text, "\uFFFD")
+	return s.proceed(flowing, message)
 }
 
 // Continue lets a paused or interrupted turn go on.
@@ -35,7 +48,7 @@ type Step struct{}
 
 func (Step) do(_ context.Context, s *Session, _ *Result) error { return s.proceed(oneStep) }
 
-func (s *Session) proceed(p pace, messages ...string) error {
+func (s *Session) proceed(p pace, messages ...recordings.Message) error {
 	w := s.worker
 	w.verbs.Lock()
 	defer w.verbs.Unlock()
@@ -115,11 +128,13 @@ func (s *Session) Interrupt() { s.worker.interrupt() }
 type Unqueue struct{}
 
 func (Unqueue) do(_ context.Context, s *Session, r *Result) error {
-	r.Messages = s.status.unqueue()
+	for _, message := range s.status.unqueue() {
+		r.Messages = append(r.Messages, message.Text)
+	}
 	return nil
 }
 
-func (f *feed) unqueue() (messages []string) {
+func (f *feed) unqueue() (messages []recordings.Message) {
 	f.set(func(status *Status) { messages, status.Queued = status.Queued, nil })
 	return messages
 }

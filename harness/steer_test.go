@@ -59,8 +59,9 @@ func TestAMessageThatTheLogCannotTakeStaysQueued(t *testing.T) {
 	r.ok(r.log.Close())
 	r.ok(r.Send("keep this"))
 	r.ends(recordings.Errored)
-	if !slices.Equal(r.Status().Queued, []string{"keep this"}) {
-		t.Errorf("the queue is %q", r.Status().Queued)
+	queued := r.Status().Queued
+	if len(queued) != 1 || queued[0].Text != "keep this" {
+		t.Errorf("the queue is %v", queued)
 	}
 	if r.Close() == nil || r.Send("late") == nil {
 		t.Error("a closed log or session reported nothing")

@@ -93,7 +93,7 @@ func (b *toolbox) run(ctx context.Context, call recordings.Call, out io.Writer) 
 	case err != nil:
 		done.State, done.Remark = recordings.Faulted, "error: "+err.Error()
 	}
-	return done
+	return b.journal.keepShown(done)
 }
 
 func (b *toolbox) approveContext() approve.Context {
@@ -157,7 +157,7 @@ func (b *toolbox) observe(call recordings.Call, reducer *compress.Reducer) *obse
 func (o *observation) finish(done tools.Result) (*recordings.Result, error) {
 	result := &recordings.Result{
 		Call: o.call, State: cmp.Or(done.State, recordings.Finished), ExitCode: done.ExitCode, Remark: o.secrets.Output(done.Remark),
-		Screen: done.Screen, Withheld: done.Withheld, Job: done.Job, Path: done.Path, Diff: o.secrets.Output(done.Diff), Millis: time.Since(o.started).Milliseconds(),
+		Screen: done.Screen, Withheld: done.Withheld, Job: done.Job, Images: done.Images, Path: done.Path, Diff: o.secrets.Output(done.Diff), Millis: time.Since(o.started).Milliseconds(),
 	}
 	o.learn() // the call may have made the file that it printed
 	o.Flush()

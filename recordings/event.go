@@ -174,6 +174,8 @@ type Message struct {
 	// Instructions names the project's file that the text gives. No summary removes such a message.
 	Instructions string `json:"instructions,omitempty"`
 	Plan         *Plan  `json:"plan,omitempty"`
+
+	Images []Image `json:"images,omitempty"`
 }
 
 // Notice is text for the person. The model never sees it.

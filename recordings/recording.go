@@ -105,9 +105,12 @@ func (r *Recording) Timeline(branch string) *Timeline {
 	return r.TimelineAt(r.tips[branch])
 }
 
+// NewTimeline returns an empty timeline, to which the session's events can be applied.
+func (r *Recording) NewTimeline() *Timeline { return &Timeline{dir: r.dir} }
+
 // TimelineAt reads the path to e as steps, with all their notes and checkpoints.
 func (r *Recording) TimelineAt(e *Event) *Timeline {
-	t := &Timeline{}
+	t := r.NewTimeline()
 	for _, e := range r.Path(e) {
 		t.Apply(e)
 	}

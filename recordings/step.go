@@ -198,6 +198,8 @@ type Result struct {
 	Sent string `json:"sent"`
 	// Remark is the status line within Sent, without its brackets.
 	Remark string `json:"remark,omitempty"`
+	// Images went to the model with Sent.
+	Images []Image `json:"images,omitempty"`
 	// Job names the terminal in which the call put its command in the background.
 	Job string `json:"job,omitempty"`
 	// Withheld says that what a person typed is not in the call. Read it through [Result.LacksText].

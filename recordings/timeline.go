@@ -20,6 +20,7 @@ type Timeline struct {
 	Tip         *Event
 
 	byID map[ID]*Step
+	dir  string // the session's, which has its images
 }
 
 // A Step is one reply with its observations, or one command by a person.

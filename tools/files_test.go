@@ -111,7 +111,7 @@ func TestAFailedEditSaysWhatIsNear(t *testing.T) {
 func TestBadFileCallsChangeNothing(t *testing.T) {
 	d := newDesk(t)
 	d.put("main.go", "caf\xE9")
-	d.put("picture", "\x89PNG\r\n\x1a\n\x00")
+	d.put("archive", "PK\x03\x04\x00")
 	d.must(os.WriteFile(d.path("locked"), []byte("x"), 0o444))
 	d.must(syscall.Mkfifo(d.path("pipe"), 0o600))
 	d.must(os.Symlink("loop", d.path("loop")))
@@ -121,7 +121,7 @@ func TestBadFileCallsChangeNothing(t *testing.T) {
 		}
 	}
 	d.use(Read, `{"path":"Main.g"}`, "no such file; its folder has main.go")
-	d.use(Read, `{"path":"picture"}`, "binary (image/png, 9 bytes)")
+	d.use(Read, `{"path":"archive"}`, "binary (application/zip, 5 bytes)")
 	d.use(Read, `{"path":"main.go","offset":"1"}`, `"offset" must be a whole number`)
 	d.use(Write, `{"path":"main.go"}`, `"content" is missing`)
 	d.use(Write, `{"path":"locked","content":""}`, "read-only")
@@ -130,7 +130,7 @@ func TestBadFileCallsChangeNothing(t *testing.T) {
 	d.use(Write, `{"path":"main.go","content":"le caf\ufffd"}`, "not UTF-8")
 	d.put("empty", "")
 	d.use(Edit, `{"path":"empty","old":"a","new":"b"}`, "empty is empty")
-	d.use(Edit, `{"path":"picture","old":"PNG","new":""}`, "not text")
+	d.use(Edit, `{"path":"archive","old":"PNG","new":""}`, "not text")
 	d.holds("main.go", "caf\xE9")
 	d.holds("locked", "x")
 }

@@ -14,7 +14,7 @@ import (
 //go:embed read.txt
 var readDescription string
 
-// Read returns the tool that reads a text file, a page at a time.
+// Read returns the tool that reads a text file, a page at a time, or shows an image.
 func Read(files Files) Tool { return readTool{textfile.Workspace(files)} }
 
 type readTool struct{ workspace textfile.Workspace }
@@ -40,6 +40,9 @@ func (t readTool) Run(_ context.Context, args json.RawMessage, _ io.Writer) (Res
 	file, err := t.workspace.Open(call.Path, false)
 	if err != nil {
 		return Result{}, err
+	}
+	if data := file.Image(); data != nil {
+		return Result{Path: file.Name, Images: []recordings.Image{{Name: file.Name, Data: data}}}, nil
 	}
 	text, remark, err := file.Page(call.Paging)
 	if err != nil {

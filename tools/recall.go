@@ -64,18 +64,21 @@ func (r recall) Run(ctx context.Context, raw json.RawMessage, _ io.Writer) (Resu
 	if err != nil {
 		return Result{}, fmt.Errorf("bad pattern: %w", err)
 	}
-	source, err := r.source(args)
+	source, images, err := r.source(args)
 	if err != nil {
 		return Result{}, err
 	}
 	defer source.Close()
+	if len(images) > 0 && args.Pattern == "" && args.Offset <= 1 {
+		return recallImages(ctx, source, args, pattern, images)
+	}
 	if args.Text {
 		return recallWebPage(ctx, source, args, pattern)
 	}
 	return recallPage(ctx, source, args, pattern)
 }
 
-func (r recall) source(args recallArgs) (io.ReadCloser, error) {
+func (r recall) source(args recallArgs) (io.ReadCloser, []recordings.Image, error) {
 	var step *recordings.Step
 	if args.Step > 0 {
 		step = r.step(args.Step)
@@ -83,16 +86,28 @@ func (r recall) source(args recallArgs) (io.ReadCloser, error) {
 	call := cmp.Or(args.Call, 1)
 	switch {
 	case step == nil:
-		return nil, fmt.Errorf("there is no step %d; use the number in a mark", args.Step)
+		return nil, nil, fmt.Errorf("there is no step %d; use the number in a mark", args.Step)
 	case args.Reply || len(step.Actions) == 0:
-		return io.NopCloser(strings.NewReader(replyText(step))), nil
+		return io.NopCloser(strings.NewReader(replyText(step))), nil, nil
 	case call < 1 || call > len(step.Actions):
-		return nil, fmt.Errorf("step %d has no call %d; its calls are 1 to %d", args.Step, call, len(step.Actions))
+		return nil, nil, fmt.Errorf("step %d has no call %d; its calls are 1 to %d", args.Step, call, len(step.Actions))
 	case step.Actions[call-1].Result == nil:
-		return nil, errors.New("that call has no output yet")
+		return nil, nil, errors.New("that call has no output yet")
 	default:
-		return r.open(step.Actions[call-1].Result)
+		result := step.Actions[call-1].Result
+		output, err := r.open(result)
+		return output, result.Images, err
 	}
+}
+
+// recallImages is recallPage for the first page of an output that has images, and perhaps no text.
+func recallImages(ctx context.Context, source io.Reader, args recallArgs, pattern *regexp.Regexp, images []recordings.Image) (Result, error) {
+	page, err := recallPage(ctx, source, args, pattern)
+	if page.Text == "" {
+		page.Remark = ""
+	}
+	page.Images = images
+	return page, err
 }
 
 // replyText writes out a reply with its arguments decoded, so that they page by line.

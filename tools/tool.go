@@ -79,4 +79,6 @@ type Result struct {
 	Job      string // the terminal in which the call put its command in the background
 	Path     string // the file read or written, relative to the workspace if inside it
 	Diff     string // unified, for the person
+	// Images need only their names and bytes. The session checks, scales and stores them.
+	Images []recordings.Image
 }

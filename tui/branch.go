@@ -193,10 +193,14 @@ func (b *branch) pageBuilder(tab tab, e entry, store checkpoint.Store) func(*pag
 	case tabDiff:
 		return b.diffBuilder(e, store)
 	}
-	step, action := b.step(e), b.action(e)
+	step, action, read := b.step(e), b.action(e), b.session.ImageData
 	switch {
 	case e.event != nil:
-		return func(p *page) { p.source = eventText(e.event); p.say("", p.source) }
+		return func(p *page) {
+			p.source = eventText(e.event)
+			p.say("", p.source)
+			p.pictures(e.event.Images(), read)
+		}
 	case step == nil:
 		return remark("Nothing has happened yet.")
 	case tab == tabStep:
@@ -219,7 +223,10 @@ func (b *branch) pageBuilder(tab tab, e entry, store checkpoint.Store) func(*pag
 	if len(b.Compactions) > 0 {
 		mask, _ = b.context().Mask(e.n, e.call+1, recordings.PartResult)
 	}
-	return func(p *page) { p.sent(result, mask) }
+	return func(p *page) {
+		p.sent(result, mask)
+		p.pictures(result.Images, read)
+	}
 }
 
 func remark(text string) func(*page) { return func(p *page) { p.say(p.Muted, text) } }

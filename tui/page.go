@@ -54,11 +54,16 @@ func (p *page) section(title string) {
 }
 
 func (p *page) markdown(text string) {
+	p.addOnce(func(width int) []string { return p.Markdown(text, width) })
+}
+
+// addOnce appends a block that is drawn again only when the width changes.
+func (p *page) addOnce(draw func(width int) []string) {
 	var drawn []string
 	var drawnAt int
 	p.rows = append(p.rows, func(width int) []string {
 		if width != drawnAt {
-			drawn, drawnAt = p.Markdown(text, width), width
+			drawn, drawnAt = draw(width), width
 		}
 		return drawn
 	})

@@ -59,6 +59,9 @@ func (p painter) drawEvent(e *recordings.Event, width int) (mark string, lines [
 		mark, ink = (paint.Bold + ink).Render(phrase.Mark), paint.Bold
 	}
 	lines = p.clip(ink.Lines(paint.Wrap(cmp.Or(phrase.String(), "nothing"), width)), messageLines)
+	for _, image := range e.Images() {
+		lines = append(lines, p.Muted.Lines(paint.Wrap("image: "+image.String(), width))...)
+	}
 	if e.Outcome != nil && e.Outcome.Status == recordings.Failed {
 		lines = append(lines, p.Muted.Lines(telling(phrase.Detail, true, width))...)
 	}

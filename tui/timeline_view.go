@@ -181,8 +181,8 @@ func (t *timeline) drawTail() (lines []string) {
 	for _, command := range s.commands {
 		queue("$", command, "runs after this step")
 	}
-	for _, text := range s.status.Queued {
-		queue("❯", text, "↑ takes it back")
+	for _, message := range s.status.Queued {
+		queue("❯", message.Text, "↑ takes it back")
 	}
 	return lines
 }

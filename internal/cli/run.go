@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"retake/harness/agent"
+	"retake/internal/context/picture"
 	"retake/internal/llm"
 	"retake/recordings"
 )
@@ -19,6 +20,8 @@ type runCmd struct {
 	*env
 	task, resume string
 	json, wait   bool
+	imagePaths   []string
+	images       []recordings.Image
 	late         *input // nil unless stdin is open and silent
 }
 
@@ -42,6 +45,7 @@ every change was refused; 2 bad usage; 3 the provider or the machine failed;
 	}
 	command.Flags().BoolVar(&c.json, "json", false, "stream the log's events on stdout instead")
 	command.Flags().BoolVar(&c.wait, "wait", false, "where a call would stop, wait for a person to attach")
+	command.Flags().StringArrayVar(&c.imagePaths, "image", nil, "send the image at `PATH` with the task; can be repeated")
 	command.Flags().StringVar(&c.resume, "resume", "", "go on with this `SESSION`; the task is then optional")
 	_ = command.RegisterFlagCompletionFunc("resume", e.sessions.complete)
 	e.flags.add(command)
@@ -63,7 +67,16 @@ func (c *runCmd) run(command *cobra.Command, args []string) (err error) {
 	if c.task == "" && c.resume == "" {
 		return usagef(`there is no task; try: retake run "fix the failing test"`)
 	}
+	if err := c.openImages(taskIn(args)); err != nil {
+		return usage(err)
+	}
 	return c.work(command.Context(), c.setup)
+}
+
+// openImages takes those of --image and those that the words attach. Piped input, which is not the person's own, attaches none.
+func (c *runCmd) openImages(words string) (err error) {
+	c.images, err = picture.OpenAll(slices.Concat(c.imagePaths, picture.Mentioned(words, c.setup.Workspace)))
+	return err
 }
 
 func (c *runCmd) work(ctx context.Context, setup agent.Setup) (err error) {
@@ -96,7 +109,7 @@ func (c *runCmd) work(ctx context.Context, setup agent.Setup) (err error) {
 	if err := p.follow(s, id == ""); err != nil {
 		return err
 	}
-	if err := s.Send(c.task); err != nil {
+	if err := s.SendImages(c.task, c.images); err != nil {
 		return errors.Join(usage(err), p.close())
 	}
 	arrived := true

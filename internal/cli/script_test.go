@@ -29,6 +29,10 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 		}
 	},
 	"model": llmtest.Command,
+	// png FILE draws a picture.
+	"png": func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(testenv.PNG(2400, 30)), 0o600))
+	},
 	// needs PROGRAM... skips the script without them, or fails it in CI.
 	"needs": func(ts *testscript.TestScript, _ bool, args []string) {
 		testenv.Need(ts.Value("t").(testing.TB), args...)

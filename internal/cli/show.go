@@ -110,6 +110,9 @@ func narrate(rec *recordings.Recording, t *recordings.Timeline, steps []*recordi
 			case p.Mark == "":
 			case e.Message != nil && e.Author == recordings.Human:
 				say("\n   "+p.Mark+" ", p.Text)
+				for _, image := range e.Images() {
+					say("     image: ", image.String())
+				}
 			case e.Notice != nil:
 				say("   "+p.Mark+" ", p.Text)
 			case e.Outcome != nil:

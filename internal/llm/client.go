@@ -86,7 +86,7 @@ func (c *Client) Complete(ctx context.Context, req Request, watch func(Delta)) (
 		if err == nil {
 			err = c.checkWhole(ctx, req, d)
 		}
-		usage := account(d.usage, len(sent.body), d.size)
+		usage := account(d.usage, req.estimate(sent.body), d.size)
 		c.endpoint.Charge(usage, req.Settings.Model)
 		spent.add(usage)
 		if err == nil || ctx.Err() != nil {

@@ -32,8 +32,9 @@ func (c *Client) checkWhole(ctx context.Context, req Request, d *draft) error {
 	window := c.askLoaded(ctx, server, req.Settings.Model)
 	if window == 0 {
 		// The estimate can be wrong by half, and no server's window is under
-		// 2,000 tokens. A gateway may leave cached tokens out of its count.
-		if counts.Input < 2000 || sent < counts.Input*5/2 || counts.Cached > 0 {
+		// 2,000 tokens. A gateway may leave cached tokens out of its count,
+		// and some models take a tenth of the estimate for an image.
+		if counts.Input < 2000 || sent < counts.Input*5/2 || counts.Cached > 0 || req.showsImages() {
 			return nil
 		}
 		window = counts.Input

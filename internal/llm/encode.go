@@ -100,6 +100,9 @@ func (e *Encoder) resume(messages []*Message, cachePoints []int) (shared int) {
 }
 
 func (b *body) add(wire Wire, m *Message, cached bool) {
+	if len(m.Images) > 0 && b.has(noImages) {
+		m = unseen(m)
+	}
 	if b.has(TextTools) {
 		m = asText(m)
 	}
@@ -108,6 +111,12 @@ func (b *body) add(wire Wire, m *Message, cached bool) {
 	if b.cacheKey == "" && b.has(cacheKey) {
 		b.cacheKey = Hash(b.buf)[:32]
 	}
+}
+
+// CachesAtMarks reports whether the server caches a prompt only at a request's
+// few cache points. The settings may be nil.
+func CachesAtMarks(s *recordings.Settings) bool {
+	return s != nil && (s.API == Messages || has(s, cacheMarks))
 }
 
 // cachePoints returns the numbers of messages after which the server should

@@ -63,7 +63,10 @@ func Resolve(provider, baseURL, model string, getenv func(string) string) (Endpo
 	}
 	settings := p.settings(model)
 	if p.name != "" { // at any other address, the server is asked first
-		known, _ := endpoint.Describe(model)
+		known, listed := endpoint.Describe(model)
+		if listed && !known.Images {
+			settings.Quirks = append(settings.Quirks, noImages)
+		}
 		settings.ContextWindow = known.Room()
 		if settings.API == Messages { // which needs a limit; a larger one would take room from the conversation
 			settings.MaxTokens = min(known.Output, known.Room()/5)

@@ -37,6 +37,7 @@ const (
 	noBreakpoints    = "no-cache-breakpoints" // not after all
 	thinkingBudget   = "thinking-budget"      // Messages: the model thinks within a number of tokens, and takes no effort
 	noThinking       = "no-thinking"          // Messages: say nothing of how to think
+	noImages         = "no-images"            // a line stands in for them
 	freshThinking    = "fresh-thinking"       // Messages: thinking from before this quirk is not sent back
 )
 
@@ -64,10 +65,16 @@ const (
 	refused = "unsupported|not support|unrecognized|unknown|not permitted|not allowed|unexpected|extra|deprecated|only the default|only be set"
 	missing = "missing|required|must be passed|must have|must contain|empty"
 	unsound = "signature|cannot be modified|invalid `data`"
+
+	pictures = "image|vision|multimodal|multi-modal"
+	unseeing = "not support|n't support|not a multi|not a vision|not a vlm|not enabled|only supported by|that support image|unknown variant|missing data required|at most 0|unsupported content|not allowed"
+	blindly  = "leaving out images, which this model cannot see"
 )
 
 // remedies is in order of preference.
 var remedies = []remedy{
+	{noImages, []string{pictures, unseeing}, `"type":"image`, blindly},
+	{noImages, []string{pictures, unseeing}, `"type":"input_image"`, blindly},
 	{noBreakpoints, []string{"prompt_cache_breakpoint"}, `"prompt_cache_breakpoint":`, "leaving out cache breakpoints"},
 	{noCacheKey, []string{"prompt_cache_key"}, `"prompt_cache_key":`, "leaving out prompt_cache_key"},
 	{freshThinking, []string{"thinking", unsound}, `"role":"assistant","content":[`, "leaving out the thinking so far"},

@@ -84,7 +84,7 @@ func (r *Replayer) Complete(ctx context.Context, req Request, watch func(Delta))
 		call.ID, call.Opaque = recordings.NewCall("", struct{}{}).ID, nil
 		reply.Calls, size = append(reply.Calls, call), size+len(call.Args)
 	}
-	reply.Finish, reply.Usage, reply.Millis = recorded.Finish, account(nil, len(sent.body), size), time.Since(start).Milliseconds()
+	reply.Finish, reply.Usage, reply.Millis = recorded.Finish, account(nil, req.estimate(sent.body), size), time.Since(start).Milliseconds()
 	return reply, nil
 }
 

@@ -39,8 +39,8 @@ type inputDetail struct {
 
 // account returns what a reply cost: the server's counts or else an estimate,
 // and the server's charge if it names one.
-func account(u *wireUsage, sent, received int) *recordings.Usage {
-	usage := &recordings.Usage{Input: Tokens(sent), Output: Tokens(received), Estimated: true}
+func account(u *wireUsage, sentTokens, receivedBytes int) *recordings.Usage {
+	usage := &recordings.Usage{Input: sentTokens, Output: Tokens(receivedBytes), Estimated: true}
 	if input := u.input(); input > 0 {
 		usage = &recordings.Usage{
 			Input:  input,

@@ -279,8 +279,26 @@ func TestReferenceServerEverything(t *testing.T) {
 	r := start(t, options(t, config.Server{Command: "mcp-server-everything"}))
 	r.call("s_get-sum", `{"a":20,"b":22}`, "42")
 	r.call("s_get-sum", `{"a":"x"}`, "error")
-	r.call("s_get-tiny-image", "{}", "[an image, not shown: image/png")
+	r.call("s_get-tiny-image", "{}", "The images in the results above")
 	r.call("s_echo", `{"message":"hi"}`, "not run")
+}
+
+func TestAnImageGoesToTheModel(t *testing.T) {
+	t.Parallel()
+	server := sdk.NewServer(&sdk.Implementation{Name: "test"}, nil)
+	server.AddTool(&sdk.Tool{Name: "get-shot", InputSchema: map[string]any{"type": "object"}},
+		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			shot := &sdk.ImageContent{MIMEType: "image/png", Data: []byte(testenv.PNG(30, 20))}
+			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: "the page"}, shot}}, nil
+		})
+	web := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
+	t.Cleanup(web.Close)
+	r := start(t, options(t, config.Server{URL: web.URL}))
+	r.call("s_get-shot", "{}", "The images in the results above")
+	sent := r.model.Requests()[1]
+	if len(sent.Images()) != 1 || !sent.Has("the page\n[image: picture 1, 30x20]") {
+		t.Errorf("the model got %+v", sent.Messages)
+	}
 }
 
 func TestReferenceServerFilesystem(t *testing.T) {

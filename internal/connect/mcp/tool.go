@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"retake/internal/context/picture"
 	"retake/recordings"
 	"retake/tools"
 )
@@ -50,13 +51,14 @@ func (t *tool) Run(ctx context.Context, args json.RawMessage, out io.Writer) (to
 	default:
 		return tools.Result{}, fmt.Errorf("%w. The call may have partly run; the next one connects again", s.fault(ctx, "failed", err))
 	}
-	if _, err := io.WriteString(out, render(answer)); err != nil {
+	text, images := render(answer)
+	if _, err := io.WriteString(out, text); err != nil {
 		return tools.Result{}, err
 	}
 	if answer.IsError {
-		return tools.Result{State: recordings.Faulted, Remark: "the tool reported an error"}, nil
+		return tools.Result{State: recordings.Faulted, Remark: "the tool reported an error", Images: images}, nil
 	}
-	return tools.Result{}, nil
+	return tools.Result{Images: images}, nil
 }
 
 // declined reports whether an error is a live server's answer, not a broken connection.
@@ -66,10 +68,14 @@ func declined(err error) bool {
 	return !own && errors.As(err, new(*jsonrpc.Error))
 }
 
-// render gives an answer as text, and names what is not text.
-func render(answer *sdk.CallToolResult) string {
+// render gives an answer as text and images, and names what is neither.
+func render(answer *sdk.CallToolResult) (text string, images []recordings.Image) {
 	var parts []string
-	unshown := func(what, mediaType string, data []byte) {
+	binary := func(what, mediaType string, data []byte) {
+		if picture.Type(data) != "" {
+			images = append(images, recordings.Image{Name: what, Data: data})
+			return
+		}
 		parts = append(parts, fmt.Sprintf("[%s, not shown: %s, %d bytes]", what, mediaType, len(data)))
 	}
 	for _, content := range answer.Content {
@@ -77,15 +83,15 @@ func render(answer *sdk.CallToolResult) string {
 		case *sdk.TextContent:
 			parts = append(parts, c.Text)
 		case *sdk.ImageContent:
-			unshown("an image", c.MIMEType, c.Data)
+			binary(fmt.Sprint("picture ", len(images)+1), c.MIMEType, c.Data)
 		case *sdk.AudioContent:
-			unshown("audio", c.MIMEType, c.Data)
+			binary("audio", c.MIMEType, c.Data)
 		case *sdk.ResourceLink:
 			parts = append(parts, fmt.Sprintf("[link: %s %s]", c.Name, c.URI))
 		case *sdk.EmbeddedResource:
 			r := c.Resource
 			if r != nil && r.Blob != nil {
-				unshown(r.URI, r.MIMEType, r.Blob)
+				binary(r.URI, r.MIMEType, r.Blob)
 			} else if r != nil {
 				parts = append(parts, r.Text)
 			}
@@ -93,9 +99,9 @@ func render(answer *sdk.CallToolResult) string {
 	}
 	if len(parts) == 0 && answer.StructuredContent != nil {
 		encoded, _ := json.MarshalIndent(answer.StructuredContent, "", " ") // it was decoded from JSON
-		return string(encoded)
+		return string(encoded), images
 	}
-	return strings.Join(parts, "\n")
+	return strings.Join(parts, "\n"), images
 }
 
 // localName makes a name that providers accept: at most 64 letters, digits,

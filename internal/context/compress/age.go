@@ -16,7 +16,7 @@ type proposal struct {
 	digest string
 }
 
-func (p proposal) saving() int { return len(p.text) - len(p.digest) }
+func (p proposal) saving() int { return p.size() - len(p.digest) }
 
 // age returns a batch of digests, if one is worth its price.
 func (c *Compactor) age(t *recordings.Timeline, w *window.Window, b Budget) *recordings.Compaction {
@@ -26,13 +26,14 @@ func (c *Compactor) age(t *recordings.Timeline, w *window.Window, b Budget) *rec
 	}
 	tune := c.Policy.tuning()
 	fill := float64(w.Tokens) / float64(b.limit(t.Settings))
+	ease := 1 - fill*fill
 	back := broughtBack(t)
-	proposals := c.expired(parts, c.lease(t, w, tune.patience*(1-fill*fill)))
+	proposals := c.expired(parts, c.lease(t, w, tune.patience*ease))
 	proposals = slices.DeleteFunc(proposals, func(p proposal) bool { return back[p.mask("")] })
-	if best, _ := c.worthwhile(proposals, w, now); best == nil {
+	if best, _ := c.worthwhile(proposals, w, now, ease); best == nil {
 		return nil // not even with empty digests
 	}
-	batch, price := c.worthwhile(withDigests(proposals, parts, w, tune.grain), w, now)
+	batch, price := c.worthwhile(withDigests(proposals, parts, w, tune.grain), w, now, ease)
 	c.ledger.spend(batch, price)
 	return masking(recordings.ForAge, w, batch)
 }
@@ -76,23 +77,42 @@ func withDigests(proposals []proposal, parts []*part, w *window.Window, g grain)
 // A mask changes the prompt from its place onward, and the provider then bills
 // all that as new. So a batch must save enough, at the price of cached text
 // over the steps to come, to repay sending the rest once at the full price.
-func (c *Compactor) worthwhile(proposals []proposal, w *window.Window, now int) (best []proposal, price float64) {
+//
+// The text after the newest proposal is sent anew by this batch and again by
+// the next, so frequent batches waste most. One waits until the rent that its
+// parts have paid since they could first go has come to that price, times ease,
+// which falls as the window fills.
+func (c *Compactor) worthwhile(proposals []proposal, w *window.Window, now int, ease float64) (best []proposal, price float64) {
 	const horizon = 20 // steps taken to remain
 	cachedPrice, least := c.Prices.cached(), float64(c.Policy.tuning().batch)
-	var bestGain, saved, cached float64
-	entry := len(w.Entries)
+	from := cachedFrom(w, now)
+	var bestGain, saved, rent, tail float64
 	for i, p := range slices.Backward(proposals) {
-		for ; entry > p.entry; entry-- {
-			if e := w.Entries[entry-1]; e.Step < now {
-				cached += float64(e.Tokens)
-			}
+		saving := float64(llm.Tokens(p.saving()))
+		if i == len(proposals)-1 {
+			tail = max(0, from[p.entry]-saving)
 		}
-		saved += float64(llm.Tokens(p.saving()))
-		extra := cached - saved - cachedPrice*cached
+		saved += saving
+		rent += cachedPrice * saving * float64(now-1-p.step.N)
+		lost := from[w.StaysCached(p.entry)]
+		extra := lost - saved - cachedPrice*lost
 		gain := cachedPrice*saved*horizon - extra
-		if saved >= least && gain > bestGain && extra <= c.ledger.balance {
+		ripe := saved >= least && rent >= ease*(1-cachedPrice)*tail
+		if ripe && gain > bestGain && extra <= c.ledger.balance {
 			best, price, bestGain = proposals[i:], extra, gain
 		}
 	}
 	return best, price
+}
+
+// cachedFrom returns, for each entry, the tokens from there on that the last request left in the cache.
+func cachedFrom(w *window.Window, now int) []float64 {
+	from := make([]float64, len(w.Entries)+1)
+	for i, e := range slices.Backward(w.Entries) {
+		from[i] = from[i+1]
+		if e.Step < now {
+			from[i] += float64(e.Tokens)
+		}
+	}
+	return from
 }

@@ -132,6 +132,21 @@ func TestSourceAgesByPressureAndByPrice(t *testing.T) {
 	}
 }
 
+func TestBulkyOutputIsNotDigestedAtEveryStep(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, Auto, 1_000_000)
+	output := lines(600, func(i int) string {
+		return word(i%50) + " " + word(i%49) + " " + word(i%47) + " and so on and so forth"
+	})
+	for range 24 {
+		s.step("", output, shell("report"))
+	}
+	// Each batch sends a whole step anew, which costs as much as four steps' rent.
+	if batches := len(s.timeline.Compactions); batches < 3 || batches > 6 {
+		t.Errorf("there were %d batches", batches)
+	}
+}
+
 func TestAReadInAScriptIsARead(t *testing.T) {
 	t.Parallel()
 	script := recordings.NewCall("exec", map[string]string{"input": `text((await tools.exec_command({cmd: "sed -n '1,150p' a.go"})).output)`})

@@ -54,6 +54,9 @@ func (d digester) words(text string, opening int, at address) string {
 // command it keeps the first errors and the last word in any case.
 func (d digester) output(p proposal) string {
 	text := strings.TrimSpace(markPattern().ReplaceAllString(p.action().Result.Body(), ""))
+	if text == "" {
+		return ""
+	}
 	lines := strings.Split(text, "\n")
 	kept := make([]string, len(lines))
 	errors, heading := 4, 0

@@ -14,7 +14,7 @@ const smallPart = 250
 
 // ageable reports whether a digest could ever stand in for the part.
 func (p *part) ageable() bool {
-	return len(p.text) >= smallPart && !p.masked && !p.step.Pinned && !p.endsTurn()
+	return p.size() >= smallPart && !p.masked && !p.step.Pinned && !p.endsTurn()
 }
 
 // endsTurn reports whether the part is what the model told the user: an
@@ -33,7 +33,7 @@ type lease struct {
 
 func (l lease) covers(p *part, lastUse int, odds float64) bool {
 	const share = 0.1 // of that request, which mostly carries other calls too
-	size := float64(llm.Tokens(len(p.text)))
+	size := float64(llm.Tokens(p.size()))
 	rent := l.cached * size * float64(l.now-lastUse)
 	fetch := size + share*l.cached*float64(l.window)
 	return rent <= l.patience*odds*fetch
@@ -45,6 +45,8 @@ func (p proposal) odds() float64 {
 	switch {
 	case p.kind != recordings.PartResult && !p.use.writes:
 		return 0.005 // the model seldom looks back at its own words
+	case p.images > 0:
+		return 1.7 // not fitted: like source, it has no digest to speak of
 	case p.use.intent == reading && slices.ContainsFunc(p.use.files, isSource):
 		return 1.7 // an edit must quote it exactly
 	case p.kind == recordings.PartResult && p.open && !p.action().Result.OK():

@@ -17,6 +17,7 @@ type part struct {
 	text   string // as it is sent now
 	masked bool
 	entry  int // the first of its step's entries that a mask would change
+	images int // the tokens of those that a mask would take away too
 }
 
 // partsOf lists the parts in the window, oldest first.
@@ -29,7 +30,7 @@ func partsOf(t *recordings.Timeline, w *window.Window) []*part {
 		step := t.Steps[entry.Step]
 		add := func(call int, kind recordings.Part, text string, entry int) {
 			mask, masked := w.Mask(step.N, call, kind)
-			parts = append(parts, &part{step, call, kind, cmp.Or(mask, text), masked, entry})
+			parts = append(parts, &part{step, call, kind, cmp.Or(mask, text), masked, entry, 0})
 		}
 		add(0, recordings.PartThought, step.Reply.Thought, i)
 		add(0, recordings.PartText, step.Reply.Text, i)
@@ -43,10 +44,22 @@ func partsOf(t *recordings.Timeline, w *window.Window) []*part {
 					at += n + 1
 				}
 				add(n+1, recordings.PartResult, action.Result.Sent, at)
+				parts[len(parts)-1].images = w.ImageTokens(w.ImagesOf(step, n+1))
 			}
 		}
 	}
 	return parts
+}
+
+// size is in bytes of text, or as many as would cost the same.
+func (p *part) size() int { return len(p.text) + bytesIn(p.images) }
+
+// imageMark returns the line that stands in for a result's images, if it has any.
+func (p *part) imageMark() string {
+	if p.kind != recordings.PartResult || len(p.action().Result.Images) == 0 {
+		return ""
+	}
+	return p.address().mark(len(p.action().Result.Images), "image", 0) + "\n"
 }
 
 func (p *part) action() *recordings.Action { return p.step.Actions[p.call-1] }
@@ -59,10 +72,10 @@ func (p *part) mask(text string) recordings.Mask {
 	return recordings.Mask{Step: p.step.N, Call: p.call, Part: p.kind, Text: text}
 }
 
-// withStatus returns a body with the status line of the part's result.
+// withStatus returns a body with the status line of the part's result, and a mark for its images.
 func (p *part) withStatus(body string) string {
 	result := recordings.Result{Remark: p.action().Result.Remark}
-	result.SetSent(body)
+	result.SetSent(p.imageMark() + body)
 	return result.Sent
 }
 

@@ -16,7 +16,7 @@ import (
 // their order, so no decision sees the future, and it asks no model.
 func Replay(ctx context.Context, rec *recordings.Recording, tip *recordings.Event, policy Policy, tokens int) iter.Seq2[llm.Request, error] {
 	return func(yield func(llm.Request, error) bool) {
-		r := replay{rec: rec, compactor: Compactor{Policy: policy}, tokens: tokens}
+		r := replay{rec: rec, compactor: Compactor{Policy: policy}, tokens: tokens, timeline: *rec.NewTimeline()}
 		for _, e := range withNotes(rec, tip) {
 			if Requested(e) && !yield(r.request(ctx), nil) {
 				return

@@ -54,7 +54,10 @@ func (c *Compactor) makeRoom(ctx context.Context, t *recordings.Timeline, w *win
 func fixedTokens(t *recordings.Timeline, w *window.Window) int {
 	tokens := window.Overhead(t.Settings)
 	for _, entry := range w.Entries {
-		if entry.Kind == window.KindUser || isStep(entry) && t.Steps[entry.Step].Pinned {
+		switch {
+		case entry.Kind == window.KindUser:
+			tokens += entry.Message.Tokens() // without its images
+		case isStep(entry) && t.Steps[entry.Step].Pinned:
 			tokens += entry.Tokens
 		}
 	}
@@ -70,6 +73,9 @@ func isStep(e window.Entry) bool {
 func oldestSteps(t *recordings.Timeline, w *window.Window, keep int) int {
 	newest, through := t.Last().N, 0
 	for _, entry := range slices.Backward(w.Entries) {
+		if entry.Kind == window.KindUser {
+			keep -= w.ImageTokens(entry.Images)
+		}
 		if !isStep(entry) || t.Steps[entry.Step].Pinned {
 			continue
 		}
@@ -98,20 +104,20 @@ func preview(t *recordings.Timeline, c *recordings.Compaction) *window.Window {
 // squeeze cuts the largest parts to one size, so as to save excess bytes.
 func squeeze(parts []*part, excess int) []recordings.Mask {
 	parts = slices.DeleteFunc(parts, func(p *part) bool { return p.step.Pinned })
-	slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(len(b.text), len(a.text)) })
+	slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(b.size(), a.size()) })
 	size, total := 0, 0
 	for i, p := range parts {
-		total += len(p.text)
+		total += p.size()
 		size = (total - excess) / (i + 1)
-		if i+1 == len(parts) || size >= len(parts[i+1].text) {
+		if i+1 == len(parts) || size >= parts[i+1].size() {
 			break
 		}
 	}
 	size = max(size, 2*markSize)
 	var masks []recordings.Mask
 	for _, p := range parts {
-		if len(p.text) > size {
-			if text := p.shortened(size); llm.Tokens(len(text)) < llm.Tokens(len(p.text)) {
+		if p.size() > size {
+			if text := p.shortened(size); llm.Tokens(len(text)) < llm.Tokens(p.size()) {
 				masks = append(masks, p.mask(text))
 			}
 		}

@@ -18,7 +18,7 @@ func (w *Window) addEvents(events []*recordings.Event, step int) {
 	for _, e := range events {
 		switch {
 		case e.Message != nil && (e.Author == recordings.Human || e.Message.Instructions != ""):
-			w.say(KindUser, step, e.Message.Text)
+			w.addUser(e.Message, step)
 		case e.Message != nil && e.Message.Plan != nil:
 			w.say(KindHarness, step, e.Message.Text)
 		case w.summarised(step):
@@ -104,7 +104,7 @@ func (w *Window) addReply(step *recordings.Step) {
 	}
 	w.add(Entry{Message: reply, Kind: KindReply, Step: step.N, Masked: masked})
 	for i, action := range step.Actions {
-		entry := Entry{Kind: KindResult, Step: step.N, Call: i + 1}
+		entry := Entry{Kind: KindResult, Step: step.N, Call: i + 1, Images: w.ImagesOf(step, i+1)}
 		entry.Message = &llm.Message{Role: llm.Tool, CallID: action.Call.ID, Content: w.result(step.N, i+1, action, &entry.Masked)}
 		entry.Message.Failed = action.Result != nil && !action.Result.OK()
 		w.add(entry)
@@ -159,6 +159,7 @@ func (w *Window) addReport(step *recordings.Step) {
 			did = "$ " + call.Arg("command")
 		}
 		lines = append(lines, did, w.result(step.N, i+1, action, &entry.Masked))
+		entry.Images = append(entry.Images, w.ImagesOf(step, i+1)...)
 	}
 	entry.Message = &llm.Message{Role: llm.User, Content: strings.Join(lines, "\n")}
 	w.add(entry)

@@ -32,6 +32,8 @@ type Entry struct {
 	Call    int // counted from 1, for a result
 	Tokens  int
 	Masked  bool
+	// Images go with the message, and count in Tokens. Only a request has their bytes.
+	Images []recordings.Image
 }
 
 // A Window follows one timeline. The zero value is ready for [Window.Update].
@@ -48,6 +50,8 @@ type Window struct {
 	compactions int
 	masks       map[slot]string
 	summary     *recordings.Summary
+	blind       bool // the model sees no images
+	loaded      map[cut]*llm.Message
 	// The first step that the last compaction changed, and the last that any did.
 	firstChanged, lastChanged int
 	// All before step number next is rendered for good, and ends at settled.
@@ -65,7 +69,7 @@ type mark struct{ entries, tokens int }
 // Update brings the window up to date. Its work grows only with what is new,
 // unless there was a compaction or t is another timeline.
 func (w *Window) Update(t *recordings.Timeline) {
-	if t != w.timeline || len(t.Compactions) != w.compactions {
+	if t != w.timeline || len(t.Compactions) != w.compactions || llm.Blind(t.Settings) != w.blind {
 		w.reset(t)
 	}
 	w.Entries, w.messages, w.Tokens = w.Entries[:w.settled.entries], w.messages[:w.settled.entries], w.settled.tokens
@@ -83,6 +87,7 @@ func (w *Window) Update(t *recordings.Timeline) {
 
 func (w *Window) reset(t *recordings.Timeline) {
 	*w = Window{Demonstration: w.Demonstration, timeline: t, compactions: len(t.Compactions), masks: map[slot]string{}, next: 1}
+	w.blind = llm.Blind(t.Settings)
 	undone := map[recordings.ID]bool{}
 	for _, e := range t.Compactions {
 		undone[e.Compaction.Undo] = true
@@ -146,7 +151,7 @@ func (w *Window) Request() llm.Request {
 	if settings == nil {
 		settings = &recordings.Settings{Encoder: llm.EncoderVersion}
 	}
-	return llm.Request{Settings: settings, Messages: slices.Clone(w.messages), Step: len(w.timeline.Steps), Anchors: w.anchors()}
+	return llm.Request{Settings: settings, Messages: w.illustrated(), Step: len(w.timeline.Steps), Anchors: w.anchors()}
 }
 
 // anchors returns where the last compaction's changes begin, and where all
@@ -156,6 +161,20 @@ func (w *Window) anchors() []int {
 		return nil
 	}
 	return []int{w.before(w.firstChanged), w.before(w.lastChanged + 1)}
+}
+
+// StaysCached returns how many entries the provider's cache still holds after a
+// change to entry i. Where it caches only at marks, that is back to an anchor.
+func (w *Window) StaysCached(i int) (entries int) {
+	if !llm.CachesAtMarks(w.timeline.Settings) {
+		return i
+	}
+	for _, anchor := range w.anchors() {
+		if anchor <= i {
+			entries = max(entries, anchor)
+		}
+	}
+	return entries
 }
 
 // before returns how many messages a step's reply follows.
@@ -172,7 +191,7 @@ func (w *Window) before(step int) int {
 // window as it was just before that step. The window is valid until the next.
 func (w *Window) Walk(rec *recordings.Recording, tip *recordings.Event) iter.Seq2[*recordings.Event, *Window] {
 	return func(yield func(*recordings.Event, *Window) bool) {
-		t := &recordings.Timeline{}
+		t := rec.NewTimeline()
 		for _, e := range rec.Path(tip) {
 			if e.Step != nil {
 				w.Update(t)
@@ -186,6 +205,6 @@ func (w *Window) Walk(rec *recordings.Recording, tip *recordings.Event) iter.Seq
 }
 
 func (w *Window) add(e Entry) {
-	e.Tokens = e.Message.Tokens()
+	e.Tokens = e.Message.Tokens() + w.ImageTokens(e.Images)
 	w.Entries, w.messages, w.Tokens = append(w.Entries, e), append(w.messages, e.Message), w.Tokens+e.Tokens
 }

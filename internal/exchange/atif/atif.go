@@ -119,6 +119,35 @@ type ContextManagement struct {
 // Content is the JSON of a message or a result: a string, or a list of parts.
 type Content = json.RawMessage
 
+// A Part is a piece of a content: a text or an image.
+type Part struct {
+	Type   string       `json:"type"`
+	Text   string       `json:"text,omitempty"`
+	Source *ImageSource `json:"source,omitempty"`
+}
+
+// An ImageSource locates an image, by a URL or a path from the document's folder.
+type ImageSource struct {
+	MediaType string `json:"media_type"`
+	Path      string `json:"path"`
+}
+
+// Illustrated returns the content that is a text and then any images.
+func Illustrated(text string, images []ImageSource) Content {
+	if len(images) == 0 {
+		return Text(text)
+	}
+	var parts []Part
+	if text != "" {
+		parts = append(parts, Part{Type: "text", Text: text})
+	}
+	for _, source := range images {
+		parts = append(parts, Part{Type: "image", Source: &source})
+	}
+	content, _ := recordings.Encode(parts) // strings always encode
+	return content
+}
+
 // Text returns the content that is this string.
 func Text(s string) Content {
 	content, _ := recordings.Encode(s) // a string always encodes

@@ -50,6 +50,8 @@ type StepFacts struct {
 	// Source is the gate or feature that wrote a harness's message, or "harness".
 	Source     string                 `json:"source,omitempty"`
 	Compaction *recordings.Compaction `json:"compaction,omitempty"`
+	// Images describes those in the user's message.
+	Images []recordings.Image `json:"images,omitempty"`
 
 	Finish    string `json:"finish,omitempty"`
 	Millis    int64  `json:"ms,omitempty"`

@@ -30,7 +30,13 @@ type trajectory struct {
 	system   string
 }
 
-func writeATIF(w io.Writer, s *session) error { return writeLine(w, document(s)) }
+func writeATIF(w io.Writer, s *session) error {
+	doc := document(s)
+	if s.failed != nil {
+		return s.failed
+	}
+	return writeLine(w, doc)
+}
 
 func document(s *session) atif.Trajectory {
 	t := s.timelines[0]
@@ -60,7 +66,7 @@ func (b *trajectory) take(e *recordings.Event) {
 	case e.Step != nil:
 		b.addReply(b.timeline.StepOf(e.ID))
 	case e.Message != nil && e.Author == recordings.Human:
-		b.add(e, atif.Step{Source: atif.SourceUser, Message: atif.Text(e.Message.Text)}, atif.StepFacts{})
+		b.add(e, atif.Step{Source: atif.SourceUser, Message: b.content(e.Message.Text, e.Images())}, atif.StepFacts{Images: described(e.Images())})
 	case e.Message != nil:
 		b.add(e, atif.Step{Source: atif.SourceSystem, Message: atif.Text(e.Message.Text)}, atif.StepFacts{Source: cmp.Or(e.Message.Source, "harness")})
 	case e.Change != nil && e.Change.Revert != nil:
@@ -115,8 +121,8 @@ func (b *trajectory) addReply(from *recordings.Step) {
 		step.ToolCalls = append(step.ToolCalls, atifCall(a.Call))
 		if a.Result != nil {
 			rest := *a.Result
-			rest.Sent, rest.Raw = "", nil
-			observe(&step, atif.Result{CallID: a.Call.ID, Content: atif.Text(a.Result.Sent), Subagents: b.embed(a), Extra: atif.ResultExtra{Retake: &rest}})
+			rest.Sent, rest.Raw, rest.Images = "", nil, described(rest.Images)
+			observe(&step, atif.Result{CallID: a.Call.ID, Content: b.content(a.Result.Sent, a.Result.Images), Subagents: b.embed(a), Extra: atif.ResultExtra{Retake: &rest}})
 		}
 	}
 	b.add(from.Event, step, facts)
@@ -170,7 +176,7 @@ func (b *trajectory) addCompaction(e *recordings.Event) {
 	for _, entry := range slices.DeleteFunc(w.Entries, func(e window.Entry) bool { return e.Kind == window.KindSummary }) {
 		switch m := entry.Message; m.Role {
 		case llm.Tool:
-			observe(&b.doc.Steps[len(b.doc.Steps)-1], atif.Result{CallID: m.CallID, Content: atif.Text(m.Content)})
+			observe(&b.doc.Steps[len(b.doc.Steps)-1], atif.Result{CallID: m.CallID, Content: b.content(m.Content, entry.Images)})
 		case llm.Assistant:
 			copied := atif.Step{Source: atif.SourceAgent, Model: m.Model, Message: atif.Text(m.Content), Reasoning: m.Thought}
 			for _, call := range m.Calls {
@@ -178,7 +184,7 @@ func (b *trajectory) addCompaction(e *recordings.Event) {
 			}
 			b.addCopy(copied)
 		default:
-			b.addCopy(atif.Step{Source: atif.SourceUser, Message: atif.Text(m.Content)})
+			b.addCopy(atif.Step{Source: atif.SourceUser, Message: b.content(m.Content, entry.Images)})
 		}
 	}
 }

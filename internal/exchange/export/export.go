@@ -46,6 +46,8 @@ type job struct {
 	taken  int   // sessions given to the format
 	lines  int   // samples written, by the formats for training
 	seen   map[digest]bool
+	beside string // the folder of the file that is being written, if it is a file
+	failed error  // why an image could not be put there
 }
 
 // Export writes count sessions, holding one in memory at a time. A file or
@@ -163,6 +165,7 @@ func (j *job) writeFile(path string, sessions iter.Seq[*session]) error {
 		return cannotWrite(path, err)
 	}
 	defer os.Remove(file.Name())
+	j.beside = filepath.Dir(path)
 	if err := errors.Join(j.writeTo(file, sessions), file.Close()); err != nil {
 		return err
 	}

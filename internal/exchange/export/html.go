@@ -43,7 +43,8 @@ type page struct {
 	Started  time.Time                  `json:"started,omitzero"`
 	Tags     []string                   `json:"tags"`
 	Branches []pageBranch               `json:"branches"`
-	Items    map[recordings.ID]pageItem `json:"items"` // branches share these
+	Items    map[recordings.ID]pageItem `json:"items"`    // branches share these
+	Pictures map[string]string          `json:"pictures"` // data URLs
 
 	session *session
 	room    int // bytes left for raw output and diffs
@@ -72,6 +73,7 @@ type pageItem struct {
 	Usage   *recordings.Usage `json:"usage,omitempty"`
 	Calls   []pageCall        `json:"calls,omitempty"`
 	Diff    string            `json:"diff,omitempty"`
+	Images  []pageImage       `json:"images,omitempty"`
 }
 
 type pageCall struct {
@@ -85,12 +87,14 @@ type pageCall struct {
 	Raw       string   `json:"raw,omitempty"` // if it is not what was sent
 	Tokens    int      `json:"tokens"`
 	RawTokens int      `json:"rawTokens,omitempty"`
+
+	Images []pageImage `json:"images,omitempty"`
 }
 
 func writeHTML(w io.Writer, s *session) error {
 	p := &page{
 		ID: s.rec.ID, Title: s.title(), Started: s.rec.Events[0].Time,
-		Tags: s.rec.Tags(), Items: map[recordings.ID]pageItem{}, session: s, room: pageRoom,
+		Tags: s.rec.Tags(), Items: map[recordings.ID]pageItem{}, Pictures: map[string]string{}, session: s, room: pageRoom,
 	}
 	for _, t := range s.timelines {
 		p.addBranch(t)
@@ -101,7 +105,7 @@ func writeHTML(w io.Writer, s *session) error {
 	}
 	_, err = strings.NewReplacer(
 		"{{title}}", html.EscapeString(p.Title), "{{data}}", string(termtext.EscapeJSON(string(data))), "{{style}}", pageCSS, "{{script}}", pageJS,
-		"{{policy}}", fmt.Sprintf("default-src 'none'; style-src %s; script-src %s", source(pageCSS), source(pageJS)),
+		"{{policy}}", fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s", source(pageCSS), source(pageJS)),
 	).WriteString(w, pageHTML)
 	return err
 }
@@ -121,7 +125,7 @@ func (p *page) addBranch(t *recordings.Timeline) {
 	addEvents := func(events []*recordings.Event) {
 		for _, e := range events {
 			if label, text := aside(e); label != "" {
-				item := pageItem{Kind: e.Type, Author: e.Author, Label: label, Text: termtext.Clean(text)}
+				item := pageItem{Kind: e.Type, Author: e.Author, Label: label, Text: termtext.Clean(text), Images: p.images(e.Images())}
 				if e.Outcome != nil {
 					item.Status = e.Outcome.Status
 				}
@@ -163,6 +167,7 @@ func (p *page) step(step *recordings.Step, context int, before *recordings.Check
 		if r := a.Result; r != nil {
 			call.OK, call.Millis, call.Sent = r.OK(), r.Millis, termtext.Clean(r.Sent)
 			call.Tokens, call.RawTokens, call.Raw = llm.Tokens(len(r.Sent)), r.RawTokens, p.raw(r)
+			call.Images = p.images(r.Images)
 		}
 		item.Calls = append(item.Calls, call)
 	}

@@ -46,8 +46,8 @@ func readATIF(b *builder, records []*record) error {
 	}
 }
 
-// continuation opens a file that a stranger named, so it stays within dir.
-func continuation(dir, name string) (*record, error) {
+// openBeside opens a file that a stranger named, so it stays within dir.
+func openBeside(dir, name string) (*os.File, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, cause(err)
@@ -59,6 +59,14 @@ func continuation(dir, name string) (*record, error) {
 	file, err := root.Open(name)
 	if err != nil {
 		return nil, cause(err)
+	}
+	return file, nil
+}
+
+func continuation(dir, name string) (*record, error) {
+	file, err := openBeside(dir, name)
+	if err != nil {
+		return nil, err
 	}
 	defer file.Close()
 	records, warnings, err := scan(file)

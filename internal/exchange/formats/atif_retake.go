@@ -31,10 +31,10 @@ type restorer struct {
 func (r restorer) step(step *atif.Step, facts *atif.StepFacts) {
 	r.events(facts.Before)
 	r.at(parseTime(step.Timestamp))
-	text := r.atifText(step.Message)
+	text, images := r.illustrated(step.Message, facts.Images)
 	switch {
 	case step.Source == atif.SourceUser:
-		r.message(recordings.Human, recordings.Message{Text: text})
+		r.message(recordings.Human, recordings.Message{Text: text, Images: images})
 	case step.Source == atif.SourceAgent:
 		reply := atifReplyOf(step, text)
 		reply.Finish, reply.Millis = facts.Finish, facts.Millis
@@ -44,7 +44,8 @@ func (r restorer) step(step *atif.Step, facts *atif.StepFacts) {
 		r.openStep(cmp.Or(facts.Author, recordings.Model), reply)
 		for _, exported := range resultsOf(step) {
 			result := *cmp.Or(exported.Extra.Retake, &recordings.Result{})
-			result.Sent, result.Raw = r.atifText(exported.Content), nil
+			result.Raw = nil
+			result.Sent, result.Images = r.illustrated(exported.Content, result.Images)
 			r.result(exported.CallID, result)
 		}
 		if facts.Note != nil {

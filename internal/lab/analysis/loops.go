@@ -114,6 +114,9 @@ func sameResult(a, b *recordings.Result) bool {
 	if a.State != b.State || (a.ExitCode == nil) != (b.ExitCode == nil) || a.ExitCode != nil && *a.ExitCode != *b.ExitCode {
 		return false
 	}
+	if !slices.EqualFunc(a.Images, b.Images, func(a, b recordings.Image) bool { return a.Blob == b.Blob }) {
+		return false
+	}
 	if a.Raw != nil && b.Raw != nil && *a.Raw == *b.Raw && !a.Screen || a.Body() == b.Body() {
 		return true
 	}

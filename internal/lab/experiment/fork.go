@@ -109,6 +109,9 @@ func (f *forker) events(end *recordings.Event) error {
 		if err := f.move(&e); err != nil {
 			return err
 		}
+		if _, err := f.to.CopyImages(f.from, old); err != nil {
+			return err
+		}
 		written, err := f.to.Append(e)
 		if err != nil {
 			return err

@@ -26,6 +26,7 @@ type Message struct {
 	Role, Content string
 	CallID        string
 	Calls         []recordings.Call
+	Images        []llm.Image
 }
 
 // Last returns the content of the last message.
@@ -41,6 +42,14 @@ func (r Request) Has(text string) bool {
 	return slices.ContainsFunc(r.Messages, func(m Message) bool { return strings.Contains(m.Content, text) })
 }
 
+// Images returns those of all messages.
+func (r Request) Images() (images []llm.Image) {
+	for _, m := range r.Messages {
+		images = append(images, m.Images...)
+	}
+	return images
+}
+
 // with adds what the wire read.
 func (r Request) with(read llm.Request) Request {
 	r.Model = read.Settings.Model
@@ -51,7 +60,7 @@ func (r Request) with(read llm.Request) Request {
 		r.Messages = append(r.Messages, Message{Role: string(llm.System), Content: read.Settings.System})
 	}
 	for _, m := range read.Messages {
-		r.Messages = append(r.Messages, Message{Role: string(m.Role), Content: m.Content, CallID: m.CallID, Calls: m.Calls})
+		r.Messages = append(r.Messages, Message{Role: string(m.Role), Content: m.Content, CallID: m.CallID, Calls: m.Calls, Images: m.Images})
 	}
 	return r
 }

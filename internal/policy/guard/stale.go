@@ -78,7 +78,7 @@ func (s *sightings) compare(file *textfile.File) (difference string, changed boo
 		if first.Result.Raw != nil {
 			seen = first.Result.Raw.Text // before it was cut to fit the window
 		}
-		if len(redact.Masks(seen)) > 0 || seen == "" && first.Result.Raw != nil {
+		if len(redact.Masks(seen)) > 0 || seen == "" && first.Result.Raw != nil || len(first.Result.Images) > 0 {
 			return "", touched
 		}
 		var page textfile.Paging

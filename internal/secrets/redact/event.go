@@ -14,7 +14,7 @@ var (
 	// structural fields hold a log together, so no pattern may change them.
 	structural = []string{
 		"type", "time", "author", "on", "id", "call", "branch", "state", "status", "decision", "part", "kind",
-		"tree", "shell", "blob", "index", "head", "request_hash",
+		"tree", "shell", "blob", "base64", "index", "head", "request_hash",
 	}
 	// foreign fields hold JSON that is not ours, where those names mean nothing.
 	foreign = []string{"args", "opaque", "extra"}

@@ -127,6 +127,11 @@ func (c *Copy) relink(e *recordings.Event, line []byte) ([]byte, error) {
 			line = bytes.Replace(line, []byte(`"blob":"`+e.Result.Raw.Blob+`"`), append([]byte(`"text":`), text...), 1)
 		}
 	}
+	lost, err := c.writer.CopyImages(c.rec, e)
+	if err != nil {
+		return nil, err
+	}
+	c.Lost += lost
 	for _, state := range checkpoint.Of(e) {
 		old := state.Shell
 		state.Shell = c.copyShell(old)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"retake/internal/context/picture"
 	"retake/internal/workspace/realpath"
 )
 
@@ -117,7 +118,20 @@ func (f *File) load() error {
 	}
 	f.attributes = attributes(file)
 	f.decode()
+	if f.huge() && f.Image() != nil {
+		rest, err := io.ReadAll(io.LimitReader(file, picture.MaxFile+1-maxSize))
+		f.data = append(f.data, rest...)
+		return err
+	}
 	return nil
+}
+
+// Image returns the file's bytes if they start as an image's do, or else nil.
+func (f *File) Image() []byte {
+	if !f.Binary || picture.Type(f.data) == "" {
+		return nil
+	}
+	return f.data
 }
 
 func (f *File) decode() {

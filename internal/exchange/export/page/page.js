@@ -65,6 +65,13 @@ function argumentsOf(call) {
   return rest.map(([name, value]) => `${name}: ${show(value)}`).join("\n");
 }
 
+function figures(images = []) {
+  return images.map(({ caption, blob }) => {
+    const src = session.pictures[blob];
+    return el("figure", { class: "picture" }, src && el("img", { src, alt: caption }), el("figcaption", {}, caption, !src && " (left out)"));
+  });
+}
+
 function drawCall(call) {
   const saved = call.rawTokens > call.tokens * 1.2 && `${count(call.rawTokens)} → ${count(call.tokens)} tokens`;
   const summary = [
@@ -78,7 +85,7 @@ function drawCall(call) {
     call.raw ? panes(["Sent to the model", call.sent], ["Raw", call.raw]) : panes(["", call.sent || "[no output]"]),
   ];
   const remarks = (call.remarks ?? []).map((remark) => el("p", { class: "byline" }, remark));
-  return [fold(query ? callHits(call) : !call.ok, summary, body), remarks];
+  return [fold(query ? callHits(call) : !call.ok, summary, body), ...figures(call.images), remarks];
 }
 
 // filesOf splits a unified diff into files, each with its styled lines.
@@ -126,7 +133,7 @@ function drawStep(step) {
 
 function drawEvent(item) {
   if (item.kind === "message" && item.author === "human") {
-    return el("article", {}, el("span", { class: "number", title: "The user" }, "❯"), prose(item.text, "said"));
+    return el("article", {}, el("span", { class: "number", title: "The user" }, "❯"), prose(item.text, "said"), figures(item.images));
   }
   const style = item.status ? `verdict ${item.status}` : "";
   if (!item.text) return el("article", { class: "aside" }, el("p", { class: style }, item.label));
