@@ -134,7 +134,7 @@ func (w wellFormed) Judge(_ context.Context, m *Moment) Verdict {
 		return refuse("there is no tool %.80q; the tools are %s", call.Tool, strings.Join(names, ", "))
 	case call.Broken != "":
 		return refuse("the arguments are not one JSON object: %.200s", call.Broken)
-	case !m.ReadOnly:
+	case !m.ReadOnly, call.Effects().Runs != "": // a search for a mask would give a wrong answer
 		if mask := w.journal.secrets.maskIn(call); mask != "" {
 			return refuse("%s stands for a secret that you cannot see; files and programs have the real value. "+
 				"Edit around it, or have a command take it from its variable or file", mask)

@@ -2,11 +2,14 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"retake/internal/secrets/redact"
+	"retake/internal/workspace/checkpoint"
 	"retake/internal/workspace/textfile"
 	"retake/pty"
 	"retake/recordings"
@@ -23,7 +26,10 @@ type secrets struct {
 
 // environment takes note of the secrets in env, or in the process's if it is nil, and
 // returns it less any variable that holds one of the provider's keys.
-func (s *secrets) environment(env, keys []string) []string {
+func (s *secrets) environment(workspace string, env, keys []string) []string {
+	if s.InProject == nil {
+		s.InProject = func(texts []string) []string { return inProject(workspace, texts) }
+	}
 	if env == nil {
 		env = os.Environ()
 	}
@@ -36,6 +42,19 @@ func (s *secrets) environment(env, keys []string) []string {
 		}
 	}
 	return env
+}
+
+// inProject returns the texts that are committed in a workspace, or name a folder of its path.
+func inProject(workspace string, texts []string) []string {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	found := checkpoint.Committed(ctx, workspace, texts)
+	for folder := range strings.SplitSeq(workspace, "/") {
+		if slices.Contains(texts, folder) {
+			found = append(found, folder)
+		}
+	}
+	return found
 }
 
 // watch ties the secrets to the session's shell, and to the files that its calls can reach.

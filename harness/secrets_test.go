@@ -5,11 +5,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"retake/harness"
+	"retake/internal/testenv"
 	"retake/pty"
 	"retake/recordings"
 )
@@ -47,6 +49,7 @@ func TestProgramsKeepSecretVariablesThatNobodyElseSees(t *testing.T) {
 		shell(`echo "$DB_PW" >kept; env | grep -E 'PW=|HOOK|PASS'; echo "postgres and otter"`).
 			Call("shell", map[string]string{"command": `seq 60000; printf %s "${DB_PW:0:7}"; sleep 0.1; echo "${DB_PW:7}"`}),
 		shell("echo '[REDACTED:DB_PW]' >kept").
+			Call("shell", map[string]string{"command": "grep '[REDACTED:DB_PW]' kept"}).
 			Call("write", map[string]string{"path": "kept", "content": "[REDACTED:DB_PW]"}).
 			Call("edit", map[string]string{"path": "kept", "old": "plum", "new": "[REDACTED:DB_PW]"}),
 		say("Done."))
@@ -56,7 +59,7 @@ func TestProgramsKeepSecretVariablesThatNobodyElseSees(t *testing.T) {
 	r.has("kept", "plum-Tree-77\n")
 	for _, action := range r.timeline().Steps[2].Actions {
 		if action.Result.State != recordings.Refused {
-			t.Errorf("%s wrote a mask: %+v", action.Call.Tool, action.Result)
+			t.Errorf("%s ran with a mask: %+v", action.Call.Tool, action.Result)
 		}
 	}
 }
@@ -81,4 +84,20 @@ func TestSecretFilesAreMaskedHoweverTheyArePrinted(t *testing.T) {
 	r.neverSaw("plum-", "pear-Bush", "Zm9v", "late-comer")
 	r.has(".env", "PORT=4000\nAPP_SECRET=my-own-idea\nDB_PW='plum-Tree-77'\n")
 	r.has("copy", "my-own-idea\n")
+}
+
+func TestADefaultThatTheProjectHasCommittedIsNoSecret(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "git")
+	r := auto(t,
+		shell("cat .env app.py").Call("edit", map[string]string{"path": "app.py", "old": "sign('dev-secret')", "new": "seal('dev-secret')"}),
+		say("Done."))
+	r.write(".env", "SECRET_KEY=dev-secret\nDB_PW=only-in-env\nAPI_KEY=9f8a7b6c5d4e3f2a\n")
+	r.write("app.py", "sign('dev-secret') # 9f8a7b6c5d4e3f2a\n")
+	commit := exec.Command("bash", "-ec", "git init -q; git add .; git config grep.lineNumber true; git -c user.name=a -c user.email=a@example.com commit -qm one")
+	commit.Dir, commit.Env = r.dir, []string{"PATH=" + os.Getenv("PATH")}
+	r.ok(commit.Run())
+	r.does("rename")
+	r.has("app.py", "seal('dev-secret') # 9f8a7b6c5d4e3f2a\n")
+	r.neverSaw("only-in-env", "9f8a7b6c5d4e3f2a")
 }

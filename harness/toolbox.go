@@ -32,7 +32,7 @@ type toolbox struct {
 func newToolbox(o *Options, j *journal) (*toolbox, error) {
 	b := &toolbox{journal: j, parent: o.parent, frames: &frames{journal: j}, shell: o.Shell}
 	b.tools, b.unwrapped = map[string]tools.Tool{}, map[string]tools.Tool{}
-	b.shell.Dir, b.shell.Env, b.shell.Tap = o.Workspace, j.secrets.environment(o.Shell.Env, o.Secrets), b.frames.tap
+	b.shell.Dir, b.shell.Env, b.shell.Tap = o.Workspace, j.secrets.environment(o.Workspace, o.Shell.Env, o.Secrets), b.frames.tap
 	b.files = tools.Files{Root: o.Workspace, Dir: func() string { return b.terminals.Dir() }}
 	if o.Confine != nil {
 		o.Confine(&b.shell, &b.files)

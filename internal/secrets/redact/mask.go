@@ -17,6 +17,10 @@ import (
 // that it was given, and in output also the surest shapes. The zero value is
 // ready, and it is safe for concurrent use.
 type Masker struct {
+	// InProject, if set, returns those of some texts that the project's own files
+	// have. Such a value is a name or a test's default, and the work needs it.
+	InProject func(texts []string) []string
+
 	mu sync.RWMutex
 	// values are filed by their first two bytes, so one pass finds any number of them.
 	values map[uint16][]value
@@ -26,8 +30,13 @@ type Masker struct {
 // A value is a secret of two bytes or more.
 type value struct {
 	text, kind string
-	// after, if set, must stand before the text, which is too plain to hide everywhere.
+	// after, if set, marks a text that is too plain to hide everywhere: it or the name must stand before it.
 	after string
+}
+
+// follows reports whether the value is a secret after a text. Each language has its own way to join a name to a value.
+func (v value) follows(text string) bool {
+	return strings.HasSuffix(text, v.after) || strings.HasSuffix(strings.TrimRight(text, "\"'\\]:=> \t"), v.kind)
 }
 
 func firstTwo(text string) uint16 { return uint16(text[0])<<8 | uint16(text[1]) }
@@ -58,15 +67,32 @@ func (m *Masker) AddKeys(keys []string) {
 
 // AddEnviron hides the secrets among variables, each given as NAME=value.
 func (m *Masker) AddEnviron(environ []string) {
+	var values []value
 	for _, variable := range environ {
 		name, text, _ := strings.Cut(variable, "=")
-		m.add(variableValues(name, text, name+"=")...)
+		values = append(values, variableValues(name, text, name+"=")...)
 	}
+	m.add(m.notInProject(values)...)
 }
 
 // AddFile hides the secrets in the content of a [SecretFile], except those that are public already.
 func (m *Masker) AddFile(content string, public func(secret string) bool) {
-	m.add(slices.DeleteFunc(fileValues(content), func(v value) bool { return public(v.text) })...)
+	m.add(m.notInProject(slices.DeleteFunc(fileValues(content), func(v value) bool { return public(v.text) }))...)
+}
+
+// notInProject asks only about values that read like names: a random key is a secret even if it was committed.
+func (m *Masker) notInProject(values []value) []value {
+	var names []string
+	for _, v := range values {
+		if v.after == "" && nameLike(v.text) {
+			names = append(names, v.text)
+		}
+	}
+	if len(names) == 0 || m.InProject == nil {
+		return values
+	}
+	names = m.InProject(names)
+	return slices.DeleteFunc(values, func(v value) bool { return slices.Contains(names, v.text) })
 }
 
 // AddPassword hides what was typed at a password prompt.
@@ -85,7 +111,7 @@ func (m *Masker) findValues(text string, found func(span)) {
 			continue
 		}
 		for _, v := range m.values[key] {
-			if !strings.HasPrefix(text[at:], v.text) || !strings.HasSuffix(text[:at], v.after) {
+			if !strings.HasPrefix(text[at:], v.text) || !v.follows(text[:at]) {
 				continue
 			}
 			end := at + len(v.text)
@@ -104,7 +130,7 @@ func (m *Masker) unfinished(text string) (longest int) {
 		for _, v := range values {
 			for n := min(len(text), len(v.text)-1); n > longest; n-- {
 				at := len(text) - n
-				if text[at] == v.text[0] && text[at:] == v.text[:n] && strings.HasSuffix(text[:at], v.after) {
+				if text[at] == v.text[0] && text[at:] == v.text[:n] && v.follows(text[:at]) {
 					longest = n
 				}
 			}

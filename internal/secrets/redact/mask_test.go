@@ -13,6 +13,7 @@ func TestOrdinaryValuesAreNotMasked(t *testing.T) {
 	environ := []string{
 		"PWD=/srv/app-2024", "OLDPWD=/srv", "GOOGLE_APPLICATION_CREDENTIALS=/etc/gcp.json", "POSTGRES_PASSWORD=postgres", "USE_TOKEN=true",
 		"MAX_TOKEN=4096", "API_KEY=", "DATABASE_URL=postgres://postgres:postgres@localhost/app", "WEBHOOK_URL=http://localhost:3000/hooks",
+		"TOKEN_ALGORITHM=HS256", "KMS_KEY_REGION=us-east-1", "PASSWORD_HASHER=argon2id", "SECRETS_BACKEND=aws.secretsmanager",
 	}
 	var m Masker
 	m.AddEnviron(append(environ, "DB_PW=winter"))
@@ -53,6 +54,16 @@ func TestSecretVariables(t *testing.T) {
 	}
 }
 
+func TestAPlainWordIsMaskedAfterItsNameInAnySyntax(t *testing.T) {
+	var m Masker
+	m.AddEnviron([]string{"DB_PW=winter"})
+	for _, text := range []string{`declare -x DB_PW="winter"`, `{'DB_PW': 'winter'}`, `{\"DB_PW\":\"winter\"}`, "- DB_PW: winter", `[DB_PW] => winter`} {
+		if got := m.Output(text); strings.Contains(got, "winter") {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
 func TestSecretFilesKeepTheirForm(t *testing.T) {
 	// The part between « and » is the secret.
 	for _, file := range []string{
@@ -65,6 +76,7 @@ func TestSecretFilesKeepTheirForm(t *testing.T) {
 		"db.internal:5432:app:me:«tiger»\n",
 		"//npm.example/:_authToken=«abc-def-123»\n",
 		"https://me:«tiger»@example.com\n",
+		"source_up\nlayout_python3\nexport DB_PW=«otter»\n",
 		"«0123456789abcdef0123456789abcdef»\n",
 		"-----BEGIN CERTIFICATE-----\nTUlJQ2VydGlmaWNhdGU0\n-----END CERTIFICATE-----\n-----BEGIN EC PRIVATE KEY-----\n«TUlJS2V5S2V5S2V5MQ==»\n-----END EC PRIVATE KEY-----\n",
 	} {
