@@ -120,6 +120,11 @@ func (b *breakpoints) parse(text string) (func(*Moment) bool, error) {
 func names(m *Moment, glob string) bool {
 	e := m.Call.Effects()
 	words := strings.FieldsFunc(e.Runs, func(r rune) bool { return strings.ContainsRune(" \t\n<>|;&()'\"=", r) })
+	for i, word := range words {
+		if !filepath.IsAbs(word) {
+			words[i] = filepath.Join(e.Dir, word)
+		}
+	}
 	for _, word := range append(words, e.Paths()...) {
 		if word == "" {
 			continue

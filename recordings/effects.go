@@ -14,6 +14,7 @@ type Effects struct {
 	Reads  []string `json:"reads,omitempty"`  // files and folders
 	Writes []string `json:"writes,omitempty"` // files that it makes, changes or removes
 	Runs   string   `json:"runs,omitempty"`   // a shell command
+	Dir    string   `json:"dir,omitempty"`    // where the command starts, if the call names a folder
 
 	Terminal string   `json:"terminal,omitempty"` // where it runs or types, if it names one
 	Text     string   `json:"text,omitempty"`     // what it types or seeks, a skill's name, or a child's task
@@ -76,6 +77,7 @@ func (e Effects) Path() string { return cmp.Or(e.Paths()...) }
 // are decoded as our tools decode them, so that what is judged is what runs.
 type arguments struct {
 	Command, Cmd                      commandLine
+	Workdir, Cwd                      string
 	Keystrokes, Terminal              string
 	Path, FilePath, Filename          string
 	Text, Chars, Pattern, Name, Skill string

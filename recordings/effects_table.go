@@ -61,7 +61,47 @@ func (c Call) Effects() Effects {
 			kind = RunsScript
 		}
 	}
-	return a.as(kind)
+	e := a.as(kind)
+	switch {
+	case kind == RunsCommand && !ourShell(c):
+		e.startIn(cmp.Or(a.Workdir, a.Cwd))
+	case fold(c.Tool) == "glob", fold(c.Tool) == "find":
+		e.glob(a.Pattern)
+	}
+	return e
+}
+
+// ourShell tells our shell, which takes no folder, from Codex's, whose command is a list.
+func ourShell(c Call) bool { return c.Tool == "shell" && c.Arg("command") != "" }
+
+// startIn takes in the folder of a command, which is also that of a patch in it.
+func (e *Effects) startIn(dir string) {
+	e.Dir = dir
+	for i, file := range e.Writes {
+		e.Writes[i] = below(dir, file)
+	}
+}
+
+// glob takes in the folder that a pattern for file names starts with.
+func (e *Effects) glob(pattern string) {
+	fixed := pattern
+	if wild := strings.IndexAny(pattern, "*?[{"); wild >= 0 {
+		fixed = pattern[:strings.LastIndexByte(pattern[:wild], '/')+1]
+	}
+	if strings.Contains(pattern[len(fixed):], "..") || strings.Contains(pattern, "{/") || strings.Contains(pattern, ",/") {
+		fixed = "/" // it may lead anywhere
+	}
+	if fixed != "" {
+		e.Reads = []string{below(e.Path(), fixed)}
+	}
+}
+
+// below does not clean the path, since a link may come before a "..".
+func below(dir, file string) string {
+	if dir == "" || strings.HasPrefix(file, "/") || strings.HasPrefix(file, "~") {
+		return file
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + file
 }
 
 // patch takes in a patch, and the files that it names.

@@ -54,6 +54,11 @@ func TestScripts(t *testing.T) {
 func FuzzScript(f *testing.F) {
 	f.Add("tools.exec_command({cmd: \"a \\\"\", b: `c\\`` + '")
 	f.Fuzz(func(t *testing.T, source string) {
+		for _, part := range script(source).Parts() {
+			if !json.Valid(part.Args) {
+				t.Errorf("%q has the arguments %s", source, part.Args)
+			}
+		}
 		if e := script(source); len(e.Runs)+len(e.Patch) > len(e.Text) {
 			t.Errorf("%q holds more than was written", source)
 		}

@@ -55,6 +55,9 @@ func MayRead(rules []Rule, paths []string, c Context) bool {
 
 func (j *judge) call(call recordings.Call) error {
 	e := call.Effects()
+	if parts := e.Parts(); parts != nil {
+		return j.parts(parts)
+	}
 	switch {
 	case e.Kind == recordings.Unknown, e.Kind == recordings.RunsScript:
 		return fmt.Errorf("%s may change something", call.Tool)
@@ -79,7 +82,21 @@ func (j *judge) call(call recordings.Call) error {
 	if e.Runs == "" || exact || j.allowsAll(running) {
 		return nil
 	}
+	if e.Dir != "" && j.enter(e.Dir) != nil {
+		return fmt.Errorf("it runs in %s, outside the workspace", e.Dir)
+	}
 	return j.script(e.Runs)
+}
+
+// parts judges the calls of a script, each of which has a shell of its own.
+func (j *judge) parts(calls []recordings.Call) error {
+	for _, call := range calls {
+		own := *j
+		if err := own.call(call); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // lacksSubject reports whether what a call acts on could not be found among its arguments.

@@ -57,6 +57,12 @@ func (s *survey) call(e recordings.Effects) {
 	for _, path := range e.Writes {
 		s.name(word{text: path}, true)
 	}
+	for _, part := range e.Parts() {
+		s.call(part.Effects())
+	}
+	if e.Dir != "" {
+		s.dirs = append(s.dirs, resolve(s.dirs[0], e.Dir))
+	}
 	if e.Kind == recordings.Types {
 		s.script(e.Text, 0)
 	}
