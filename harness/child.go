@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"retake/internal/policy/approve"
 	"retake/recordings"
 )
 
@@ -90,16 +91,15 @@ func withChild(list []ChildStatus, call string, child ...ChildStatus) []ChildSta
 }
 
 // readOnly keeps a session that may only read from all else, in every mode.
-type readOnly struct{ *journal }
+type readOnly struct{ *toolbox }
 
 func (readOnly) Name() string { return "read-only" }
 
 func (r readOnly) Judge(_ context.Context, m *Moment) Verdict {
-	if !r.origin.ReadOnly || m.Phase != BeforeCall || m.ReadOnly {
+	if !r.journal.origin.ReadOnly || m.Phase != BeforeCall || m.ReadOnly {
 		return Verdict{}
 	}
-	e := m.Call.Effects()
-	if e.Kind == recordings.ReadsFile && e.Runs == "" && len(e.Writes) == 0 {
+	if approve.ReadsAnywhere(m.Call, r.approveContext()) {
 		return Verdict{} // it lies outside the workspace, which is for approval to judge
 	}
 	return Verdict{Decision: recordings.Refuse, Reason: "this sub-agent may only read, and " + m.risk}

@@ -28,7 +28,7 @@ type gatekeeper struct {
 func newGatekeeper(o *Options, rec *recordings.Recording, b *toolbox, c *snapshots) (*gatekeeper, error) {
 	g := &gatekeeper{options: o, journal: b.journal, toolbox: b, snapshots: c, breakpoints: &breakpoints{journal: b.journal}}
 	g.gates = slices.Concat([]Gate{denial{g}, newSubfolders(o, b.journal)}, o.Gates, []Gate{
-		wellFormed{b}, readOnly{b.journal}, doomed{approval{g}}, approval{g}, g.breakpoints, allRefused{g},
+		wellFormed{b}, readOnly{b}, doomed{approval{g}}, approval{g}, g.breakpoints, allRefused{g},
 	})
 	err := errors.Join(o.Mode.validate(), g.rules.parse(o.Allow, o.Deny))
 	for _, point := range o.Break {

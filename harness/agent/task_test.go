@@ -141,6 +141,21 @@ func TestAChildThatMayNotWriteCannot(t *testing.T) {
 	}
 }
 
+func TestInPlanModeNoChildWritesOrPlans(t *testing.T) {
+	h := house(t, harness.ModePlan, nil, task("make", true), shell("touch a"), say("1. Touch a."), say("Nothing to plan."))
+	h.ends(recordings.Done)
+	if h.has("a") {
+		t.Error("the child wrote")
+	}
+}
+
+func TestARuleForbidsChildren(t *testing.T) {
+	h := house(t, harness.ModeAuto, func(s *agent.Setup) { s.Settings.Deny = []string{"task"} }, task("look", false), say("Done."))
+	if sent := h.ends(recordings.Done); !strings.Contains(sent[0], "forbids it") {
+		t.Errorf("the parent got %q", sent)
+	}
+}
+
 func TestAChildAsksItsParentsPersonAndARewindUndoesIt(t *testing.T) {
 	h := house(t, harness.ModeAsk, func(s *agent.Setup) {
 		s.Settings.Deny = []string{"shell(mkdir *)"}
