@@ -73,7 +73,7 @@ func Event(e *recordings.Event, person Person) Phrase {
 		return revert(e.Change.Revert, person)
 	case e.Change != nil && len(e.Change.Files) > 0:
 		return Phrase{Mark: "±", Tone: Quiet, Label: "changed outside any step", Text: window.FileList(e.Change)}
-	case e.Settings != nil:
+	case e.Settings != nil && e.Settings.Model != "":
 		return Phrase{Mark: "·", Tone: Quiet, Label: "the model is now " + e.Settings.Model}
 	case e.Outcome != nil && e.Author == recordings.Human: // it may overrule the check
 		return Outcome(&recordings.Outcome{Status: e.Outcome.Status, Reason: e.Outcome.Reason, Output: e.Outcome.Output})

@@ -32,7 +32,7 @@ func TestEvent(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	for _, e := range []event{{Type: "from a later release"}, {Change: &recordings.Checkpoint{}}, {Notice: &recordings.Notice{}}} {
+	for _, e := range []event{{Type: "from a later release"}, {Change: &recordings.Checkpoint{}}, {Notice: &recordings.Notice{}}, {Settings: &recordings.Settings{}}} {
 		if p := words.Event(&e, words.You); p != (words.Phrase{}) {
 			t.Errorf("%+v has nothing to tell, but got %+v", e, p)
 		}
