@@ -17,6 +17,7 @@ var ErrNoModel = errors.New("no model is set; pass --model NAME or set RETAKE_MO
 type Send struct {
 	Text   string
 	Images []recordings.Image // more, which need only their names and bytes
+	Quoted string             // follows the text, and attaches nothing, since it is not the person's own
 }
 
 func (v Send) do(_ context.Context, s *Session, _ *Result) error {
@@ -24,6 +25,7 @@ func (v Send) do(_ context.Context, s *Session, _ *Result) error {
 	if err != nil {
 		return err
 	}
+	message.Text += v.Quoted
 	return s.send(message)
 }
 

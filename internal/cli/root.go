@@ -23,7 +23,7 @@ var groups = []struct {
 	title    string
 	commands []constructor
 }{
-	{"Work:", []constructor{newAttach, newDemo, newRecord, newResume, newRun, newWrap}},
+	{"Work:", []constructor{newACP, newAttach, newDemo, newRecord, newResume, newRun, newWrap}},
 	{"Look at recordings:", []constructor{newBrowse, newContext, newDiff, newGrep, newLs, newReplay, newShow, newStats, newWhy}},
 	{"Go back and try again:", []constructor{newBlame, newFork, newMark, newRewind, newTry, newVerify}},
 	{"Share and learn:", []constructor{newCompress, newExport, newImport, newLearn, newTune}},

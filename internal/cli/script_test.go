@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -53,6 +54,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("RETAKE_HOME", filepath.Join(home, "retake"))
 			env.Setenv("TMPDIR", t.TempDir())
 			samples, err := filepath.Abs("../../recordings/testdata/format1")
+			env.Setenv("SDK_PYTHON", cmp.Or(os.Getenv("RETAKE_SDK_PYTHON"), "RETAKE_SDK_PYTHON"))
 			env.Setenv("FORMAT1", samples)
 			return err
 		},
