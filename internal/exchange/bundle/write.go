@@ -2,8 +2,6 @@ package bundle
 
 import (
 	"archive/tar"
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,9 +9,7 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -75,11 +71,8 @@ func (w *Writer) add(name string, rec *recordings.Recording, sieve *checkpoint.S
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	c, err := scrub.NewCopy(w.store, rec, w.redactor, scratch)
+	c, err := scrub.NewCopy(w.store, rec, w.redactor, sieve, scratch)
 	if err != nil {
-		return err
-	}
-	if err := sift(c, sieve); err != nil {
 		return err
 	}
 	if c.Lost > 0 {
@@ -89,37 +82,6 @@ func (w *Writer) add(name string, rec *recordings.Recording, sieve *checkpoint.S
 		return err
 	}
 	return w.addObjects(rec.ID, c)
-}
-
-// sift makes a copy's log name checkpoints that lack the withheld files, and drops those files' diffs.
-func sift(c *scrub.Copy, sieve *checkpoint.Sieve) error {
-	var swaps []string
-	for i, whole := range c.Checkpoints {
-		public, err := sieve.Sift(whole)
-		if err != nil {
-			return err
-		}
-		c.Checkpoints[i], swaps = public, append(swaps, `"`+whole.Tree+`"`, `"`+public.Tree+`"`)
-	}
-	name := filepath.Join(c.Dir, recordings.LogName)
-	log, err := os.ReadFile(name)
-	if err != nil {
-		return err
-	}
-	var sifted bytes.Buffer
-	replacer := strings.NewReplacer(swaps...)
-	for line := range bytes.Lines(log) {
-		var e recordings.Event
-		if json.Unmarshal(line, &e) == nil && e.Result != nil && e.Result.Diff != "" && sieve.Withholds(e.Result.Path) {
-			e.Result.Diff = ""
-			if line, err = recordings.Encode(e); err != nil {
-				return err
-			}
-			line = append(line, '\n')
-		}
-		sifted.WriteString(replacer.Replace(string(line)))
-	}
-	return os.WriteFile(name, sifted.Bytes(), 0o600)
 }
 
 func (w *Writer) addFolder(name string, folder fs.FS) error {

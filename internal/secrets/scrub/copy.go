@@ -30,13 +30,15 @@ type Copy struct {
 	rec      *recordings.Recording
 	files    checkpoint.Store
 	redactor *redact.Redactor
+	sieve    *checkpoint.Sieve
 	writer   *recordings.Log
 	renamed  map[string]string // old hash to new
 	altered  bool              // an earlier line was redacted
 }
 
 // NewCopy writes a copy of rec somewhere under scratch, which the caller removes.
-func NewCopy(store recordings.Store, rec *recordings.Recording, r *redact.Redactor, scratch string) (*Copy, error) {
+// With a sieve, the copy also goes without the files that it withholds, and their diffs.
+func NewCopy(store recordings.Store, rec *recordings.Recording, r *redact.Redactor, sieve *checkpoint.Sieve, scratch string) (*Copy, error) {
 	// A session in a scratch store writes the blobs and frames; its log is then replaced.
 	temporary := recordings.Store{Dir: scratch}
 	writer, err := temporary.Create(recordings.Session{})
@@ -45,7 +47,7 @@ func NewCopy(store recordings.Store, rec *recordings.Recording, r *redact.Redact
 	}
 	c := &Copy{
 		Dir: temporary.SessionDir(writer.ID()), Shells: map[string][]byte{},
-		rec: rec, files: checkpoint.Store{Dir: store.Dir}, redactor: r, writer: writer, renamed: map[string]string{},
+		rec: rec, files: checkpoint.Store{Dir: store.Dir}, redactor: r, sieve: sieve, writer: writer, renamed: map[string]string{},
 	}
 	r.Learn(rec)
 	log, err := c.copyLog(store)
@@ -88,22 +90,35 @@ func (c *Copy) copyLog(store recordings.Store) ([]byte, error) {
 	for line := range bytes.Lines(original) {
 		// As a reader does, look past a BOM, or the NULs that a loss of power leaves.
 		line = bytes.TrimPrefix(line[bytes.LastIndexByte(line, 0)+1:], []byte("\xef\xbb\xbf"))
-		clean := c.redactor.Line(line)
-		var e recordings.Event
-		if json.Unmarshal(line, &e) == nil {
-			changed := !bytes.Equal(clean, line)
-			if clean, err = c.relink(&e, clean); err != nil {
-				return nil, err
-			}
-			c.altered = c.altered || changed
+		clean, err := c.copyLine(line)
+		if err != nil {
+			return nil, err
 		}
 		log = append(log, clean...)
 	}
 	return log, nil
 }
 
+func (c *Copy) copyLine(line []byte) (_ []byte, err error) {
+	var e recordings.Event
+	if json.Unmarshal(line, &e) != nil {
+		return c.redactor.Line(line), nil
+	}
+	if c.sieve != nil && e.Result != nil && e.Result.Diff != "" && c.sieve.Withholds(e.Result.Path) {
+		e.Result.Diff = ""
+		if line, err = recordings.Encode(e); err != nil {
+			return nil, err
+		}
+		line = append(line, '\n')
+	}
+	clean := c.redactor.Line(line)
+	relinked, err := c.relink(&e, clean)
+	c.altered = c.altered || !bytes.Equal(clean, line)
+	return relinked, err
+}
+
 // relink copies what an event points to, and makes its line point to the copies.
-func (c *Copy) relink(e *recordings.Event, line []byte) ([]byte, error) {
+func (c *Copy) relink(e *recordings.Event, line []byte) (_ []byte, err error) {
 	swap := func(old, hash string) {
 		if old != "" {
 			line = bytes.ReplaceAll(line, []byte(`"`+old+`"`), []byte(`"`+hash+`"`))
@@ -133,9 +148,15 @@ func (c *Copy) relink(e *recordings.Event, line []byte) ([]byte, error) {
 	}
 	c.Lost += lost
 	for _, state := range checkpoint.Of(e) {
-		old := state.Shell
-		state.Shell = c.copyShell(old)
-		swap(old, state.Shell)
+		old := *state
+		state.Shell = c.copyShell(old.Shell)
+		if c.sieve != nil {
+			if state, err = c.sieve.Sift(state); err != nil {
+				return nil, err
+			}
+		}
+		swap(old.Shell, state.Shell)
+		swap(old.Tree, state.Tree)
 		c.Checkpoints = append(c.Checkpoints, state)
 	}
 	return line, nil

@@ -44,7 +44,7 @@ func Session(store recordings.Store, id string, r *redact.Redactor) (Remains, er
 
 	scratch := filepath.Join(dir, "scrubbing")
 	defer os.RemoveAll(scratch)
-	c, err := NewCopy(store, lock.Snapshot(), r, scratch)
+	c, err := NewCopy(store, lock.Snapshot(), r, nil, scratch)
 	if err != nil {
 		return Remains{}, err
 	}
