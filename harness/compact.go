@@ -43,19 +43,19 @@ func (p *proposer) summariser() *compress.Compactor {
 	if model := p.settings.currentModel(); model != nil {
 		p.compactor.Model = announced{model, p.journal}
 	}
-	p.compactor.Prices = p.prices()
+	p.compactor.Price = p.price()
 	return &p.compactor
 }
 
-// prices returns those of the session's own model, whose cache a compaction forfeits.
-func (p *proposer) prices() compress.Prices {
+// price returns that of the session's own model, whose cache a compaction forfeits.
+func (p *proposer) price() *catalogue.Price {
 	seller, can := p.settings.currentModel().(interface {
 		Price(model string) *catalogue.Price
 	})
 	if !can {
-		return compress.Prices{}
+		return nil
 	}
-	return compress.PricesOf(seller.Price(p.settings.wanted.Model))
+	return seller.Price(p.settings.wanted.Model)
 }
 
 // announced shows that a model is at work on a summary, and when that fails.

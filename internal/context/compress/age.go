@@ -45,7 +45,7 @@ func (c *Compactor) allExpired(t *recordings.Timeline, w *window.Window, tune tu
 }
 
 func (c *Compactor) lease(t *recordings.Timeline, w *window.Window, patience float64) lease {
-	return lease{now: t.Last().N, window: w.Tokens, cached: c.Prices.cached(), patience: patience}
+	return lease{now: t.Last().N, window: w.Tokens, cached: c.cachedPrice(), patience: patience}
 }
 
 // withDigests writes the proposals' digests, and drops those that save little.
@@ -84,7 +84,7 @@ func withDigests(proposals []proposal, parts []*part, w *window.Window, g grain)
 // which falls as the window fills.
 func (c *Compactor) worthwhile(proposals []proposal, w *window.Window, now int, ease float64) (best []proposal, price float64) {
 	const horizon = 20 // steps taken to remain
-	cachedPrice, least := c.Prices.cached(), float64(c.Policy.tuning().batch)
+	cachedPrice, least := c.cachedPrice(), float64(c.Policy.tuning().batch)
 	from := cachedFrom(w, now)
 	var bestGain, saved, rent, tail float64
 	for i, p := range slices.Backward(proposals) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"retake/internal/llm/catalogue"
 	"retake/recordings"
 )
 
@@ -119,14 +120,14 @@ func TestSourceAgesByPressureAndByPrice(t *testing.T) {
 	crowded := newSession(t, Auto, 12_000)
 	crowded.say(strings.Repeat("Mind this. ", 1200))
 	uncached := newSession(t, Auto, 0)
-	uncached.Prices = Prices{Input: 3, CacheRead: 3}
+	uncached.Price = &catalogue.Price{Input: 3, CacheRead: 3}
 	for name, s := range map[string]*session{"in a crowded window": crowded, "with no cache": uncached} {
 		if life := lifeOfARead(s, shell("cat a.go")); life >= roomy {
 			t.Errorf("%s, a read lasts %d steps; otherwise %d", name, life, roomy)
 		}
 	}
 	cheap := newSession(t, Auto, 0)
-	cheap.Prices = Prices{Input: 3, CacheWrite: 3.75, CacheRead: 0.1}
+	cheap.Price = &catalogue.Price{Input: 3, CacheWrite: 3.75, CacheRead: 0.1}
 	if life := lifeOfARead(cheap, shell("cat a.go")); life <= roomy {
 		t.Errorf("with a cheap cache, a read lasts %d steps; otherwise %d", life, roomy)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"retake/internal/context/window"
 	"retake/internal/llm"
+	"retake/internal/llm/catalogue"
 	"retake/recordings"
 )
 
@@ -13,7 +14,7 @@ import (
 // but for [Compactor.Condense].
 type Compactor struct {
 	Policy Policy
-	Prices Prices
+	Price  *catalogue.Price // of the session's model; nil if it is not known
 	// Model writes summaries, with these Settings. Without it, or if it fails,
 	// a list of the steps stands in.
 	Model     llm.Model
@@ -53,7 +54,7 @@ func (b Budget) limit(settings *recordings.Settings) int {
 func (c *Compactor) Next(ctx context.Context, t *recordings.Timeline, w *window.Window, b Budget) *recordings.Compaction {
 	c.weighed = min(c.weighed, w.Tokens) // after a rewind
 	var compaction *recordings.Compaction
-	c.ledger.enter(t, w, c.Prices.cached())
+	c.ledger.enter(t, w, c.cachedPrice())
 	if b.Force || w.Tokens > b.limit(t.Settings) {
 		compaction = c.makeRoom(ctx, t, w, b)
 	} else if c.due(w) {

@@ -1,32 +1,16 @@
 package compress
 
-import (
-	"cmp"
+import "cmp"
 
-	"retake/internal/llm/catalogue"
-)
-
-// Prices are what a provider charges for a token of a request, in any one unit.
-// The zero value takes a cached token to cost a tenth of a new one.
-type Prices struct {
-	Input      float64
-	CacheWrite float64 // of a new token, if caching it costs more than Input
-	CacheRead  float64 // the same as Input where there is no cache
-}
-
-// cached returns what a cached token costs, as a share of a new one.
-func (p Prices) cached() float64 {
-	fresh := cmp.Or(p.CacheWrite, p.Input)
-	if fresh <= 0 || p.CacheRead <= 0 {
-		return 0.1
+// cachedPrice returns what a cached token costs, as a share of a new one.
+func (c *Compactor) cachedPrice() float64 {
+	const usual = 0.1
+	if c.Price == nil {
+		return usual
 	}
-	return min(1, p.CacheRead/fresh)
-}
-
-// PricesOf returns a model's prices, or the zero value for one that has none.
-func PricesOf(p *catalogue.Price) Prices {
-	if p == nil {
-		return Prices{}
+	fresh := cmp.Or(c.Price.CacheWrite, c.Price.Input)
+	if fresh <= 0 || c.Price.CacheRead <= 0 {
+		return usual
 	}
-	return Prices{Input: p.Input, CacheWrite: p.CacheWrite, CacheRead: p.CacheRead}
+	return min(1, c.Price.CacheRead/fresh)
 }

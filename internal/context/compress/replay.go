@@ -72,7 +72,7 @@ func (r *replay) apply(e *recordings.Event) error {
 		return nil // the recorded policy's work
 	case e.Settings != nil && r.rec.Session().Imported == "":
 		known, _ := (&llm.Endpoint{Provider: e.Settings.Provider}).Describe(e.Settings.Model)
-		r.compactor.Prices = PricesOf(known.Price)
+		r.compactor.Price = known.Price
 	case e.Result != nil:
 		reduced := *e
 		result := *e.Result
