@@ -28,6 +28,7 @@ type trajectory struct {
 	sofar    recordings.Timeline // the branch up to the event at hand
 	waiting  []*recordings.Event // events that ride with the next step
 	system   string
+	spent    recordings.Usage
 }
 
 func writeATIF(w io.Writer, s *session) error {
@@ -42,8 +43,7 @@ func document(s *session) atif.Trajectory {
 	t := s.timelines[0]
 	b := trajectory{session: s, timeline: t, doc: atif.Trajectory{
 		SchemaVersion: atif.Version, SessionID: s.rec.ID, TrajectoryID: s.rec.ID + "-" + t.Branch,
-		Agent:        &atif.Agent{Name: "retake", Version: cmp.Or(s.rec.Session().Version, s.Version), Tools: toolDefinitions(t.Settings)},
-		FinalMetrics: &atif.FinalMetrics{},
+		Agent: &atif.Agent{Name: "retake", Version: cmp.Or(s.rec.Session().Version, s.Version), Tools: toolDefinitions(t.Settings)},
 	}}
 	if t.Settings != nil {
 		b.doc.Agent.Model = t.Settings.Model
@@ -56,7 +56,9 @@ func document(s *session) atif.Trajectory {
 	if len(b.doc.Steps) == 0 { // a document needs a step
 		b.doc.Steps = []atif.Step{{ID: 1, Source: atif.SourceSystem, Message: atif.Text("")}}
 	}
-	b.doc.FinalMetrics.Steps = len(b.doc.Steps)
+	b.doc.FinalMetrics = &atif.FinalMetrics{
+		Prompt: b.spent.Input, Completion: b.spent.Output, Cached: b.spent.Cached, Cost: b.spent.Cost, Steps: len(b.doc.Steps),
+	}
 	b.doc.Extra.Retake = &atif.SessionFacts{Workspace: s.rec.Session().Workspace, Branch: t.Branch, Tags: s.rec.Tags(), After: b.waiting}
 	return b.doc
 }
@@ -95,19 +97,11 @@ func (b *trajectory) add(e *recordings.Event, step atif.Step, facts atif.StepFac
 	if step.Copied {
 		step.Metrics = nil
 	} else if m := step.Metrics; m != nil {
-		b.count(&recordings.Usage{Input: m.Prompt, Output: m.Completion, Cached: m.Cached, Cost: m.Cost})
-	} else if e.Compaction != nil && e.Compaction.Usage != nil {
-		b.count(e.Compaction.Usage)
+		b.spent.Add(&recordings.Usage{Input: m.Prompt, Output: m.Completion, Cached: m.Cached, Cost: m.Cost})
+	} else if e.Compaction != nil {
+		b.spent.Add(e.Compaction.Usage)
 	}
 	b.doc.Steps = append(b.doc.Steps, step)
-}
-
-func (b *trajectory) count(u *recordings.Usage) {
-	total := b.doc.FinalMetrics
-	total.Prompt, total.Completion, total.Cached = total.Prompt+u.Input, total.Completion+u.Output, total.Cached+u.Cached
-	if u.Cost != nil {
-		total.Cost = new(*cmp.Or(total.Cost, new(0.0)) + *u.Cost)
-	}
 }
 
 func (b *trajectory) addReply(from *recordings.Step) {

@@ -21,8 +21,8 @@ func (b *trajectory) embed(a *recordings.Action) []json.RawMessage {
 	encoded, _ := recordings.Encode(doc)
 	ref, _ := recordings.Encode(map[string]string{"trajectory_id": doc.TrajectoryID, "session_id": doc.SessionID})
 	b.doc.Subagents = append(b.doc.Subagents, encoded)
-	if a.Result.Usage != nil && !b.written[a.Ended.ID] {
-		b.count(a.Result.Usage)
+	if !b.written[a.Ended.ID] {
+		b.spent.Add(a.Result.Usage)
 	}
 	return []json.RawMessage{ref}
 }

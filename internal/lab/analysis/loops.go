@@ -5,10 +5,9 @@ package analysis
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
-	"sync"
 
+	"retake/internal/lazy"
 	"retake/recordings"
 )
 
@@ -125,6 +124,4 @@ func sameResult(a, b *recordings.Result) bool {
 
 // incidental matches what differs between two runs of one command: how long it
 // took, the time of day, addresses, and the step that a recall mark names.
-var incidental = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d+(\.\d+)? ?(ms|s|secs?|seconds)\b|\d\d:\d\d:\d\d(\.\d+)?|0x[0-9a-f]{8,}|recall\W+step\W+\d+|Chunk ID: \w+`)
-})
+var incidental = lazy.Regexp(`\d+(\.\d+)? ?(ms|s|secs?|seconds)\b|\d\d:\d\d:\d\d(\.\d+)?|0x[0-9a-f]{8,}|recall\W+step\W+\d+|Chunk ID: \w+`)
