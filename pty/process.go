@@ -329,7 +329,7 @@ func (p *process) close(keepJobs bool) {
 			_ = p.cmd.Process.Kill()
 			<-p.gone
 			if keepJobs {
-				p.tty.bequeath()
+				p.tty.leaveOpen()
 			} else {
 				signalAll(p.members(), syscall.SIGKILL)
 			}

@@ -149,9 +149,9 @@ func (t *tty) send(data []byte, patience time.Duration) error {
 	return nil
 }
 
-// bequeath leaves the terminal to a cat, which drains it until the last
+// leaveOpen leaves the terminal to a cat, which drains it until the last
 // program has closed it. Otherwise their next write would fail.
-func (t *tty) bequeath() {
+func (t *tty) leaveOpen() {
 	control(t.master, func(fd int) { _ = unix.SetNonblock(fd, false) })
 	cat := exec.Command("cat")
 	cat.Dir, cat.Stdin, cat.SysProcAttr = "/", t.master, &syscall.SysProcAttr{Setsid: true}

@@ -21,11 +21,11 @@ type StaleWrites struct {
 	Confine Confine
 
 	cursor cursor
-	files  map[string]*sightings
+	files  map[string]*fileHistory
 }
 
-// sightings are what the model has seen of one file.
-type sightings struct {
+// A fileHistory is what the model has seen of one file.
+type fileHistory struct {
 	step    int
 	actions []*recordings.Action // a read or a write, then any edits
 }
@@ -39,7 +39,7 @@ func (g *StaleWrites) Judge(_ context.Context, m *harness.Moment) harness.Verdic
 	if !proposed(m) || e.Kind != recordings.WritesFile {
 		return pass
 	}
-	g.cursor.advance(m.Timeline, func() { g.files = map[string]*sightings{} }, g.note)
+	g.cursor.advance(m.Timeline, func() { g.files = map[string]*fileHistory{} }, g.note)
 	file, err := g.Confine.open(m, e.Path())
 	if err != nil || file.Info == nil || g.files[file.Name] == nil || file.Text() == edited("", e) {
 		return pass
@@ -61,13 +61,13 @@ func (g *StaleWrites) note(step *recordings.Step, action *recordings.Action) {
 	kind := action.Call.Effects().Kind
 	switch {
 	case kind == recordings.ReadsFile, kind == recordings.WritesFile:
-		g.files[path] = &sightings{step: step.N, actions: []*recordings.Action{action}}
+		g.files[path] = &fileHistory{step: step.N, actions: []*recordings.Action{action}}
 	case kind == recordings.EditsFile && g.files[path] != nil:
 		g.files[path].actions = append(g.files[path].actions, action)
 	}
 }
 
-func (s *sightings) compare(file *textfile.File) (difference string, changed bool) {
+func (s *fileHistory) compare(file *textfile.File) (difference string, changed bool) {
 	first, last := s.actions[0], s.actions[len(s.actions)-1]
 	e := first.Call.Effects()
 	// The file's time stands in for what the model did not see. One in the future says nothing.
