@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"retake/recordings"
 )
@@ -26,9 +27,10 @@ type Driver struct {
 	open     *recordings.Step     // the step whose results are yet to come
 	settings *recordings.Settings // the agent's own, as last logged
 
-	mu    sync.Mutex
-	hold  *hold
-	model string // to resample with; empty for the agent's own
+	model atomic.Pointer[string]
+
+	mu   sync.Mutex
+	hold *hold
 }
 
 // Drive hands a session over to another agent, for good. Call it right after [Open].
@@ -91,8 +93,11 @@ func (d *Driver) Begin(ctx context.Context) error {
 // MayStop reports whether anything could stop or change the next step, so that it must be held.
 func (d *Driver) MayStop() bool {
 	status := d.session.Status()
-	return d.judges || status.Mode != ModeAuto || len(status.Breakpoints) > 0 || d.stepping()
+	return d.judges || status.Mode != ModeAuto || len(status.Breakpoints) > 0 || d.stepping() || d.Model() != ""
 }
+
+// Model returns the model that a person has put in place of the agent's own, or "".
+func (d *Driver) Model() string { return *cmp.Or(d.model.Load(), new("")) }
 
 // stepping reports that a person has paused, or let only one step go.
 func (d *Driver) stepping() (stepping bool) {
@@ -192,6 +197,7 @@ func (d *Driver) close(results []recordings.Result, unreported recordings.State)
 // use logs the agent's settings, if they have changed.
 func (d *Driver) use(settings recordings.Settings) error {
 	s := d.session
+	settings.Model = cmp.Or(d.Model(), settings.Model)
 	settings.Check, settings.Compress = s.settings.wanted.Check, s.settings.wanted.Compress
 	if reflect.DeepEqual(d.settings, &settings) {
 		return nil
@@ -213,8 +219,8 @@ type Offer struct {
 	Body  []byte
 	// Held says that the agent has not seen the reply, so it goes through the gates.
 	Held bool
-	// Again asks a model with the same request. The empty name means the same model.
-	Again func(ctx context.Context, model string) (*recordings.Reply, error)
+	// Again asks for another reply to the same request.
+	Again func(ctx context.Context) (*recordings.Reply, error)
 }
 
 // Take logs a reply as a step, and returns the reply that stands, with its calls

@@ -16,19 +16,18 @@ var errNoWayBack = errors.New("a wrapped agent cannot go back while it runs; end
 func (d *Driver) do(ctx context.Context, verb Verb, r *Result) error {
 	s := d.session
 	switch v := verb.(type) {
-	case Continue, Step, Pause, Unqueue, Answer, SetMode, Break, Unbreak, Note:
+	case Continue, Step, Pause, Unqueue, Answer, SetMode, Break, Unbreak, Note, ListServers:
 		return v.do(ctx, s, r)
 	case Fit:
 		return nil
 	case Interrupt:
 		return Pause{}.do(ctx, s, r)
 	case UseModel:
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.model = v.Name
+		d.model.Store(&v.Name)
+		s.status.set(func(status *Status) { status.Model = v.Name })
 		return nil
 	case ListModels:
-		return errors.New("a wrapped agent chooses its own model; name one to resample with, as in /model NAME")
+		return errors.New("the models of a wrapped agent cannot be listed; name one, as in /model NAME")
 	case PreviewRewind:
 		return d.preview(v)
 	case Rewind:
@@ -106,14 +105,11 @@ func (d *Driver) replace(ctx context.Context, opening recordings.Event, reason r
 func (d *Driver) resample(ctx context.Context, v Resample, r *Result) error {
 	d.mu.Lock()
 	h, err := d.held(v.Step, true)
-	model := d.model
 	d.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	samples, err := v.sample(ctx, d.session.journal, h.step.Event.ID, func(ctx context.Context) (*recordings.Reply, error) {
-		return h.offer.Again(ctx, model)
-	})
+	samples, err := v.sample(ctx, d.session.journal, h.step.Event.ID, h.offer.Again)
 	r.Proposals = groupSamples(samples, "the agent's own request")
 	return err
 }

@@ -107,12 +107,22 @@ func (x *exchange) amended(ctx context.Context) *Request {
 	t := x.thread
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.amendments.empty() {
-		return x.request
+	model := t.driver.Model()
+	if x.line != Main {
+		model = ""
+	}
+	if t.amendments.empty() && model == "" {
+		return x.request.again(ctx)
 	}
 	body, err := llm.OpenBody(x.request.Wire, x.read.Body)
-	if err != nil || !t.amendments.apply(body) {
-		return x.request
+	if err != nil {
+		return x.request.again(ctx)
+	}
+	changed := t.amendments.apply(body)
+	if model != "" {
+		body.SetModel(model)
+	} else if !changed {
+		return x.request.again(ctx)
 	}
 	return x.request.with(ctx, body.Bytes())
 }

@@ -100,7 +100,10 @@ func (x *exchange) hold(ctx context.Context) (answered bool) {
 		return true
 	}
 	a.offer.Held = true
-	a.offer.Again = func(ctx context.Context, model string) (*recordings.Reply, error) { return x.again(ctx, r, model) }
+	a.offer.Again = func(ctx context.Context) (*recordings.Reply, error) {
+		other, err := x.fetch(x.amended(ctx), func(llm.Delta) {})
+		return other.offer.Reply, err
+	}
 	stop = x.keepAlive()
 	reply, refused, err := x.log(ctx, a.offer)
 	stop()
@@ -122,19 +125,6 @@ func (x *exchange) hold(ctx context.Context) (answered bool) {
 		x.send(&reply)
 	}
 	return true
-}
-
-func (x *exchange) again(ctx context.Context, r *Request, model string) (*recordings.Reply, error) {
-	read, _ := r.Read() // it has been answered
-	body, err := llm.OpenBody(r.Wire, read.Body)
-	if err != nil {
-		return nil, err
-	}
-	if model != "" {
-		body.SetModel(model)
-	}
-	a, err := x.fetch(r.with(ctx, body.Bytes()), func(llm.Delta) {})
-	return a.offer.Reply, err
 }
 
 // withVisibleThought puts a thought that a person wrote before the text. As

@@ -119,7 +119,7 @@ func TestAHeldReplyIsResampledWithAnotherModel(t *testing.T) {
 		if proposals[0].Count != 2 || r.exists("weak") || !r.exists("strong") {
 			t.Errorf("got %+v", proposals)
 		}
-		r.has(r.stored()[1], r.sent[1])
+		r.has(r.stored()[1], r.lastUpstream(), `"model":"large"`)
 	})
 }
 

@@ -104,6 +104,14 @@ func (r *Request) setBody(body []byte) {
 	}
 }
 
+// again returns the same request, to be sent once more.
+func (r *Request) again(ctx context.Context) *Request {
+	other := &Request{HTTP: r.HTTP.Clone(ctx), Path: r.Path, Wire: r.Wire}
+	other.setBody(r.raw)
+	other.once.Do(func() { other.reading, other.err = r.Read() })
+	return other
+}
+
 // with returns the same request with another body, which is not packed.
 func (r *Request) with(ctx context.Context, body []byte) *Request {
 	other := &Request{HTTP: r.HTTP.Clone(ctx), Path: r.Path, Wire: r.Wire}
