@@ -225,7 +225,8 @@ type Offer struct {
 
 // Take logs a reply as a step, and returns the reply that stands, with its calls
 // as they may run. Refused has the results of those that must not. It may wait for a person.
-func (d *Driver) Take(ctx context.Context, o Offer) (reply recordings.Reply, refused []recordings.Result, err error) {
+// With an error there is a reply only if the gates had all spoken.
+func (d *Driver) Take(ctx context.Context, o Offer) (reply *recordings.Reply, refused []recordings.Result, err error) {
 	err = d.run(ctx, func(ctx context.Context) error {
 		s := d.session
 		if err := errors.Join(d.close(nil, recordings.Stopped), s.snapshots.settle()); err != nil {
@@ -248,18 +249,17 @@ func (d *Driver) Take(ctx context.Context, o Offer) (reply recordings.Reply, ref
 			s.status.doing(Idle)
 			return errors.Join(err, s.journal.abandon(d.open, "the agent stopped waiting"), d.close(nil, ""))
 		}
-		reply, refused = standing(d.open, o.Reply, stored)
+		reply, refused = standing(d.open, o.Reply)
 		return d.release(ctx)
 	})
 	return reply, refused, err
 }
 
 // standing reads what has become of a step. The log's copy is masked, so what nobody has changed comes from the original.
-func standing(step *recordings.Step, original, stored *recordings.Reply) (reply recordings.Reply, refused []recordings.Result) {
-	reply = *step.Reply
-	first := step.Event.Replaces == 0 && reply.RequestHash == stored.RequestHash
-	if first {
-		reply = *original
+func standing(step *recordings.Step, original *recordings.Reply) (reply *recordings.Reply, refused []recordings.Result) {
+	reply = new(*step.Reply)
+	if step.Event.Replaces == 0 {
+		*reply = *original
 	}
 	reply.Calls = slices.Clone(reply.Calls)
 	for i, action := range step.Actions {

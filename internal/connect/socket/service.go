@@ -89,11 +89,11 @@ func decodeVerb(order Order) (harness.Verb, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("the session knows no verb %q", order.Name)
 	}
-	verb := reflect.New(reflect.TypeOf(harness.Verbs[i])).Interface()
-	if err := json.Unmarshal(order.Verb, verb); err != nil {
+	verb := reflect.New(reflect.TypeOf(harness.Verbs[i]))
+	if err := json.Unmarshal(order.Verb, verb.Interface()); err != nil {
 		return nil, err
 	}
-	return verb.(harness.Verb), nil
+	return verb.Elem().Interface().(harness.Verb), nil
 }
 
 // A Start is where a subscription begins. The client reads the events from the log.

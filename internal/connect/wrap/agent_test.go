@@ -14,6 +14,7 @@ import (
 
 	"retake/harness"
 	"retake/harness/agent"
+	"retake/internal/connect/socket"
 	"retake/internal/connect/wrap"
 	"retake/internal/llm"
 	"retake/internal/llm/llmtest"
@@ -46,6 +47,7 @@ type rig struct {
 	server *llmtest.Server
 	driver *harness.Driver
 	proxy  *wrap.Proxy
+	person *socket.Client
 
 	items  []json.RawMessage // the agent's own conversation
 	sent   []string
@@ -185,9 +187,16 @@ func (r *rig) question() (q *harness.Question) {
 	return q
 }
 
+// do sends a verb as attach does.
 func (r *rig) do(verb harness.Verb) harness.Result {
 	r.Helper()
-	result, err := r.Do(r.Context(), verb)
+	if r.person == nil {
+		var err error
+		r.person, err = socket.Dial(r.Context(), r.Setup.Store(), r.ID(), "")
+		r.must(err)
+		r.Cleanup(func() { _ = r.person.Close() })
+	}
+	result, err := r.person.Do(r.Context(), verb)
 	r.must(err)
 	return result
 }

@@ -37,6 +37,7 @@ func (x *exchange) serve(ctx context.Context) {
 	}
 	// The request leaves first, so that reading it and the checkpoint hide behind the model.
 	x.relay(ctx, x.request, func() error {
+		ctx := context.WithoutCancel(ctx) // the results are real, even if the agent goes
 		if err := x.sort(ctx); err != nil || x.line != Main {
 			return err
 		}
@@ -150,10 +151,10 @@ func (x *exchange) offer(r *Request, reply *recordings.Reply, began time.Time) h
 	return harness.Offer{Reply: reply, Path: r.Path, Body: read.Body}
 }
 
-func (x *exchange) log(ctx context.Context, o harness.Offer) (recordings.Reply, []recordings.Result, error) {
+func (x *exchange) log(ctx context.Context, o harness.Offer) (*recordings.Reply, []recordings.Result, error) {
 	if x.line != Main {
 		x.thread.driver.Aside(string(x.line), o)
-		return *o.Reply, nil, nil
+		return o.Reply, nil, nil
 	}
 	return x.thread.driver.Take(ctx, o)
 }

@@ -105,14 +105,14 @@ func (x *exchange) hold(ctx context.Context) (answered bool) {
 		return other.offer.Reply, err
 	}
 	stop = x.keepAlive()
-	reply, refused, err := x.log(ctx, a.offer)
+	standing, refused, err := x.log(ctx, a.offer)
 	stop()
 	x.proxy.gap(err)
-	if err != nil && reply.Model == "" {
+	if standing == nil {
 		x.out.fail(http.StatusBadRequest, fmt.Errorf("the reply could not be judged, so it is withheld: %w", err))
 		return true
 	}
-	reply = withVisibleThought(reply, a.offer.Reply)
+	reply := withVisibleThought(*standing, a.offer.Reply)
 	if len(refused) > 0 {
 		reply = x.refuse(reply, refused)
 		if len(reply.Calls) == 0 {
