@@ -120,26 +120,38 @@ type Observation struct {
 	Results  []recordings.Result // any that answer no call of the last step are ignored
 	Messages []recordings.Event
 	Held     bool // the request has not left, so it can be stopped and changed
+	// Plain names the calls whose results may be shortened: they are only text, and have not left.
+	Plain []string
+	// Repeated is the recorded step that the last one repeats. What was edited or cut there is so again.
+	Repeated *recordings.Step
 }
 
 // Corrections are what the model must get, and the agent does not know of.
 type Corrections struct {
-	Results  map[string]string // by the call's id
-	Messages []string
+	Results   map[string]string // by the call's id
+	Shortened map[string]string // likewise, unless Results has another
+	Messages  []string
 }
 
 // Observe ends the last step, and starts its checkpoint. It may wait for a person.
 func (d *Driver) Observe(ctx context.Context, o Observation) (c Corrections, err error) {
 	err = d.run(ctx, func(ctx context.Context) error {
 		s, open := d.session, d.open != nil
+		shortened := d.shorten(o)
 		err := d.close(o.Results, recordings.Stopped)
 		if !open {
 			err = s.snapshots.scan(ctx)
 		}
+		if err == nil && open {
+			err = d.editAgain(o.Repeated)
+		}
 		if err == nil && open && o.Held {
 			err = d.holdResults(ctx)
+		}
+		if open {
 			c = corrections(s.journal.timeline)
 		}
+		c.Shortened = shortened
 		s.status.doing(Thinking)
 		err = errors.Join(err, d.use(o.Settings))
 		for _, message := range o.Messages {
@@ -219,6 +231,8 @@ type Offer struct {
 	Body  []byte
 	// Held says that the agent has not seen the reply, so it goes through the gates.
 	Held bool
+	// Repeats is the recorded step that the reply comes from, if it does. The agent has not seen that either.
+	Repeats *recordings.Step
 	// Again asks for another reply to the same request.
 	Again func(ctx context.Context) (*recordings.Reply, error)
 }
@@ -233,7 +247,11 @@ func (d *Driver) Take(ctx context.Context, o Offer) (reply *recordings.Reply, re
 			return err
 		}
 		stored, next := d.bodies.store(o)
-		if err := s.journal.record(recordings.Event{Author: recordings.Model, Step: stored}); err != nil {
+		author := recordings.Model
+		if o.Repeats != nil {
+			author = o.Repeats.Event.Author
+		}
+		if err := s.journal.record(recordings.Event{Author: author, Step: stored}); err != nil {
 			return err
 		}
 		d.bodies.last, s.snapshots.stepping = next, true
@@ -241,7 +259,10 @@ func (d *Driver) Take(ctx context.Context, o Offer) (reply *recordings.Reply, re
 			s.status.set(func(status *Status) { status.Tokens = usage.Input + usage.Output })
 		}
 		var err error
-		if o.Held {
+		switch {
+		case o.Repeats != nil:
+			err = d.repeat(ctx, o.Repeats)
+		case o.Held:
 			err = d.holdReply(ctx, o)
 		}
 		d.open = s.journal.timeline.Last()
@@ -333,7 +354,9 @@ func (d *Driver) End(ctx context.Context, status int) (outcome recordings.Outcom
 		case err != nil:
 		case ended.Status == recordings.Done && status != 0:
 			ended = &recordings.Outcome{Status: recordings.Errored, Reason: fmt.Sprintf("the agent exited with status %d", status)}
-		case ended.Status == s.journal.timeline.Status():
+		case ended.Status == recordings.Passed && s.options.Audit != nil:
+			ended = new(s.options.Audit(ctx, s.journal.timeline, *ended))
+		case ended.Status == s.journal.timeline.Status() && s.journal.timeline.Tip.Change == nil:
 			ended = nil // its last reply has said so
 		}
 		err = s.loop.conclude(ctx, ended, err)

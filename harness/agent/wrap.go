@@ -8,6 +8,7 @@ import (
 
 	"retake/harness"
 	"retake/internal/connect/socket"
+	"retake/internal/lab/experiment"
 	"retake/internal/policy/guard"
 	"retake/internal/release"
 	"retake/recordings"
@@ -45,6 +46,15 @@ func (s Setup) Wrap(ctx context.Context, log *recordings.Log, guarded bool) (_ *
 	}
 	a.server.Add(a.Session)
 	return a, driver, driver.Begin(ctx)
+}
+
+// WrapLab is [Setup.Lab] for another agent, with the settings that hold for [Setup.Wrap].
+func (s Setup) WrapLab(guarded bool, say func(string)) (*experiment.Lab, error) {
+	if s.Settings.Sandbox {
+		return nil, settingsError{errors.New("the sandbox cannot hold a wrapped agent, which needs its own files and the proxy; run retake in a container, with --sandbox=false")}
+	}
+	options, err := s.wrapOptions(guarded)
+	return &experiment.Lab{Store: s.Home.Data, Origin: s.Workspace, Source: s.Workspace, Options: options, Say: say}, err
 }
 
 func (s Setup) wrapOptions(guarded bool) (harness.Options, error) {

@@ -49,8 +49,8 @@ func (c *trials) addSettings(command *cobra.Command) {
 // prepare readies attempts in a session's workspace. Its timeline, if there is
 // one, supplies the check where the user has named none.
 func (c *trials) prepare(origin recordings.Session, t *recordings.Timeline) (_ *experiment.Lab, trial experiment.Trial, _ agent.Settings, _ error) {
-	if c.n < 1 || c.n > mostAttempts || c.jobs < 1 || c.jobs > mostJobs {
-		return nil, trial, agent.Settings{}, usagef("-n must be from 1 to %d, and --jobs from 1 to %d", mostAttempts, mostJobs)
+	if err := c.checkCounts(); err != nil {
+		return nil, trial, agent.Settings{}, err
 	}
 	lab, settings, err := c.lab(c.sessions.store, origin, true)
 	check := cmp.Or(settings.Check, recordedCheck(origin, t))
@@ -65,6 +65,13 @@ func (c *trials) prepare(origin recordings.Session, t *recordings.Timeline) (_ *
 		trial = experiment.Trial{N: c.n, Jobs: c.jobs, Options: lab.Options}
 	}
 	return lab, trial, settings, err
+}
+
+func (c *trials) checkCounts() error {
+	if c.n < 1 || c.n > mostAttempts || c.jobs < 1 || c.jobs > mostJobs {
+		return usagef("-n must be from 1 to %d, and --jobs from 1 to %d", mostAttempts, mostJobs)
+	}
+	return nil
 }
 
 // permit settles what attempts may do. Nobody can approve their calls, so in

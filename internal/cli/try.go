@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,9 @@ type tryCmd struct {
 	trials
 	from, branch string
 	at           int
-	json         bool
+	json, wrap   bool
+	wrapping     wrapping
+	args         []string // with --wrap, the agent's command
 }
 
 func newTry(e *env) *cobra.Command {
@@ -35,6 +38,8 @@ until you take a branch with retake rewind.
 With --from they start after a step of a recording. TASK is then optional, and
 takes the place of what you said next. The attempts use AGENTS.md as it is now.
 
+With --wrap, another agent makes the attempts, as under retake wrap.
+
 A pass that needs the model's changes to the tests, or ignored files that a
 rewind does not take, is doubted: it is no pass until retake mark accepts it.
 
@@ -44,7 +49,8 @@ In a sandbox without the network, calls run without approval, unless you pass
 Exit status: 0 an attempt passed; 1 none did; 2 bad usage; 3 the provider or
 the machine failed in all of them; 130 interrupted.`,
 		Example: `  retake try "fix the failing test" -n 5 --check "go test ./..."
-  retake try --from last --at 7 --model other-model`,
+  retake try --from last --at 7 --model other-model
+  retake try --wrap -n 8 --check "go test ./..." -- claude -p "fix the failing test"`,
 		RunE: c.run,
 	}
 	c.addFlags(command, 3, "make `N` attempts")
@@ -52,6 +58,8 @@ the machine failed in all of them; 130 interrupted.`,
 	command.Flags().IntVar(&c.at, "at", 0, "with --from, start just after step `N` (default: 0, the start)")
 	branchFlag(command, &c.branch, "with --from, start on")
 	jsonFlag(command, &c.json)
+	command.Flags().BoolVar(&c.wrap, "wrap", false, "run the command after -- as the agent")
+	c.wrapping.addFlags(command, "with --wrap, ")
 	_ = command.RegisterFlagCompletionFunc("from", e.sessions.complete)
 	c.addSettings(command)
 	return command
@@ -59,13 +67,20 @@ the machine failed in all of them; 130 interrupted.`,
 
 func (c *tryCmd) run(command *cobra.Command, args []string) (err error) {
 	task := taskIn(args)
-	if task == "-" {
+	if task == "-" && !c.wrap {
 		if task, err = textfile.From(c.stdin, "the task on stdin"); err != nil {
 			return usage(err)
 		}
 		task = strings.TrimSpace(task)
 	}
+	c.args = args
 	switch {
+	case c.wrap && (len(args) == 0 || command.ArgsLenAtDash() != 0):
+		return usagef(`--wrap takes the agent's command after --, with its task: retake try --wrap --check "go test ./..." -- claude -p "fix the failing test"`)
+	case !c.wrap && slices.ContainsFunc([]string{"upstream", "guards", "ignore"}, command.Flags().Changed):
+		return usagef("--upstream, --guards and --ignore need --wrap")
+	case c.wrap && slices.ContainsFunc(slices.Concat(modelKeys, []string{"max-steps", "compress-model"}), command.Flags().Changed):
+		return usagef("a wrapped agent has its own model and limit of steps; give those flags to it, after --")
 	case c.from == "" && task == "":
 		return usagef(`there is no task; try: retake try "fix the failing test" --check "go test ./..."`)
 	case c.from == "" && (command.Flags().Changed("at") || c.branch != ""):
@@ -88,11 +103,8 @@ func (c *tryCmd) try(ctx context.Context, task string) (err error) {
 			return err
 		}
 	}
-	lab, trial, _, err := c.prepare(origin, t)
+	lab, trial, err := c.ready(s, origin, t)
 	if err != nil {
-		return err
-	}
-	if err := c.permit(lab, &trial); err != nil {
 		return err
 	}
 	var log *recordings.Log
@@ -110,8 +122,11 @@ func (c *tryCmd) try(ctx context.Context, task string) (err error) {
 	trial.From, trial.Message, trial.Watch, lab.Say = cmp.Or(from, log.Snapshot().Events[0].ID), task, table.update, table.say
 	attempts, err := lab.Try(ctx, log, trial)
 	table.close()
-	if log.Snapshot().Empty() || attempts == nil {
+	if attempts == nil {
 		return err
+	}
+	if log.Snapshot().Empty() {
+		return cmp.Or(err, errors.New("no attempt was judged: "+attempts[0].Reason))
 	}
 	report := newTrialReport(log.ID(), attempts)
 	if c.from == "" { // or the current branch would read as an empty session
@@ -121,6 +136,17 @@ func (c *tryCmd) try(ctx context.Context, task string) (err error) {
 		err = cmp.Or(err, noticeErr)
 	}
 	return c.conclude(report, err)
+}
+
+func (c *tryCmd) ready(s session, origin recordings.Session, t *recordings.Timeline) (*experiment.Lab, experiment.Trial, error) {
+	if c.wrap {
+		return c.prepareWrapped(&c.wrapping, c.args, s, c.at)
+	}
+	lab, trial, _, err := c.prepare(origin, t)
+	if err == nil {
+		err = c.permit(lab, &trial)
+	}
+	return lab, trial, err
 }
 
 // startOfAttempts returns the event to branch after. Without new words, the

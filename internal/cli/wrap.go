@@ -5,22 +5,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"retake/harness"
 	"retake/harness/agent"
 	"retake/internal/connect/wrap"
+	"retake/internal/lab/experiment"
 	"retake/internal/view/paint"
 	"retake/recordings"
 )
 
 type wrapCmd struct {
 	*env
-	upstream string
-	guards   bool
+	wrapping
+	from, branch        string
+	at                  int
+	offline, exact, yes bool
+	source              wrap.Source // stands in for the upstream, if set
 }
 
 func newWrap(e *env) *cobra.Command {
@@ -31,36 +34,65 @@ func newWrap(e *env) *cobra.Command {
 		Long: `Wrap runs another agent as usual, and records it through a proxy on loopback.
 In another terminal, retake attach can stop it and change what it does next.
 
-Its exit status is the agent's, or 1 if the check fails.`,
+With --from it puts the files back to the start, answers the agent's first
+requests from the recording, and then goes live on a new branch. With --offline
+too it is a test: it works in a scratch copy, and needs no model and no key.
+
+Its exit status is the agent's, or 1 if the check fails or a replay diverges.`,
 		Example: `  retake wrap -- claude
-  retake wrap --break command:push --deny 'shell(rm *)' -- python my_agent.py`,
+  retake wrap --break command:push --deny 'shell(rm *)' -- python my_agent.py
+  retake wrap --from last --at 12 -- claude -p "fix the failing test"
+  retake wrap --from run.retake --offline --yes -- python my_agent.py`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: c.run,
 	}
 	command.Flags().SetInterspersed(false)
-	command.Flags().StringVar(&c.upstream, "upstream", "", "send requests to this `URL` (default: what the base-URL variables hold, else the provider's)")
-	command.Flags().BoolVar(&c.guards, "guards", false, "also judge calls by your hooks, your reviewer and the guard against loops")
-	e.flags.add(command, "break", "deny", "allow", "mode", "check", "check-timeout")
+	c.addFlags(command, "")
+	command.Flags().StringVar(&c.from, "from", "", "answer the first requests from this `SESSION`")
+	command.Flags().IntVar(&c.at, "at", 0, "with --from, replay steps 1 to `N` (default: all)")
+	branchFlag(command, &c.branch, "with --from, replay")
+	command.Flags().BoolVar(&c.offline, "offline", false, "with --from, work in a scratch copy, ask no model, and fail if requests or files differ")
+	command.Flags().BoolVar(&c.exact, "exact", false, "with --from, also take back what was changed in files outside the steps")
+	yesFlag(command, &c.yes)
+	command.MarkFlagsMutuallyExclusive("offline", "exact")
+	_ = command.RegisterFlagCompletionFunc("from", e.sessions.complete)
+	e.flags.add(command, "break", "deny", "allow", "mode", "check", "check-timeout", "compress")
+	reword(command, "compress", "shorten tool results on their way to the model, by this `POLICY`: auto, lean or off (default)")
 	reword(command, "mode", "which calls wait for a person to attach: auto (none, the default), ask or step (`MODE`)")
 	return command
 }
 
-func (c *wrapCmd) run(command *cobra.Command, args []string) (err error) {
-	upstreams, err := wrap.FindUpstreams(c.upstream, os.Getenv)
+func (c *wrapCmd) run(command *cobra.Command, args []string) error {
+	if c.from == "" && slices.ContainsFunc([]string{"at", "branch", "offline", "exact", "ignore"}, command.Flags().Changed) {
+		return usagef("--at, --branch, --offline, --exact and --ignore need --from SESSION")
+	}
+	if err := mustExist(args[0], c.flags.directory != "" || c.offline); err != nil {
+		return err
+	}
+	wrapped, err := c.agent(c.env, args)
 	if err != nil {
-		return usage(err)
+		return err
 	}
-	if _, err := exec.LookPath(args[0]); err != nil && c.flags.directory == "" {
-		return usagef("cannot run %s: %w", args[0], errors.Unwrap(err))
+	if c.from == "" {
+		return c.record(command.Context(), c.setup, nil, wrapped)
 	}
-	// Signals are the agent's to answer, and its end is ours.
-	ctx := context.WithoutCancel(command.Context())
-	setup := c.setup
-	setup.Settings.Compress = "off"
-	if !c.flags.has("mode") { // the agent has approvals of its own
-		setup.Settings.Mode = string(harness.ModeAuto)
+	var s session
+	if s, wrapped.Past, err = c.findPast(command); err != nil {
+		return err
 	}
-	s, driver, err := setup.Wrap(command.Context(), nil, c.guards)
+	if c.offline {
+		return c.runOffline(context.WithoutCancel(command.Context()), s, wrapped)
+	}
+	setup, log, err := c.goBack(command.Context(), s)
+	if err != nil {
+		return err
+	}
+	return c.record(command.Context(), setup, log, wrapped)
+}
+
+// record runs the agent in the workspace. It goes on with a log, or starts one if that is nil.
+func (c *wrapCmd) record(ctx context.Context, setup agent.Setup, log *recordings.Log, wrapped experiment.Wrapped) (err error) {
+	s, driver, err := c.forWrapped(setup).Wrap(ctx, log, c.guards)
 	if err != nil {
 		return err
 	}
@@ -68,14 +100,24 @@ func (c *wrapCmd) run(command *cobra.Command, args []string) (err error) {
 	for _, warning := range s.Warnings {
 		c.say(warning)
 	}
-	proxy, err := wrap.Start(driver, wrap.Options{Agent: wrap.AgentOf(args), Upstreams: upstreams})
+	run := wrapped.Command
+	run.Dir = setup.Workspace
+	o := wrap.Options{Agent: wrap.AgentOf(run.Args), Upstreams: wrapped.Upstreams, Source: c.source}
+	if past := wrapped.Past; past != nil {
+		o.Replay = wrap.NewReplay(*past, run.Dir, experiment.Differ(wrapped.Ignore, run.Dir, past.Recording.Session().Workspace))
+	}
+	proxy, err := wrap.Start(driver, o)
 	if err != nil {
 		return err
 	}
-	run := wrap.Command{Args: args, Env: os.Environ(), Dir: setup.Workspace, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	c.announceHolds(s, driver, run.OnTerminal())
+	ctx = context.WithoutCancel(ctx) // signals are the agent's to answer, and its end is ours
 	status, err := proxy.Run(ctx, run)
-	if err := cmp.Or(err, proxy.Close()); err != nil {
+	err = cmp.Or(err, proxy.Close())
+	if d, diverged := errors.AsType[*wrap.Divergence](err); diverged {
+		return cmp.Or(driver.Abort(ctx, d), divergence(d, c.wayOn(s, wrapped.Past, d)))
+	}
+	if err != nil {
 		return err
 	}
 	outcome, err := driver.End(ctx, status)
@@ -108,12 +150,17 @@ func (c *wrapCmd) conclude(s *agent.Agent, status int, outcome recordings.Outcom
 	if rec := s.Log.Snapshot(); !rec.Empty() {
 		c.say(fmt.Sprintf("recorded %s: retake replay %s", paint.Plural(rec.Timeline("").Last().N, "step"), s.ID()))
 	}
+	return verdict(outcome, status, s.Setup.Settings.Check)
+}
+
+// verdict turns an agent's end into an exit status.
+func verdict(outcome recordings.Outcome, status int, check string) error {
 	switch {
 	case outcome.Status == recordings.Failed:
 		return failedf("%s", outcome.Reason)
 	case status != 0:
 		return exitError{status: status}
-	case s.Setup.Settings.Check != "" && outcome.Status != recordings.Passed:
+	case check != "" && outcome.Status != recordings.Passed:
 		return failedf("the check did not run")
 	}
 	return nil

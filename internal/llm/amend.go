@@ -54,8 +54,15 @@ func (b *Body) Read(item json.RawMessage) []*Message {
 	return req.Messages
 }
 
+// A Substitute is another text for the result of a call.
+type Substitute struct {
+	Text      string
+	Shortened bool // it says the same, so a call that failed is still marked so
+}
+
 // WithResult returns an item in which the result of a call has another text.
-func (b *Body) WithResult(item json.RawMessage, call, text string) json.RawMessage {
+func (b *Body) WithResult(item json.RawMessage, call string, with Substitute) json.RawMessage {
+	text := with.Text
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(item, &fields) != nil || fields == nil {
 		return item
@@ -71,7 +78,9 @@ func (b *Body) WithResult(item json.RawMessage, call, text string) json.RawMessa
 		for _, block := range blocks {
 			if string(block["tool_use_id"]) == string(marshal(call)) {
 				block["content"] = marshal(text)
-				delete(block, "is_error")
+				if !with.Shortened {
+					delete(block, "is_error")
+				}
 			}
 		}
 		fields["content"] = marshal(blocks)

@@ -12,7 +12,7 @@ import (
 // amendments are where the model's conversation differs from the agent's. The
 // agent sends its own with every request, so they are made again each time.
 type amendments struct {
-	results map[mark]string            // another text for the result of a call
+	results map[mark]llm.Substitute    // another text for the result of a call
 	turns   map[mark][]json.RawMessage // what goes at the end of a gap between the model's turns
 }
 
@@ -79,7 +79,7 @@ func (t *thread) insert(at mark, items ...json.RawMessage) {
 }
 
 // replace has the model get another text for the last result of a call in a conversation.
-func (t *thread) replace(messages []*llm.Message, call, text string) {
+func (t *thread) replace(messages []*llm.Message, call string, text llm.Substitute) {
 	at := mark{call: call, n: -1}
 	for _, m := range messages {
 		if m.Role == llm.Tool && m.CallID == call {
@@ -94,8 +94,11 @@ func (t *thread) replace(messages []*llm.Message, call, text string) {
 
 // correct keeps what a person or a gate has changed in this request.
 func (x *exchange) correct(c harness.Corrections) {
+	for call, text := range c.Shortened {
+		x.thread.replace(x.read.Messages, call, llm.Substitute{Text: text, Shortened: true})
+	}
 	for call, text := range c.Results {
-		x.thread.replace(x.read.Messages, call, text)
+		x.thread.replace(x.read.Messages, call, llm.Substitute{Text: text})
 	}
 	for _, text := range c.Messages {
 		x.thread.insert(lastGap(x.read.Messages), llm.UserItem(text))

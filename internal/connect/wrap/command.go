@@ -25,6 +25,8 @@ type Command struct {
 	Dir  string
 
 	Stdin, Stdout, Stderr *os.File
+
+	typist *typist // nil unless messages are typed again
 }
 
 // OnTerminal reports whether the command gets a terminal of its own. Otherwise it has the files themselves.
@@ -33,8 +35,16 @@ func (c Command) OnTerminal() bool {
 }
 
 // Run points the agent at the proxy, runs it, and returns its exit status as a
-// shell would. It passes signals on, and ends the agent if ctx ends.
+// shell would. It passes signals on, and ends the agent if ctx ends, or
+// at a [Divergence] from a replay, which is then the error.
 func (p *Proxy) Run(ctx context.Context, c Command) (status int, err error) {
+	if p.Replay != nil {
+		return p.Replay.run(ctx, p, c)
+	}
+	return p.run(ctx, c)
+}
+
+func (p *Proxy) run(ctx context.Context, c Command) (status int, err error) {
 	at := p.Address
 	c.Env = slices.Concat(c.Env, []string{anthropicVariable + "=" + at.Anthropic(), openAIVariable + "=" + at.OpenAI(), olderVariable + "=" + at.OpenAI()})
 	c.Env = append(c.Env, withoutProxy(c.Env)...)

@@ -31,7 +31,7 @@ type exchange struct {
 }
 
 func (x *exchange) serve(ctx context.Context) {
-	if x.proxy.amended.Load() || x.proxy.main.driver.MayStop() {
+	if x.proxy.amended.Load() || x.proxy.alters() || x.proxy.main.driver.MayStop() {
 		x.serveCarefully(ctx)
 		return
 	}
@@ -61,6 +61,7 @@ func (x *exchange) observe(ctx context.Context, held bool) (harness.Corrections,
 	o := x.thread.observation(x.read)
 	known, _ := x.endpoint().Describe(o.Settings.Model)
 	o.Held, o.Settings.ContextWindow = held, known.Room()
+	x.recall(&o)
 	return x.thread.driver.Observe(ctx, o)
 }
 

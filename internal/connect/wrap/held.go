@@ -25,9 +25,11 @@ const mostRefusals = 20
 func (x *exchange) serveCarefully(ctx context.Context) {
 	err := x.sort(ctx)
 	switch {
-	case err != nil && x.thread.driver.MayStop():
+	case err != nil && x.readsWhole():
 		x.proxy.gap(err)
 		x.out.fail(http.StatusBadRequest, fmt.Errorf("the request cannot be read, so its reply could not be judged: %w", err))
+		return
+	case err == nil && x.line != Main && x.replayAside():
 		return
 	case err != nil, x.line != Main:
 		x.relay(ctx, x.amended(ctx), func() error { return err })
@@ -40,7 +42,10 @@ func (x *exchange) serveCarefully(ctx context.Context) {
 	stop()
 	x.proxy.gap(err)
 	x.correct(corrections)
-	if !x.out.kept && !x.thread.driver.MayStop() {
+	if x.replay(ctx) {
+		return
+	}
+	if !x.out.kept && !x.readsWhole() {
 		x.relay(ctx, x.amended(ctx), func() error { return x.thread.driver.Settle(ctx) })
 		return
 	}
@@ -51,6 +56,9 @@ func (x *exchange) serveCarefully(ctx context.Context) {
 	}
 	x.out.fail(http.StatusBadRequest, fmt.Errorf("all the calls of %d replies in a row were refused", mostRefusals))
 }
+
+// readsWhole reports that a reply may have to change before the agent gets it.
+func (x *exchange) readsWhole() bool { return x.thread.driver.MayStop() || x.proxy.Move.any() }
 
 func (x *exchange) keepAlive() (stop func()) {
 	return x.out.keepAlive(x.proxy.Heartbeat, x.read.Settings.API)
@@ -119,6 +127,7 @@ func (x *exchange) hold(ctx context.Context) (answered bool) {
 			return false
 		}
 	}
+	reply = x.proxy.Move.forth(reply)
 	if reflect.DeepEqual(&reply, a.offer.Reply) {
 		x.sendAsItCame(a)
 	} else {

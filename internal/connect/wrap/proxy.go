@@ -29,7 +29,9 @@ import (
 type Options struct {
 	Agent     Agent
 	Upstreams Upstreams
-	Source    Source        // default: [Live]
+	Source    Source  // default: [Live]
+	Replay    *Replay // answers the first requests, if set
+	Move      Move
 	Heartbeat time.Duration // between signs of life to an agent that is kept waiting; default: 15 seconds
 }
 
@@ -55,6 +57,9 @@ func Start(driver *harness.Driver, o Options) (*Proxy, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on loopback: %w", err)
+	}
+	if o.Replay != nil {
+		o.Replay.serve(&o)
 	}
 	if o.Source == nil {
 		o.Source = Live()
@@ -116,7 +121,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 	if err := r.readBody(in); err != nil {
 		panic(http.ErrAbortHandler) // the agent has gone
 	}
-	x := &exchange{proxy: p, request: r, out: &outlet{ResponseWriter: w}}
+	x := &exchange{proxy: p, request: p.Move.back(in.Context(), r), out: &outlet{ResponseWriter: w}}
 	x.serve(in.Context())
 }
 

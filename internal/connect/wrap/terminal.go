@@ -53,7 +53,7 @@ func startOnTerminal(cmd *exec.Cmd, c Command) (_ *terminal, err error) {
 	go t.passKeys()
 	go func() {
 		defer close(t.drained)
-		_, _ = io.Copy(c.Stdout, t.master)
+		_, _ = io.Copy(c.typist.watch(c.Stdout, t.master), t.master)
 	}()
 	return t, nil
 }

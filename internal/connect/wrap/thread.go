@@ -23,7 +23,7 @@ type thread struct {
 }
 
 func newThread(p *Proxy, driver *harness.Driver) *thread {
-	return &thread{proxy: p, driver: driver, amendments: amendments{results: map[mark]string{}, turns: map[mark][]json.RawMessage{}}}
+	return &thread{proxy: p, driver: driver, amendments: amendments{results: map[mark]llm.Substitute{}, turns: map[mark][]json.RawMessage{}}}
 }
 
 // observation returns what a request has that is new.

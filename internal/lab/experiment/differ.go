@@ -45,7 +45,11 @@ func status(r *recordings.Result) string {
 // outputDiff is empty if a call printed what it did before.
 func (v *verifier) outputDiff(was *recordings.Action, now *recordings.Result) (string, error) {
 	before, after := lines(was.Result, v.rec.Open), lines(now, v.log.Open)
-	n := v.noise.of(was.Call.Effects().Runs)
+	return v.noise.of(was.Call.Effects().Runs).diff(before, after)
+}
+
+// diff is empty if two outputs differ only in noise.
+func (n noise) diff(before, after iter.Seq2[string, error]) (string, error) {
 	diff, err := linesDiff(before, after, n)
 	if diff == "" || !n.anyOrder {
 		return diff, err

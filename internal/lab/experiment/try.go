@@ -20,12 +20,17 @@ var ErrCostLimit = errors.New("the attempts reached the cost limit; --max-cost r
 type Trial struct {
 	From    recordings.ID // the event after which each attempt branches
 	Message string        // what each is told first; empty to go on as things are
+	// Wrapped, if set, makes the attempts, and Message goes unused. With a past,
+	// so does From: each branches at the start, and is replayed from there.
+	Wrapped *Wrapped
 	N, Jobs int
 	// Options are those of each attempt's session, but MaxCost bounds all together.
 	Options harness.Options
 	// Watch, if set, is told of each change to an attempt, one at a time. It must be quick.
 	Watch func(Attempt)
 }
+
+func (t Trial) replays() bool { return t.Wrapped != nil && t.Wrapped.Past != nil }
 
 // An Attempt is one run of a trial, as far as it has come.
 type Attempt struct {
@@ -71,6 +76,9 @@ func (l *Lab) Begin(ctx context.Context, version string, at *recordings.Checkpoi
 // trial was cut short, and comes with the attempts as they then stood.
 func (l *Lab) Try(ctx context.Context, log *recordings.Log, trial Trial) ([]Attempt, error) {
 	rec := log.Snapshot()
+	if trial.replays() {
+		trial.From = outset(trial.Wrapped.Past.Timeline)
+	}
 	prefix := rec.TimelineAt(rec.Event(trial.From))
 	if prefix.State() == nil {
 		return nil, fmt.Errorf("step %d has %w, so attempts cannot start there", prefix.Last().N, ErrNoCheckpoint)
@@ -126,8 +134,10 @@ func (r *trialRun) attempt(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, scratch.Close()) }()
-	if err := scratch.renewInstructions(r.log.Snapshot()); err != nil {
-		return err
+	if r.Wrapped == nil { // or the replayed steps would meet other files
+		if err := scratch.renewInstructions(r.log.Snapshot()); err != nil {
+			return err
+		}
 	}
 	o := r.Options
 	o.Audit = func(ctx context.Context, t *recordings.Timeline, passed recordings.Outcome) recordings.Outcome {
@@ -166,6 +176,9 @@ func (r *trialRun) attempt(ctx context.Context) (err error) {
 			r.note(i, u.Event)
 		}
 	})
+	if r.Wrapped != nil {
+		return r.wrapped(ctx, scratch, session)
+	}
 	if err := session.Send(r.Message); err != nil {
 		return err
 	}
@@ -224,6 +237,7 @@ func (r *trialRun) note(i int, e *recordings.Event) {
 		a.Doing = e.Call
 	case e.Gate != nil && e.Gate.Decision == recordings.Refuse && e.Gate.Call != "":
 		a.Refused++
+	case e.Outcome != nil && e.Outcome.Status == recordings.Done && r.Wrapped != nil: // its turn has ended, and the check is to come
 	case e.Outcome != nil:
 		a.Outcome, a.Reason, a.PassedAtStart = e.Outcome.Status, e.Outcome.Reason, e.Outcome.PassedAtStart
 	case e.Settings != nil && r.prefix.Settings != nil && e.Settings.System != r.prefix.Settings.System:
@@ -231,7 +245,9 @@ func (r *trialRun) note(i int, e *recordings.Event) {
 	case e.Notice != nil && e.Notice.Level != recordings.LevelInfo:
 		r.lab.Warn(e.Notice.Text)
 	}
-	if usage := e.Usage(); usage != nil {
+	replayed := e.Step != nil && r.replays() && a.Step <= r.Wrapped.Past.Through
+	usage := e.Usage()
+	if usage != nil && !replayed {
 		cost := *cmp.Or(usage.Cost, new(0.0))
 		a.Tokens, a.Cost, r.cost = a.Tokens+usage.Input+usage.Output, a.Cost+cost, r.cost+cost
 	}
