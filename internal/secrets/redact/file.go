@@ -11,8 +11,9 @@ const (
 	secretFolders = ".ssh .gnupg .aws .azure .kube .password-store .config/gcloud .local/share/keyrings"
 	secretFiles   = ".env .envrc .dev.vars .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .s3cfg .boto .htpasswd .git-credentials .vault-token " +
 		".credentials.json credentials.json credentials.toml credentials.tfrc.json secrets.json secrets.toml secrets.yaml secrets.yml " +
-		".docker/config.json .cargo/credentials .gem/credentials .codex/auth.json gh/hosts.yml huggingface/token"
-	secretExtensions = ".env .pem .key .p8 .p12 .pfx .ppk .jks .keystore .kdbx .keytab .tfstate"
+		".docker/config.json .cargo/credentials .gem/credentials .codex/auth.json gh/hosts.yml huggingface/token " +
+		".bash_history .zsh_history fish_history .python_history .psql_history .mysql_history .node_repl_history"
+	secretExtensions = ".env .pem .key .p8 .p12 .pfx .ppk .jks .keystore .kdbx .keytab .tfstate .tfvars"
 	// samples mark a file that shows the form of another, or its public half.
 	samples = "example sample template tmpl dist defaults schema pub"
 	// sources are code or prose about secrets: .env.ts, id_rsa_test.go.
