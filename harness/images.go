@@ -32,7 +32,7 @@ func (s *Session) recompose(was *recordings.Message, text string) (recordings.Me
 	added := slices.DeleteFunc(message.Images, func(image recordings.Image) bool {
 		return slices.ContainsFunc(kept, func(old recordings.Image) bool { return old.Name == image.Name })
 	})
-	message.Images = append(kept, added...)
+	message.Images = slices.Concat(kept, added)
 	return message, err
 }
 

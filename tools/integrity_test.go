@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,7 +75,7 @@ func TestExtendedAttributesStay(t *testing.T) {
 
 // again runs this test in another process, in which TOOLS_TEST_ROOT is root.
 func again(t *testing.T, root string, wrapper ...string) *exec.Cmd {
-	argv := append(wrapper, os.Args[0], "-test.run=^"+t.Name()+"$")
+	argv := slices.Concat(wrapper, []string{os.Args[0], "-test.run=^" + t.Name() + "$"})
 	cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 	cmd.Env = append(os.Environ(), "TOOLS_TEST_ROOT="+root)
 	return cmd

@@ -20,7 +20,7 @@ func (m *model) goLive() {
 	o := m.options
 	switch {
 	case o.Attached:
-		m.options.Notices = append(o.Notices, "This session runs elsewhere, and goes on when you leave.")
+		m.options.Notices = append(m.options.Notices, "This session runs elsewhere, and goes on when you leave.")
 	case o.Record:
 		m.takeover.enter(harness.Demonstrate{Task: o.Task})
 	case m.needsSetup():

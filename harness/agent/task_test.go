@@ -124,7 +124,7 @@ func TestChildrenThatReadRunSideBySideWithFreshContexts(t *testing.T) {
 	if sent := h.ends(recordings.Done); !slices.Equal(sent, []string{"found one", "found two"}) {
 		t.Errorf("the parent got %q", sent)
 	}
-	described := h.Agent.Log.Snapshot().Timeline("").Settings.Tools
+	described := h.Log.Snapshot().Timeline("").Settings.Tools
 	tool, _ := json.Marshal(map[string]any{"type": "function", "function": described[len(described)-1]})
 	if !strings.Contains(string(tool), `"task"`) || len(tool) > 450 {
 		t.Errorf("the tool takes %d bytes: %s", len(tool), tool)

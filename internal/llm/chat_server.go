@@ -19,7 +19,7 @@ func (chatWire) ReadRequest(body []byte) (Request, bool, error) {
 		return Request{}, false, err
 	}
 	common := sampling{Model: sent.Model, Temperature: sent.Temperature, TopP: sent.TopP}
-	req := common.request(Chat, cmp.Or(sent.MaxCompletionTokens, sent.MaxTokens), sent.ReasoningEffort)
+	req := common.request(Chat, cmp.Or(sent.MaxCompletionTokens, sent.MaxTokens), sent.ReasoningEffort) //nolint:staticcheck // agents still send it
 	for _, tool := range sent.Tools {
 		if f := tool.Function; f != nil {
 			req.Settings.Tools = append(req.Settings.Tools, recordings.Tool{Name: f.Name, Description: f.Description, Parameters: marshal(f.Parameters)})

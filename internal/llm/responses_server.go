@@ -173,12 +173,12 @@ func (responsesWire) StreamedReply(a Answer) []Event {
 	s.send(openai.ResponseStreamEventCreated, record{"response": a.opening()}, Delta{})
 	for i, item := range a.outputItems() {
 		s.place = record{"output_index": i, "item_id": item["id"]}
-		switch {
-		case item["type"] == "function_call":
+		switch item["type"] {
+		case "function_call":
 			s.call(item)
-		case item["type"] == itemCustomCall:
+		case itemCustomCall:
 			s.begin(item, "input", "", Delta{Tool: fmt.Sprint(item["name"])})
-		case item["type"] == "message":
+		case "message":
 			s.text(item)
 		default:
 			s.thought(item, i == 0)

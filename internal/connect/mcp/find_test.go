@@ -49,7 +49,7 @@ func TestManyToolsAreFoundOnDemand(t *testing.T) {
 	var last struct{ Tools, Messages json.RawMessage }
 	for _, body := range r.model.Bodies() {
 		var sent struct{ Tools, Messages json.RawMessage }
-		must(t, json.Unmarshal([]byte(body), &sent))
+		must(t, json.Unmarshal(body, &sent))
 		if last.Tools != nil && (!bytes.Equal(sent.Tools, last.Tools) || !bytes.HasPrefix(sent.Messages, last.Messages[:len(last.Messages)-1])) {
 			t.Fatal("a request does not start with the one before")
 		}

@@ -130,7 +130,10 @@ func TestAStreamPassesAsItArrives(t *testing.T) {
 	r.must(err)
 	defer response.Body.Close()
 	lines := bufio.NewScanner(response.Body)
-	for lines.Scan() && !strings.Contains(lines.Text(), `"content":"ea`) {
+	for lines.Scan() {
+		if strings.Contains(lines.Text(), `"content":"ea`) {
+			break
+		}
 	}
 	close(release)
 	r.has(lines.Text(), `"content":"ea`)

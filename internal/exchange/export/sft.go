@@ -99,6 +99,7 @@ func (s *session) sample(t *recordings.Timeline, taught []int, context *window.W
 			messages[preamble+i].Weight = new(0)
 		}
 	}
-	line.Prompt, line.Completion = messages[:start], append(messages[start:], lesson(last))
+	messages = append(messages, lesson(last))
+	line.Prompt, line.Completion = messages[:start], messages[start:]
 	return line
 }

@@ -79,11 +79,12 @@ func readPi(b *builder, records []*record) error {
 			b.workspace(e.Cwd)
 			b.model(e.ModelID)
 		case "message":
-			if e.Message.Role != "system" {
+			switch {
+			case e.Message.Role != "system":
 				b.piMessage(&e.Message)
-			} else if patches >= mostSettings {
+			case patches >= mostSettings:
 				b.skipped.add("system message", "")
-			} else {
+			default:
 				patches++
 				prompt = prompt.patched(b.text(e.Message.Content), &e.Message)
 				settings := b.configure()
