@@ -18,18 +18,22 @@ const demoModelName = agent.ReplayPrefix + "demo"
 const demoNotice = "demo: the replies are a model-written recording; the shell, the tools and the files are real"
 
 func newDemo(e *env) *cobra.Command {
-	return &cobra.Command{
+	var wrapped bool
+	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch an agent fix a bug; needs no key",
 		Long: `Demo unpacks a small project with a bug into a temporary folder, and fixes it.
 The loop, the shell and the tools are real. Only the model's replies come from
 a recording, so it needs no key and no network.`,
-		Example: "  retake demo",
+		Example: "  retake demo\n  retake demo --wrap",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			v, err := demoVisit(e.setup)
 			if err != nil {
 				return err
+			}
+			if wrapped {
+				return wrapDemo(command.Context(), e, v.setup)
 			}
 			if e.interactive() {
 				return screen{e}.interact(command.Context(), v)
@@ -43,6 +47,8 @@ a recording, so it needs no key and no network.`,
 			return nil
 		},
 	}
+	command.Flags().BoolVar(&wrapped, "wrap", false, "have a small agent in bash fix it, recorded as by retake wrap")
+	return command
 }
 
 // demoVisit unpacks the demo's project, and moves a setup there.

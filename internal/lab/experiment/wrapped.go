@@ -34,7 +34,8 @@ func (w Wrapped) run(ctx context.Context, s *Scratch, driver *harness.Driver) (s
 		return 0, nil, err
 	}
 	c := w.Command
-	c.Args, c.Dir = todaysProgram(c.Args, c.Dir), s.Dir()
+	c.Args = todaysProgram(c.Args, c.Dir)
+	c.Args, c.Dir = todaysProgram(c.Args, cmp.Or(s.lab.Source, c.Dir)), s.Dir()
 	c.Env = append(s.environment(c.Env), "PWD="+c.Dir)
 	o := wrap.Options{Agent: wrap.AgentOf(c.Args), Upstreams: w.Upstreams, Move: wrap.Move{Original: s.originals(), Copy: s.copy.Into}}
 	if w.Past != nil {

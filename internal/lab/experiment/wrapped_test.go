@@ -1,0 +1,52 @@
+package experiment
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestWhatIsNoiseInARequest(t *testing.T) {
+	differ := Differ(nil, "/srv/copy", "/srv/app")
+	for _, c := range []struct {
+		recorded, now string
+		alike         bool
+	}{
+		{"Today's date is 2026-03-01.", "Today's date is 2027-01-02.", true},
+		{"Chunk ID: 3fa9c1\nWall time: 0.0512 seconds", "Chunk ID: b07e22\nWall time: 1.2 seconds", true},
+		{"in /srv/app, notes in projects/-srv-app", "in /srv/copy, notes in projects/-srv-copy", true},
+		{"token [REDACTED:API_TOKEN] is set", "token hunter2hunter2 is set", true},
+		{"token [REDACTED:API_TOKEN] is set", "token hunter2hunter2 is gone", false},
+		{"due on 2100-03-17", "due on 2100-03-16", false},
+		{"3 passed", "2 passed", false},
+		{"a", "a\nb", false},
+	} {
+		if diff := differ("", c.recorded, c.now); (diff == "") != c.alike {
+			t.Errorf("%q and %q: got %q", c.recorded, c.now, diff)
+		}
+	}
+}
+
+func TestOnlyTheAgentItselfIsTakenFromOutsideTheCopy(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"agent.py", "task.py"} {
+		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for given, want := range map[string]string{
+		"./agent.py task.py":            "DIR/agent.py task.py",
+		"python3 -u agent.py task.py":   "python3 -u DIR/agent.py task.py",
+		"uv run python agent.py":        "uv run python DIR/agent.py",
+		"python -m aider task.py":       "python -m aider task.py",
+		"aider task.py":                 "aider task.py",
+		"python /opt/agent.py task.py":  "python /opt/agent.py task.py",
+		"npx some-agent --file task.py": "npx some-agent --file task.py",
+	} {
+		got := strings.Join(todaysProgram(strings.Fields(given), dir), " ")
+		if got != strings.ReplaceAll(want, "DIR", dir) {
+			t.Errorf("%s: got %s", given, got)
+		}
+	}
+}
