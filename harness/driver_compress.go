@@ -3,8 +3,12 @@ package harness
 import (
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"retake/internal/context/compress"
 	"retake/recordings"
@@ -49,14 +53,25 @@ func (d *Driver) shorten(o Observation) map[string]string {
 // reduce returns a result as retake's own model would get it, but for how to get the rest.
 func (d *Driver) reduce(action *recordings.Action, result recordings.Result) recordings.Result {
 	j, e := d.session.journal, action.Call.Effects()
+	getsRest := strings.Contains(string(action.Call.Args), " show ") && strings.Contains(string(action.Call.Args), " --raw")
 	// The agent's edits rest on the files that it has read, and a sub-agent's report is already short.
-	if e.Kind == recordings.ReadsFile || action.Child() > 0 || strings.Contains(string(action.Call.Args), "retake show ") {
+	if getsRest || e.Kind == recordings.ReadsFile || action.Child() > 0 {
 		return result
 	}
 	reducer := d.session.settings.reducer(0, 0, action.Call)
 	_, _ = io.WriteString(reducer, result.Sent)
 	reducer.Finish(&result)
-	result.Sent = fmt.Sprintf("%s\n[shortened; this shell command prints all of it: retake show %s --branch %s --step %d --call %d --raw]",
-		strings.TrimSuffix(result.Sent, "\n"), j.log.ID(), j.timeline.Branch, d.open.N, slices.Index(d.open.Actions, action)+1)
+	result.Sent = fmt.Sprintf("%s\n[shortened; this shell command prints all of it: %s show %s --branch %s --step %d --call %d --raw]",
+		strings.TrimSuffix(result.Sent, "\n"), ownCommand(), j.log.ID(), j.timeline.Branch, d.open.N, slices.Index(d.open.Actions, action)+1)
 	return result
+}
+
+// ownCommand returns how a shell runs this program.
+func ownCommand() string {
+	if _, err := exec.LookPath("retake"); err == nil {
+		return "retake"
+	}
+	path, _ := os.Executable()
+	quoted, _ := syntax.Quote(path, syntax.LangBash) // a path has no byte that cannot be quoted
+	return quoted
 }

@@ -22,7 +22,7 @@ func (c *trials) prepareWrapped(w *wrapping, args []string, s session, at int) (
 	var t *recordings.Timeline
 	if s.Recording != nil {
 		origin, t = s.Session(), s.timeline()
-		if wrapped.Past, err = pastOf(s, t, at); err != nil {
+		if wrapped.Past, err = pastOf(s, t, at, false); err != nil {
 			return nil, trial, err
 		}
 		if err := c.trustPast(c.yes, wrapped.Past); err != nil {

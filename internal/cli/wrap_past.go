@@ -79,11 +79,11 @@ func (w *wrapping) lab(e *env, store recordings.Store, origin recordings.Session
 }
 
 // pastOf returns the first steps of a session, for an agent to go through again.
-func pastOf(s session, t *recordings.Timeline, through int) (*wrap.Past, error) {
+func pastOf(s session, t *recordings.Timeline, through int, offline bool) (*wrap.Past, error) {
 	if err := checkStep(t, through); err != nil {
 		return nil, err
 	}
-	past := &wrap.Past{Recording: s.Recording, Timeline: t, Through: through}
+	past := &wrap.Past{Recording: s.Recording, Timeline: t, Through: through, Offline: offline}
 	return past, usage(past.Check())
 }
 
@@ -119,10 +119,10 @@ func (c *wrapCmd) findPast(command *cobra.Command) (s session, past *wrap.Past, 
 	if !command.Flags().Changed("at") {
 		c.at = t.Last().N
 	}
-	if past, err = pastOf(s, t, c.at); err != nil {
+	if past, err = pastOf(s, t, c.at, c.offline); err != nil {
 		return s, nil, err
 	}
-	if past.Offline = c.offline; c.offline && c.at == 0 {
+	if c.offline && c.at == 0 {
 		return s, nil, usagef("branch %s has no step to replay", t.Branch)
 	}
 	return s, past, c.trustPast(c.yes, past)

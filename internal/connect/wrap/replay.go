@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"retake/internal/llm"
+	"retake/internal/secrets/redact"
 	"retake/recordings"
 )
 
@@ -31,6 +32,12 @@ func (p Past) Check() error {
 	for _, step := range p.Timeline.Steps[1 : p.Through+1] {
 		if step.Reply.Request == nil {
 			return fmt.Errorf("step %d was not recorded by retake wrap, so no agent can be taken through it", step.N)
+		}
+		for _, action := range step.Actions {
+			masks := redact.Masks(string(action.Call.Args))
+			if len(masks) > 0 && !p.Offline { // the mask would end up in real files
+				return fmt.Errorf("step %d has %s in place of a secret, so it cannot run again; go live before it, with --at %d", step.N, masks[0], step.N-1)
+			}
 		}
 	}
 	return nil

@@ -3,8 +3,10 @@ package wrap_test
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -77,13 +79,37 @@ func TestAReplayCostsNothingAndAnswersSideRequests(t *testing.T) {
 	}
 }
 
+func TestASubAgentIsReplayedToo(t *testing.T) {
+	work := func(r *rig) {
+		done := r.start("go")
+		r.until("call", func() bool { return r.Status().Activity == harness.Running })
+		sub := &rig{TB: t, dialect: chat, Agent: r.Agent, proxy: r.proxy}
+		r.has(sub.start("look around")(), "Seen.")
+		r.must(os.WriteFile(filepath.Join(r.Setup.Workspace, "seen"), nil, 0o600))
+		r.has(done(), "Done.")
+	}
+	r := newRig(t, chat, nil, llmtest.Call("Bash", map[string]string{"command": "until [ -e seen ]; do sleep 0.01; done", "prompt": "look around"}),
+		bash("touch mine"), llmtest.Say("Seen."), llmtest.Say("Done."))
+	work(r)
+	second := r.again(2, true)
+	if work(second); !second.exists("mine") {
+		t.Error("the sub-agent's call did not run")
+	}
+}
+
+func TestAMaskIsNotReplayedIntoRealFiles(t *testing.T) {
+	r := newRig(t, chat, nil, bash("echo "+key), llmtest.Say("Done."))
+	r.start("go")()
+	r.has(fmt.Sprint(wrap.Past{Timeline: r.timeline(), Through: 2}.Check()), "--at 0")
+}
+
 func TestAShortenedResultStaysShortAndCanBeGotBack(t *testing.T) {
 	eachDialect(t, func(t *testing.T, d dialect) {
 		r := newRig(t, d, func(s *agent.Setup, _ *wrap.Options) { s.Settings.Compress = "auto" },
 			bash("yes 'ok, passed' | head -n 3000; echo error: it broke"), bash("true").Thinking("So."), llmtest.Say("Done."))
 		r.start("go")()
 		result := r.timeline().Steps[1].Actions[0].Result
-		r.has(result.Sent, "error: it broke", "retake show "+r.ID()+" --branch b1 --step 1 --call 1 --raw")
+		r.has(result.Sent, "error: it broke", " show "+r.ID()+" --branch b1 --step 1 --call 1 --raw")
 		short, _ := recordings.Encode(result.Sent)
 		second := r.again(2, false, llmtest.Say("Live."))
 		second.start("go")()
