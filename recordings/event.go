@@ -184,6 +184,8 @@ type Notice struct {
 	Text  string `json:"text"`
 	// Usage counts a side request, such as a reviewer's.
 	Usage *Usage `json:"usage,omitempty"`
+	// Judgement is what the text tells, if that is a model's opinion of the branch.
+	Judgement *Judgement `json:"judgement,omitempty"`
 }
 
 // Note annotates a step without branching. Only the fields that are set

@@ -31,6 +31,14 @@ type Settings struct {
 	ContextWindow int    `json:"context_window,omitempty"`
 	Compress      string `json:"compress,omitempty"`
 	Check         string `json:"check,omitempty"`
+
+	Edited Edited `json:"edited,omitzero"`
+}
+
+// Edited names the parts of the settings that a person wrote. They hold for the rest of the branch.
+type Edited struct {
+	System bool     `json:"system,omitempty"`
+	Tools  []string `json:"tools,omitempty"` // their descriptions
 }
 
 // Tool describes a tool to the model.
