@@ -197,6 +197,12 @@ type Note struct {
 	Pin     *bool   `json:"pin,omitempty"`
 	Tag     string  `json:"tag,omitempty"` // of the session
 	Untag   string  `json:"untag,omitempty"`
+
+	Demonstrator string `json:"demonstrator,omitempty"` // the name of the session's author
+
+	By      string  `json:"by,omitempty"` // the reviewer's name
+	Verdict Verdict `json:"verdict,omitempty"`
+	Comment string  `json:"comment,omitempty"`
 }
 
 // A Status is how a turn ended.

@@ -26,6 +26,8 @@ type Info struct {
 	Updated   time.Time `json:"updated"` // when the log was last written
 	// Attempts counts the branches that were started as attempts, by how each ended.
 	Attempts map[Status]int `json:"attempts,omitempty"`
+	Authors  []string       `json:"authors,omitempty"` // of a demonstration
+	Verdict  Verdict        `json:"verdict,omitempty"`
 }
 
 type cachedInfo struct {
@@ -38,7 +40,7 @@ func (r *Recording) Info() Info {
 	t := r.Timeline("")
 	info := Info{
 		ID: r.ID, Task: t.Task, Steps: t.Last().N, Outcome: t.Status(), Branches: len(r.branches),
-		Workspace: r.Session().Workspace, Tags: append([]string{}, r.Tags()...),
+		Workspace: r.Session().Workspace, Tags: append([]string{}, r.Tags()...), Authors: r.Demonstrators(), Verdict: t.Verdict(),
 	}
 	if len(r.Events) > 0 {
 		info.Started, info.Updated = r.Events[0].Time, r.Events[len(r.Events)-1].Time

@@ -83,6 +83,19 @@ func (l *Log) Branch(from ID, by Author, reason Reason) (*Event, error) {
 	return l.write(Event{Parent: from, On: l.rec.nextBranch(), Author: by, Branch: &Branch{Reason: reason}})
 }
 
+// Graft writes an event that starts a branch in another copy of the session.
+// It keeps its time and its parent, and gets a name that is free here.
+func (l *Log) Graft(e Event) (*Event, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	from := l.rec.byID[e.Parent]
+	if l.IsGuest() || e.Branch == nil || from == nil || from.On == "" {
+		return nil, fmt.Errorf("session %s cannot take a branch at event %d", l.rec.ID, e.Parent)
+	}
+	e.On = l.rec.nextBranch()
+	return l.write(e)
+}
+
 func (l *Log) write(event Event) (*Event, error) {
 	e := &event
 	e.ID = l.rec.lastID + 1

@@ -38,6 +38,7 @@ type Step struct {
 	// Checkpoint is the state after the step. It is nil if none was taken.
 	Checkpoint *Checkpoint
 	Proposals  []*Event
+	Reviews    []*Event // the notes with a verdict, a comment or a reviewer's mark
 
 	// The reply's thought or a later note's, and the model that wrote that note.
 	Thought, ThoughtBy string
@@ -181,6 +182,9 @@ func (t *Timeline) attach(e *Event) {
 		step.Proposals = append(step.Proposals, e)
 	case e.Note != nil:
 		step.note(e.Note)
+		if e.Note.isReview() {
+			step.Reviews = append(step.Reviews, e)
+		}
 	}
 }
 

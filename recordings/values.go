@@ -65,3 +65,13 @@ func (e *Event) PayloadType() Type {
 func (r *Result) LacksText() bool {
 	return r.Withheld || strings.Contains(r.Remark, "the text typed was not recorded")
 }
+
+// CheckName returns the check as it is shown to people and models. A script
+// that opens with a comment goes by that, as a task's hidden tests must.
+func (o *Outcome) CheckName() string {
+	first, _, more := strings.Cut(o.Check, "\n")
+	if more && strings.HasPrefix(first, "# ") {
+		return first[len("# "):]
+	}
+	return o.Check
+}

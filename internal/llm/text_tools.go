@@ -33,6 +33,11 @@ func systemPrompt(s *recordings.Settings) string {
 	return strings.TrimSpace(string(w.buf))
 }
 
+// TextCalls returns a system prompt and messages as a model that makes its calls as text gets them.
+func TextCalls(system string, tools []recordings.Tool) (prompt string, rewrite func(*Message) *Message) {
+	return systemPrompt(&recordings.Settings{System: system, Tools: tools, Quirks: []string{TextTools}}), asText
+}
+
 // asText rewrites calls and results for a model that knows only words.
 func asText(m *Message) *Message {
 	if m.Role == Tool {

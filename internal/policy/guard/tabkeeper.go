@@ -73,7 +73,7 @@ func (k *TabKeeper) judgeFinish(m *harness.Moment) harness.Verdict {
 		wanting = append(wanting, "Items on your tab are open. Do them and mark them done, or say why they cannot be done.\n"+k.tab.String())
 	}
 	if o := m.Outcome; o.Status == recordings.Failed {
-		wanting = append(wanting, "You are not done: "+o.Reason+".\n$ "+o.Check+"\n"+o.Output)
+		wanting = append(wanting, "You are not done: "+o.Reason+".\n$ "+o.CheckName()+"\n"+o.Output)
 	}
 	switch {
 	case len(wanting) == 0:

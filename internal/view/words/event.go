@@ -145,7 +145,7 @@ func compaction(c *recordings.Compaction) Phrase {
 
 // Outcome tells how a turn ended.
 func Outcome(o *recordings.Outcome) Phrase {
-	p := Phrase{Mark: "■", Tone: Warn, Label: string(o.Status), Text: join(o.Check, o.Reason), Detail: o.Output}
+	p := Phrase{Mark: "■", Tone: Warn, Label: string(o.Status), Text: join(o.CheckName(), o.Reason), Detail: o.Output}
 	switch o.Status {
 	case recordings.Passed, recordings.Done:
 		p.Mark, p.Tone = "✓", Good
@@ -156,7 +156,7 @@ func Outcome(o *recordings.Outcome) Phrase {
 		p.Label = "the check " + p.Label
 	}
 	if o.PassedAtStart && o.Status == recordings.Passed {
-		p.Text = o.Check + "\nwarning: " + o.Reason
+		p.Text = o.CheckName() + "\nwarning: " + o.Reason
 	}
 	return p
 }
