@@ -1,9 +1,9 @@
 package harness
 
 import (
+	"bufio"
 	"crypto/sha256"
 	"encoding/hex"
-	"io"
 
 	"retake/recordings"
 )
@@ -26,9 +26,11 @@ func (b *bodies) store(o Offer) (*recordings.Reply, body) {
 	}
 	next.stored, _ = request.Parts(b.last.stored) // masking keeps the count of parts
 	hash := sha256.New()
+	whole := bufio.NewWriter(hash) // which takes strings without a copy of each
 	for _, part := range next.stored {
-		_, _ = io.WriteString(hash, part)
+		_, _ = whole.WriteString(part)
 	}
+	_ = whole.Flush() // a hash never fails
 	reply := *o.Reply
 	reply.Request, reply.RequestHash = request, hex.EncodeToString(hash.Sum(nil))
 	return &reply, next

@@ -88,8 +88,8 @@ func (x *exchange) relay(ctx context.Context, r *Request, prepare func() error) 
 		ready()
 		x.proxy.gap(fault)
 	}()
-	// Reading a large request would compete with sending it.
-	defer time.AfterFunc(2*time.Millisecond, start).Stop()
+	// Reading a large request at once would compete with sending it. No model is done by then.
+	defer time.AfterFunc(15*time.Millisecond, start).Stop()
 
 	began := time.Now()
 	response, err := x.proxy.Source.Answer(r)
