@@ -22,7 +22,6 @@ type Driver struct {
 	work    *work
 	bodies  bodies
 	family  *family
-	judges  bool // a rule or a gate may stop a call
 
 	open     *recordings.Step     // the step whose results are yet to come
 	settings *recordings.Settings // the agent's own, as last logged
@@ -37,7 +36,6 @@ type Driver struct {
 func (s *Session) Drive() *Driver {
 	d := &Driver{session: s, jobs: make(chan func(context.Context)), bodies: bodies{secrets: s.journal.secrets}}
 	d.family = &family{loop: s.loop}
-	d.judges = len(s.options.Deny)+len(s.options.Gates) > 0
 	s.toolbox.unwrapped = nil // the agent's tools may share a name with ours
 	s.gates.gates = slices.Concat([]Gate{denial{s.gates}}, s.options.Gates, []Gate{approval{s.gates}, s.gates.breakpoints})
 	s.settings.setModel(theirs{})
@@ -92,8 +90,13 @@ func (d *Driver) Begin(ctx context.Context) error {
 
 // MayStop reports whether anything could stop or change the next step, so that it must be held.
 func (d *Driver) MayStop() bool {
+	return len(d.session.options.Deny) > 0 || d.mayAsk() || d.Model() != ""
+}
+
+// mayAsk reports whether anything but a deny rule has a say.
+func (d *Driver) mayAsk() bool {
 	status := d.session.Status()
-	return d.judges || status.Mode != ModeAuto || len(status.Breakpoints) > 0 || d.stepping() || d.Model() != ""
+	return len(d.session.options.Gates) > 0 || status.Mode != ModeAuto || len(status.Breakpoints) > 0 || d.stepping()
 }
 
 // Model returns the model that a person has put in place of the agent's own, or "".
@@ -239,26 +242,26 @@ type Offer struct {
 
 // Take logs a reply as a step, and returns the reply that stands, with its calls
 // as they may run. Refused has the results of those that must not. It may wait for a person.
-// With an error there is a reply only if the gates had all spoken.
+// With an error there is a reply only if nothing is left to stop it.
 func (d *Driver) Take(ctx context.Context, o Offer) (reply *recordings.Reply, refused []recordings.Result, err error) {
 	err = d.run(ctx, func(ctx context.Context) error {
 		s := d.session
-		if err := errors.Join(d.close(nil, recordings.Stopped), s.snapshots.settle()); err != nil {
-			return err
-		}
+		err := errors.Join(d.close(nil, recordings.Stopped), s.snapshots.settle())
 		stored, next := d.bodies.store(o)
-		author := recordings.Model
-		if o.Repeats != nil {
-			author = o.Repeats.Event.Author
+		if err == nil {
+			err = s.journal.record(recordings.Event{Author: recordings.Model, Step: stored})
 		}
-		if err := s.journal.record(recordings.Event{Author: author, Step: stored}); err != nil {
+		if err != nil {
+			if d.passesUnlogged(o.Reply) {
+				reply = new(*o.Reply)
+			}
 			return err
 		}
+		logged := s.journal.timeline.Last().Reply
 		d.bodies.last, s.snapshots.stepping = next, true
 		if usage := stored.Usage; usage != nil {
 			s.status.set(func(status *Status) { status.Tokens = usage.Input + usage.Output })
 		}
-		var err error
 		switch {
 		case o.Repeats != nil:
 			err = d.repeat(ctx, o.Repeats)
@@ -270,28 +273,10 @@ func (d *Driver) Take(ctx context.Context, o Offer) (reply *recordings.Reply, re
 			s.status.doing(Idle)
 			return errors.Join(err, s.journal.abandon(d.open, "the agent stopped waiting"), d.close(nil, ""))
 		}
-		reply, refused = standing(d.open, o.Reply)
+		reply, refused = standing(d.open, o.Reply, logged)
 		return d.release(ctx)
 	})
 	return reply, refused, err
-}
-
-// standing reads what has become of a step. The log's copy is masked, so what nobody has changed comes from the original.
-func standing(step *recordings.Step, original *recordings.Reply) (reply *recordings.Reply, refused []recordings.Result) {
-	reply = new(*step.Reply)
-	if step.Event.Replaces == 0 {
-		*reply = *original
-	}
-	reply.Calls = slices.Clone(reply.Calls)
-	for i, action := range step.Actions {
-		if slices.ContainsFunc(action.Gates, func(e *recordings.Event) bool { return e.Gate.Changed != nil }) {
-			reply.Calls[i] = action.Call
-		}
-		if action.Result != nil {
-			refused = append(refused, *action.Result)
-		}
-	}
-	return reply, refused
 }
 
 // release logs the calls that the agent is about to run. With none at all, its turn is over.

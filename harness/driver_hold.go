@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 
+	"retake/internal/policy/approve"
 	"retake/recordings"
 )
 
@@ -124,4 +127,34 @@ func (d *Driver) alter(n int, reply bool, change job) error {
 		return err
 	}
 	return <-done
+}
+
+// standing reads what has become of a held step. The log's reply is masked, so
+// what nobody has changed comes from the original.
+func standing(step *recordings.Step, original, logged *recordings.Reply) (reply *recordings.Reply, refused []recordings.Result) {
+	reply = new(*step.Reply)
+	if step.Reply == logged {
+		*reply = *original
+	}
+	reply.Calls = nil
+	for i, action := range step.Actions {
+		call := action.Call
+		if i < len(logged.Calls) && reflect.DeepEqual(call, logged.Calls[i]) {
+			call = original.Calls[i]
+		}
+		reply.Calls = append(reply.Calls, call)
+		if action.Result != nil {
+			refused = append(refused, *action.Result)
+		}
+	}
+	return reply, refused
+}
+
+// passesUnlogged reports whether a reply that the log cannot take may still go to the agent.
+func (d *Driver) passesUnlogged(reply *recordings.Reply) bool {
+	g := d.session.gates
+	return !d.mayAsk() && !slices.ContainsFunc(reply.Calls, func(call recordings.Call) bool {
+		_, denied := approve.Denies(g.rules.deny, call, g.toolbox.approveContext())
+		return denied
+	})
 }

@@ -62,6 +62,10 @@ func (d *Driver) edit(e Edit) error {
 	case recordings.PartResult:
 		return d.alter(e.Step, false, func(ctx context.Context) error {
 			s.worker.pause()
+			step, err := e.step(s.journal.timeline)
+			if err == nil && step.Actions[e.Call-1].Started == nil {
+				return errors.New("that call was refused, and the model gets the reason that was given then")
+			}
 			if err := s.snapshots.settle(); err != nil {
 				return err
 			}

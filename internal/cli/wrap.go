@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -69,6 +70,7 @@ func (c *wrapCmd) run(command *cobra.Command, args []string) error {
 	if err := mustExist(args[0], c.flags.directory != "" || c.offline); err != nil {
 		return err
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(40)) // each request leaves several times its size behind
 	wrapped, err := c.agent(c.env, args)
 	if err != nil {
 		return err

@@ -33,9 +33,6 @@ func OpenBody(wire Wire, data []byte) (*Body, error) {
 	} else if err := json.Unmarshal(b.fields[b.list], &b.Items); err != nil {
 		return nil, fmt.Errorf("the request has no conversation: %w", err)
 	}
-	if b.fields == nil {
-		b.fields = map[string]json.RawMessage{}
-	}
 	return b, nil
 }
 

@@ -185,3 +185,14 @@ func TestWhatHasHappenedCannotBeChanged(t *testing.T) {
 		r.has(fmt.Sprint(err), "wrap --from")
 	}
 }
+
+func TestAnEditLeavesASecretInTheCall(t *testing.T) {
+	r := newRig(t, chat, breaking("step:1"), bash("touch "+key), llmtest.Say("Done."))
+	done := r.start("go")
+	r.has(string(r.question().Call.Args), "!"+key)
+	r.do(harness.Edit{Step: 1, Part: recordings.PartText, Text: "Mine."})
+	r.question()
+	r.do(harness.Continue{})
+	done()
+	r.has(r.lastUpstream(), "Mine.", "touch "+key)
+}

@@ -207,11 +207,17 @@ func TestAllElsePassesUntouched(t *testing.T) {
 }
 
 func TestAFaultInRecordingLeavesTheAgentAlone(t *testing.T) {
-	r := newRig(t, chat, nil, bash("echo hi"), llmtest.Say("Done."))
-	r.closed = true
-	r.must(r.Agent.Log.Close())
-	r.has(r.start("go")(), "Done.")
-	r.has(fmt.Sprint(r.proxy.Trouble()), "gap")
+	for i, adjust := range []func(*agent.Setup, *wrap.Options){nil, denying("shell(touch *)")} {
+		r := newRig(t, chat, adjust, bash("echo hi"), llmtest.Say("Done."), bash("touch a"), llmtest.Say("Done."))
+		r.closed = true
+		r.must(r.Agent.Log.Close())
+		r.has(r.start("go")(), "Done.")
+		r.has(fmt.Sprint(r.proxy.Trouble()), "gap")
+		_, err := r.work(t.Context(), "more")
+		if denied := i == 1; r.exists("a") == denied {
+			t.Errorf("with a rule: %v; got %v", denied, err)
+		}
+	}
 }
 
 func TestACustomToolsCallKeepsItsForm(t *testing.T) {
