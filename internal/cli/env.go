@@ -12,6 +12,7 @@ import (
 	"retake/harness"
 	"retake/harness/agent"
 	"retake/internal/llm"
+	"retake/internal/llm/catalogue"
 	"retake/internal/workspace/realpath"
 	"retake/recordings"
 )
@@ -37,6 +38,7 @@ func (e *env) load(dir string) (agent.Setup, error) {
 	if err != nil {
 		return setup, err
 	}
+	catalogue.CacheIn(setup.Home.Data)
 	setup.Replay = e.replayModel
 	return setup, e.flags.apply(&setup.Settings)
 }

@@ -23,6 +23,8 @@ func (p *Endpoint) seller() catalogue.Provider {
 		return catalogue.Provider{}
 	case p.Provider != "":
 		return catalogue.Named(p.Provider)
+	case p.onThisMachine():
+		return catalogue.Provider{}
 	}
 	return catalogue.At(p.BaseURL)
 }

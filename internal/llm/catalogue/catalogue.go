@@ -1,8 +1,8 @@
 // Package catalogue knows hosted models: their windows, limits and prices.
 //
 // The facts are those of Catwalk (https://github.com/charmbracelet/catwalk,
-// MIT licence, © 2025 Charmbracelet, Inc.), which its module embeds. They are
-// decoded at the first question, and scripts/renew-catalogue.sh renews them.
+// MIT licence, © 2025 Charmbracelet, Inc.), which its module embeds.
+// scripts/renew-catalogue.sh renews them.
 package catalogue
 
 import (
@@ -10,12 +10,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
-
-	"retake/internal/lazy"
 
 	"charm.land/catwalk/pkg/catwalk"
-	"charm.land/catwalk/pkg/embedded"
+
+	"retake/internal/lazy"
 )
 
 // A Model is what is known of one provider's model. A count of 0 is unknown.
@@ -45,24 +43,18 @@ func (m Model) Room() int {
 type Provider struct {
 	Name   string
 	Models []Model
-	host   string
 }
 
-// makers sell only their own models, which no one can run elsewhere.
-var makers = []string{"anthropic", "gemini", "openai"}
+// makers sell only their own models, which no one can run elsewhere. This has the start of those models' names.
+var makers = map[string]string{"claude-": "anthropic", "gemini-": "gemini", "gpt-": "openai", "o3": "openai", "o4": "openai"}
 
-var providers = sync.OnceValue(decode)
-
-func decode() (all []Provider) {
-	for _, listed := range embedded.GetAll() {
-		p := Provider{Name: string(listed.ID), host: hostOf(listed.APIEndpoint)}
-		for _, m := range listed.Models {
-			p.Models = append(p.Models, modelOf(p.Name, m))
-		}
-		slices.SortFunc(p.Models, func(a, b Model) int { return cmp.Compare(a.ID, b.ID) })
-		all = append(all, p)
+func providerOf(name string, listed []catwalk.Model) Provider {
+	p := Provider{Name: name, Models: make([]Model, len(listed))}
+	for i, m := range listed {
+		p.Models[i] = modelOf(name, m)
 	}
-	return all
+	slices.SortFunc(p.Models, func(a, b Model) int { return cmp.Compare(a.ID, b.ID) })
+	return p
 }
 
 func modelOf(provider string, m catwalk.Model) Model {
@@ -82,18 +74,18 @@ func hostOf(address string) string {
 
 // Named returns the provider that has a preset's name.
 func Named(name string) Provider {
-	return first(func(p Provider) bool { return p.Name == name })
+	return first(func(e entry) bool { return e.name == name })
 }
 
 // At returns the provider whose API is at an address.
 func At(address string) Provider {
 	host := hostOf(address)
-	return first(func(p Provider) bool { return host != "" && p.host == host })
+	return first(func(e entry) bool { return host != "" && e.host == host })
 }
 
-func first(matches func(Provider) bool) Provider {
-	if i := slices.IndexFunc(providers(), matches); i >= 0 {
-		return providers()[i]
+func first(matches func(entry) bool) Provider {
+	if i := slices.IndexFunc(index(), matches); i >= 0 {
+		return index()[i].provider()
 	}
 	return Provider{}
 }
@@ -103,7 +95,8 @@ func first(matches func(Provider) bool) Provider {
 func (p Provider) Find(name string) (Model, bool) {
 	i := slices.IndexFunc(p.Models, func(m Model) bool { return m.ID == name })
 	if i < 0 {
-		i = slices.IndexFunc(p.Models, func(m Model) bool { return undated(m.ID) == undated(name) })
+		name = undated(name)
+		i = slices.IndexFunc(p.Models, func(m Model) bool { return strings.Contains(m.ID, name) && undated(m.ID) == name })
 	}
 	if i < 0 {
 		return Model{}, false
@@ -115,9 +108,9 @@ func (p Provider) Find(name string) (Model, bool) {
 // gpt-5 or anthropic/claude-opus-5.
 func Resold(name string) (Model, bool) {
 	name = name[strings.LastIndexByte(name, '/')+1:]
-	for _, maker := range makers {
-		if m, ok := Named(maker).Find(name); ok {
-			return m, true
+	for start, maker := range makers {
+		if strings.HasPrefix(name, start) {
+			return Named(maker).Find(name)
 		}
 	}
 	return Model{}, false

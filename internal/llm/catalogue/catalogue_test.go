@@ -2,9 +2,14 @@ package catalogue
 
 import (
 	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
 	"testing"
 
 	"charm.land/catwalk/pkg/catwalk"
+	"charm.land/catwalk/pkg/embedded"
 
 	"retake/recordings"
 )
@@ -88,12 +93,35 @@ func TestTheMakersModelsAreWhole(t *testing.T) {
 			if m.Price == nil || m.Price.Output < m.Price.Input || m.Output <= 0 || m.Window <= m.Output {
 				t.Errorf("%+v at %+v", m, m.Price)
 			}
+			if _, found := Resold(m.ID); !found {
+				t.Errorf("makers lacks the start of %s", m.ID)
+			}
 		}
 	}
 }
 
-func BenchmarkFirstQuestion(b *testing.B) {
-	for b.Loop() {
-		decode()
+func TestTheCacheGivesTheSameModelsAndIsNeverStaleOrDamaged(t *testing.T) {
+	path, all := filepath.Join(t.TempDir(), "catalogue"), embedded.GetAll()
+	want := entriesOf(all)
+	ask := func(when, version string, mustDecode bool) {
+		var decoded bool
+		got := cached(path, version, func() []catwalk.Provider {
+			decoded = true
+			return all
+		})
+		same := slices.EqualFunc(got, want, func(a, b entry) bool {
+			return a.name == b.name && a.host == b.host && reflect.DeepEqual(a.provider(), b.provider())
+		})
+		if !same || decoded != mustDecode {
+			t.Errorf("%s: the same models: %v; decoded: %v", when, same, decoded)
+		}
 	}
+	ask("at first", "v1", true)
+	ask("again", "v1", false)
+	ask("after a renewal", "v2", true)
+	if err := os.Truncate(path, 5000); err != nil {
+		t.Fatal(err)
+	}
+	ask("cut short", "v2", true)
+	ask("mended", "v2", false)
 }
