@@ -40,9 +40,10 @@ func newGatekeeper(o *Options, rec *recordings.Recording, b *toolbox, c *snapsho
 
 func (g *gatekeeper) moment(phase Phase, call recordings.Call) *Moment {
 	call = g.toolbox.declare(call)
-	m := &Moment{Phase: phase, Timeline: g.journal.timeline, Call: call, Workspace: g.toolbox.files.Root, Dir: g.toolbox.files.Dir()}
+	place := g.toolbox.approveContext()
+	m := &Moment{Phase: phase, Timeline: g.journal.timeline, Call: call, Workspace: place.Root, Dir: place.Dir}
 	if phase == BeforeCall {
-		m.ReadOnly, m.risk = approve.ReadOnly(call, g.toolbox.approveContext())
+		m.ReadOnly, m.risk = approve.ReadOnly(call, place)
 	}
 	return m
 }

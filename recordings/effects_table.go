@@ -61,10 +61,10 @@ func (c Call) Effects() Effects {
 			kind = RunsScript
 		}
 	}
-	e := a.as(kind)
+	e, dir := a.as(kind), cmp.Or(a.Workdir, a.Cwd)
 	switch {
-	case kind == RunsCommand && !ourShell(c):
-		e.startIn(cmp.Or(a.Workdir, a.Cwd))
+	case kind == RunsCommand && dir != "" && !ourShell(c):
+		e.startIn(dir)
 	case fold(c.Tool) == "glob", fold(c.Tool) == "find":
 		e.glob(a.Pattern)
 	}

@@ -52,16 +52,16 @@ func Looping(t *recordings.Timeline) (Loop, bool) { return loopEnding(t.Steps, l
 func loopEnding(steps []*recordings.Step, end int) (Loop, bool) {
 	var best Loop
 	for period := 1; period <= min(longestCycle, end); period++ {
-		if watches(steps[end-period+1 : end+1]) {
-			continue
-		}
 		n := end
 		for n-period > 0 && len(steps[n].Messages()) == 0 && repeats(steps[n-period], steps[n]) {
 			n--
 		}
 		first := n - period + 1
 		rounds := (end - first + 1) / period
-		if rounds >= fewestRounds && (best.Rounds == 0 || first < best.First) {
+		if rounds < fewestRounds || watches(steps[end-period+1:end+1]) {
+			continue
+		}
+		if best.Rounds == 0 || first < best.First {
 			best = Loop{First: first, Last: end, Period: period, Rounds: rounds}
 		}
 	}

@@ -99,7 +99,7 @@ func isPlain(tool string) bool {
 }
 
 func fold(name string) string {
-	return strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name))
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "_", ""), "-", ""))
 }
 
 // unheeded says why a call may not run if it has another harness's argument

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -219,7 +220,12 @@ func (w *MaskWriter) Release(harmless int) {
 	if held <= harmless {
 		held = 0
 	}
-	w.advance(len(w.buffer) - held)
+	if w.advance(len(w.buffer) - held) {
+		return // a private key may go on
+	}
+	// Each release searches the context again, and a secret that has yet to show began nearby.
+	const nearby = 1 << 10
+	w.forget(bytes.LastIndexByte(w.buffer[:max(0, w.done-nearby)], '\n') + 1)
 }
 
 // Flush writes all that is held.

@@ -145,3 +145,24 @@ func FuzzSecretFile(f *testing.F) {
 		}
 	})
 }
+
+func TestAScreenKeepsLittleContextButAllOfAKeys(t *testing.T) {
+	var shown strings.Builder
+	w := new(Masker).OutputWriter(&shown)
+	show := func(line string, times int) {
+		for range times {
+			_, _ = w.Write([]byte(line + "\r\n"))
+			w.Release(0)
+		}
+	}
+	show("\x1b[1mordinary\x1b[m output", 500)
+	if len(w.buffer) > 2<<10 {
+		t.Errorf("each release searches %d bytes again", len(w.buffer))
+	}
+	body := strings.Repeat("Qk9E", 16)
+	show("-----BEGIN RSA PRIVATE KEY-----", 1)
+	show(body, 60)
+	if strings.Contains(shown.String(), body) {
+		t.Error("a line of a long key was shown")
+	}
+}

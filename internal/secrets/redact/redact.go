@@ -3,6 +3,7 @@ package redact
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -97,7 +98,7 @@ func (r *Redactor) replace(text string, spans []span) string {
 
 // mark notes a secret and returns what stands in for it.
 func (r *Redactor) mark(secret, kind string) string {
-	plain, _ := withoutEscapes(secret)
+	plain := withoutEscapes(secret)
 	r.found[plain] = cmp.Or(r.found[plain], kind)
 	if r.learning && (kind == kindAssigned || kind == kindPassword || kind == kindAuthorization) &&
 		len(plain) >= 8 && mixed(plain) && len(r.learned) < mostLearned {
@@ -121,8 +122,14 @@ func (r *Redactor) find(text string) []span {
 	var spans []span
 	r.search(text, func(s span) { spans = append(spans, s) })
 	// A program such as grep may colour a part of a secret.
-	if plain, offsets := withoutEscapes(text); offsets != nil {
-		r.search(plain, func(s span) { spans = append(spans, span{offsets[s.start], offsets[s.end-1] + 1, s.kind}) })
+	if plain := withoutEscapes(text); plain != text {
+		var offsets []int
+		r.search(plain, func(s span) {
+			if offsets == nil {
+				offsets = slices.Collect(outsideEscapes(text))
+			}
+			spans = append(spans, span{offsets[s.start], offsets[s.end-1] + 1, s.kind})
+		})
 	}
 	slices.SortStableFunc(spans, func(a, b span) int { return a.start - b.start })
 	merged := spans[:0]
@@ -174,19 +181,27 @@ func (r *Redactor) Report() string {
 	return strings.Join(parts, ", ")
 }
 
-// withoutEscapes removes CSI sequences. If there were any, it also returns
-// where each remaining byte was.
-func withoutEscapes(text string) (string, []int) {
+// withoutEscapes removes CSI sequences.
+func withoutEscapes(text string) string {
 	if !strings.Contains(text, "\x1b[") {
-		return text, nil
+		return text
 	}
-	plain, offsets := make([]byte, 0, len(text)), make([]int, 0, len(text))
-	for i := 0; i < len(text); i++ {
-		if strings.HasPrefix(text[i:], "\x1b[") {
-			i = skip(text, i+2, func(c byte) bool { return c >= 0x20 && c < 0x40 })
-			continue
+	plain := make([]byte, 0, len(text))
+	for i := range outsideEscapes(text) {
+		plain = append(plain, text[i])
+	}
+	return string(plain)
+}
+
+// outsideEscapes yields the place of each byte that is in no CSI sequence.
+func outsideEscapes(text string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := 0; i < len(text); i++ {
+			if strings.HasPrefix(text[i:], "\x1b[") {
+				i = skip(text, i+2, func(c byte) bool { return c >= 0x20 && c < 0x40 })
+			} else if !yield(i) {
+				return
+			}
 		}
-		plain, offsets = append(plain, text[i]), append(offsets, i)
 	}
-	return string(plain), offsets
 }

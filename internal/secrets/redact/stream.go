@@ -34,9 +34,11 @@ func (s *stream) Write(p []byte) (int, error) {
 
 func (s *stream) finish() { s.advance(len(s.buffer)) }
 
-func (s *stream) advance(limit int) {
+// advance emits the bytes before limit, and reports whether the buffer held any secret.
+func (s *stream) advance(limit int) bool {
 	text := string(s.buffer)
-	for _, found := range s.redactor.find(text) {
+	secrets := s.redactor.find(text)
+	for _, found := range secrets {
 		start := max(found.start, s.done)
 		if found.start < limit && start < found.end {
 			s.emit(text[s.done:start], "")
@@ -46,9 +48,13 @@ func (s *stream) advance(limit int) {
 	}
 	limit = max(limit, s.done)
 	s.emit(text[s.done:limit], "")
-	dropped := max(0, limit-overlap)
-	s.buffer, s.done = append(s.buffer[:0], text[dropped:]...), limit-dropped
+	s.done = limit
+	s.forget(max(0, limit-overlap))
+	return len(secrets) > 0
 }
+
+// forget drops the first n bytes of context.
+func (s *stream) forget(n int) { s.buffer, s.done = slices.Delete(s.buffer, 0, n), s.done-n }
 
 // Copy copies src to dst with its secrets replaced.
 func (r *Redactor) Copy(dst io.Writer, src io.Reader) error {
