@@ -99,3 +99,20 @@ func FuzzOnlyStylesComeOut(f *testing.F) {
 		}
 	})
 }
+
+func TestFlowFitsAndLosesNothing(t *testing.T) {
+	squeezed := func(s string) string { return strings.Join(strings.Fields(s), "") }
+	for _, line := range []string{`def f(items: list[Any], *, word: str = "and") -> str:`, "rm -r --force a-b - c -- 修复 --- d"} {
+		for width := 2; width < len(line); width++ {
+			rows := Flow(Bold.Render(line), width)
+			for _, row := range rows {
+				if Width(row) > width {
+					t.Errorf("%q is wider than %d", row, width)
+				}
+			}
+			if squeezed(bare(rows)) != squeezed(line) {
+				t.Errorf("%q became %q", line, rows)
+			}
+		}
+	}
+}

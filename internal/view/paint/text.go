@@ -2,6 +2,7 @@ package paint
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -102,7 +103,14 @@ func Flow(line string, width int) []string {
 	if Width(line) <= width {
 		return []string{line}
 	}
-	return carryStyles(ansi.Wrap(line, max(2, width), ""))
+	// Wrap lets a row run over where a hyphen follows a space, and a caller would cut its end off.
+	var rows []string
+	for _, row := range carryStyles(ansi.Wrap(line, max(2, width), "")) {
+		rows = append(rows, slices.DeleteFunc(Fold(row, width), func(piece string) bool {
+			return piece != row && strings.TrimSpace(ansi.Strip(piece)) == ""
+		})...)
+	}
+	return rows
 }
 
 // Fold breaks a styled line at exactly width, as a terminal would.
