@@ -174,6 +174,38 @@ func (j *jobs) await(done <-chan struct{}) {
 	delete(j.awaited, done)
 }
 
+// wantsNoAnswer reports whether a message only says that programs were stopped.
+// That can wait for the next request, and is not worth one of its own.
+func wantsNoAnswer(m *recordings.Message) bool {
+	return m.Source == jobSource && (m.Job == nil || m.Job.State == recordings.Stopped)
+}
+
+// JobEnded reports whether a job has ended by itself, and the model has yet to hear of it.
+func (s Status) JobEnded() bool {
+	return slices.ContainsFunc(s.Jobs, func(job recordings.Job) bool { return job.State == recordings.Finished })
+}
+
+// Wake starts a turn in which the model hears of a job that has ended. It does
+// nothing unless the model itself ended the last turn, and nothing has happened since.
+type Wake struct{}
+
+func (Wake) do(_ context.Context, s *Session, _ *Result) error {
+	w := s.worker
+	w.verbs.Lock()
+	defer w.verbs.Unlock()
+	var resting bool
+	w.locked(func() {
+		cutShort := slices.Contains([]recordings.Status{"", recordings.Interrupted, recordings.Limited, recordings.Errored}, w.outcome.Status)
+		resting = w.work == nil && !cutShort
+	})
+	status := s.Status()
+	if resting && status.Activity == Idle && status.JobEnded() {
+		s.status.doing(Thinking)
+		w.start(true, w.turn)
+	}
+	return nil
+}
+
 // Background leaves the command that a call waits for running as a job, and lets the agent go on.
 type Background struct{}
 

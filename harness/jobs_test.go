@@ -58,3 +58,26 @@ func TestAJobOutlivesARewindOfTheConversation(t *testing.T) {
 		t.Errorf("the status has %v", jobs)
 	}
 }
+
+func TestAStoppedJobIsWorthNoRequestOfItsOwn(t *testing.T) {
+	t.Parallel()
+	for _, start := range []llmtest.Reply{background("sleep 600"), shell("sleep 600 &")} {
+		r := auto(t, start, say("Done."), say("Seen."))
+		r.does("serve")
+		r.reopen()
+		r.does("")
+		r.does("go on")
+		r.modelHeard("stopped by a restart")
+	}
+}
+
+func TestAJobsEndDoesNotOverruleALimit(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, harness.Options{Mode: harness.ModeAuto, MaxSteps: 1}, background("until [ -e go ]; do sleep 0.02; done"), say("Woken."))
+	r.ok(r.Send("build it"))
+	r.ends(recordings.Limited)
+	r.write("go", "")
+	r.until("the job's end", func() bool { return r.Status().JobEnded() })
+	r.do(harness.Wake{})
+	r.ends(recordings.Limited)
+}

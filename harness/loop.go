@@ -158,7 +158,7 @@ func (l *loop) catchUp(ctx context.Context) error {
 // answered reports that the last step was a final reply, and nobody has spoken since.
 func (l *loop) answered() bool {
 	for _, e := range l.journal.timeline.Pending {
-		if e.Message != nil {
+		if e.Message != nil && !wantsNoAnswer(e.Message) {
 			return false
 		}
 	}

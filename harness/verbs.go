@@ -14,7 +14,7 @@ var Verbs = []Verb{
 	Edit{}, PreviewRewind{}, Rewind{}, Revert{}, Retry{}, Resample{}, Pick{},
 	Note{}, Compact{}, Drop{}, EditSummary{}, UndoCompaction{}, ListModels{}, UseModel{},
 	SetEffort{}, ListServers{},
-	Background{}, StopJob{}, Fit{},
+	Background{}, StopJob{}, Wake{}, Fit{},
 	Takeover{}, Type{}, HandBack{}, RunCommand{}, PauseRecording{}, Demonstrate{}, Finish{}, DraftThoughts{},
 }
 

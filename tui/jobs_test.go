@@ -1,12 +1,23 @@
 package tui
 
-import "testing"
+import (
+	"testing"
+
+	"retake/internal/llm/llmtest"
+)
 
 func TestACommandGoesToTheBackgroundAndIsStopped(t *testing.T) {
 	ui := start(t, replies(shell("echo up-$((1+1)); sleep 600"), shell("echo free-$((2+2))"), say("Serving."), say("Noted.")), auto)
 	ui.Enter("go").Sees("│ up-2").Press("ctrl+b").Sees("│ [moved to job1]", "│ free-4", "in the background, as job1", "Serving.", "1 job echo up").Idle()
 	ui.Enter("/jobs").Sees("watch job1").Enter("stop").Sees("job1 stopped")
 	ui.Enter("and now?").Sees("Noted.").ModelWasTold("was stopped by the user").SeesNo("job1 stopped")
+}
+
+func TestAJobsEndWakesTheAgent(t *testing.T) {
+	build := llmtest.Call("shell", `{"command":"until [ -e go ]; do sleep 0.02; done; false","background":true,"timeout":0.05}`)
+	ui := start(t, replies(build, say("Building."), say("It failed.")), auto)
+	ui.Enter("go").Sees("Building.", "1 job").Idle().Write("go", "")
+	ui.Sees("✗ job1 ended with exit 1: until", "It failed.").Idle().ModelWasTold("keys gets its output")
 }
 
 func TestAFailedRunShowsItsFailureAndItsRulesFitThePane(t *testing.T) {

@@ -119,6 +119,9 @@ func (m *model) takeStatus(status harness.Status) {
 	if !s.busy() {
 		s.commands = nil
 	}
+	if status.Activity == harness.Idle && status.JobEnded() && !m.options.Attached {
+		s.do(harness.Wake{})
+	}
 	approval{m.panes}.take()
 	m.takeover.follow(before)
 	if status.Activity != before.Activity {

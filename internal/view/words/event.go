@@ -61,6 +61,8 @@ func Event(e *recordings.Event, person Person) Phrase {
 		return Phrase{Mark: "❯", Label: "user", Text: e.Message.Text}
 	case e.Message != nil && e.Message.Instructions != "":
 		return Phrase{Mark: "·", Tone: Quiet, Label: "loaded " + e.Message.Instructions, Detail: e.Message.Text}
+	case e.Message != nil && e.Message.Job != nil && e.Message.Job.State == recordings.Finished:
+		return jobEnd(e.Message)
 	case e.Message != nil:
 		return Phrase{Mark: "◆", Tone: Warn, Label: cmp.Or(e.Message.Source, "retake"), Text: e.Message.Text}
 	case e.Gate != nil && e.Author == recordings.Human:
@@ -106,6 +108,14 @@ func plan(m *recordings.Message) Phrase {
 		return Phrase{Mark: "·", Tone: Quiet, Label: "plan mode", Text: "the agent only reads"}
 	}
 	return Phrase{Mark: "·", Tone: Quiet, Label: "plan mode is over"}
+}
+
+func jobEnd(m *recordings.Message) Phrase {
+	p := Phrase{Mark: "·", Tone: Quiet, Label: m.Job.Terminal + " is done", Text: Line(m.Job.Command, 80), Detail: m.Text}
+	if m.Job.ExitCode != 0 {
+		p.Mark, p.Tone, p.Label = "✗", Bad, fmt.Sprintf("%s ended with exit %d", m.Job.Terminal, m.Job.ExitCode)
+	}
+	return p
 }
 
 func gate(g *recordings.Gate, who string) Phrase {
