@@ -75,7 +75,10 @@ func (h *history) read(e *recordings.Event) {
 	case e.Checkpoint != nil:
 		h.readCheckpoint(e)
 	case e.Change != nil && inCopy:
-		h.moments[e.Change] = copied
+		if first := h.rec.Event(e.Change.Repeats); first != nil {
+			copied = max(copied, h.moments[first.Change])
+		}
+		h.moments[e.Change], h.inCopies[e.On] = copied, copied
 	case e.Change != nil:
 		h.readChange(e)
 	case e.Call != nil && !inCopy && mayChange(*e.Call):

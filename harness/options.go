@@ -24,6 +24,8 @@ type Options struct {
 	// Settings name the model, its parameters, the compression policy and the
 	// check. System is added to the harness's own prompt; Tools is filled in.
 	Settings recordings.Settings
+	// KeepSettings leaves those that the branch has in force, for a rerun, which asks no model.
+	KeepSettings bool
 	// UserInstructions are files for all projects. The first that exists comes before the project's.
 	UserInstructions []string
 	// Summariser names a model of the same server for summaries and for

@@ -104,13 +104,14 @@ func (r *rewinder) travel(ctx context.Context, reason recordings.Reason) error {
 		s.journal.warnLater("the rewind stopped: %s", strings.Join(stopped, "; "))
 	}
 	tip := s.journal.timeline.Tip
-	if err := c.rescan(ctx); err != nil {
+	present, left, err := s.savePresent(ctx)
+	if err != nil {
 		return fmt.Errorf("cannot save the present files, so none was touched: %w", err)
 	}
 	if r.branch == tip.On && s.journal.timeline.Tip != tip {
 		r.branch, r.after = "", tip.ID // this branch now ends with the present, and must keep it
 	}
-	plan, err := r.plan(c.latest)
+	plan, err := r.plan(present)
 	if err != nil {
 		return err
 	}
@@ -118,9 +119,9 @@ func (r *rewinder) travel(ctx context.Context, reason recordings.Reason) error {
 		return fmt.Errorf("%w, so no file was touched; rewind again for a new one", checkpoint.ErrStale)
 	}
 	if r.target.Scope == FilesOnly {
-		plan.To.Shell = c.latest.Shell
+		plan.To.Shell = present.Shell
 	}
-	restore := recordings.Restore{From: c.latest, To: plan.To, Branch: s.journal.timeline.Branch, Exact: r.target.Exact}
+	restore := recordings.Restore{From: present, To: plan.To, Branch: left, Exact: r.target.Exact}
 	if err := r.move(reason); err != nil {
 		return err
 	}
@@ -158,6 +159,7 @@ func (r *rewinder) move(reason recordings.Reason) error {
 	if r.branch != "" && (apart || mayBeAtWork(rec, r.branch)) {
 		r.branch, r.after = "", rec.Tip(r.branch).ID
 	}
+	withoutFiles := r.branch != "" && r.state == nil
 	if r.branch == "" {
 		branch, err := j.branch(cmp.Or(r.after, j.timeline.Tip.ID), reason)
 		if err != nil {
@@ -166,7 +168,7 @@ func (r *rewinder) move(reason recordings.Reason) error {
 		r.branch = branch.On
 	}
 	if !apart {
-		if _, err := j.attach(recordings.Event{Author: recordings.Human, Head: &recordings.Head{Branch: r.branch}}); err != nil {
+		if _, err := j.attach(recordings.Event{Author: recordings.Human, Head: &recordings.Head{Branch: r.branch, Apart: withoutFiles}}); err != nil {
 			return err
 		}
 	}

@@ -95,7 +95,7 @@ func (c *settings) whole() *recordings.Settings {
 
 // log puts the wanted settings in force, if they are not.
 func (c *settings) log() error {
-	if c.logged != nil && c.logged == c.journal.timeline.Settings {
+	if c.journal.timeline.Settings != nil && (c.options.KeepSettings || c.logged == c.journal.timeline.Settings) {
 		return nil
 	}
 	wanted, _ := json.Marshal(c.whole())

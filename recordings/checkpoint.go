@@ -16,6 +16,8 @@ type Checkpoint struct {
 	More  int          `json:"more,omitempty"` // changes past that limit
 	// Revert is set on a change that a person made in reviewing the session's work.
 	Revert *Revert `json:"revert,omitempty"`
+	// Repeats is set on a change that a rebase made again, and names the first one's event.
+	Repeats ID `json:"repeats,omitempty"`
 }
 
 // Revert says which part of the session's work a person took back.

@@ -163,6 +163,8 @@ type Branch struct {
 // Head makes a branch the current one.
 type Head struct {
 	Branch string `json:"branch"`
+	// Apart says that the workspace was not given the branch's files.
+	Apart bool `json:"apart,omitempty"`
 }
 
 // Message is text for the model: the user's words if the author is [Human],

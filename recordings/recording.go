@@ -81,6 +81,21 @@ func (r *Recording) Empty() bool {
 // Head returns the current branch.
 func (r *Recording) Head() string { return r.head }
 
+// InWorkspace returns the branch that the workspace's files belong to. That is
+// the current one, unless it was made so apart and nothing has happened on it since.
+func (r *Recording) InWorkspace() string {
+	head, present := firstBranch, firstBranch
+	for _, e := range r.Events {
+		if e.Head != nil && r.tips[e.Head.Branch] != nil {
+			head = e.Head.Branch
+		}
+		if e.Head != nil && !e.Head.Apart || e.On == head && (e.Step != nil || e.Change != nil) {
+			present = head
+		}
+	}
+	return present
+}
+
 // Branches returns every branch, oldest first.
 func (r *Recording) Branches() []string { return slices.Clone(r.branches) }
 

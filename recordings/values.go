@@ -12,6 +12,7 @@ const (
 	ForRetry   Reason = "retry"
 	ForPick    Reason = "pick"
 	ForRepair  Reason = "repair"
+	ForRebase  Reason = "rebase"
 	ForAttempt Reason = "attempt"
 	ForImport  Reason = "import"
 

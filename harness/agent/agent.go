@@ -63,6 +63,9 @@ func (b *builder) settleIn(ctx context.Context, rec *recordings.Recording) error
 		b.options.Settings.System += fmt.Sprintf("\nThe workspace has moved from %s to %s. Use only the new path.\n", origin.Workspace, b.Workspace)
 	}
 	if !moved && !imported {
+		if files := rec.InWorkspace(); files != rec.Head() {
+			b.warn(fmt.Sprintf("the workspace still has the files of branch %s; for this branch's, first run: retake rewind %s --branch %s", files, rec.ID, rec.Head()))
+		}
 		return nil
 	}
 	state := rec.Timeline("").LastKnown()

@@ -106,7 +106,7 @@ func (l *Lab) rerun(ctx context.Context, r recorded, from *recordings.Checkpoint
 		}
 	}
 	o := harness.Options{
-		Branch: branch, Mode: harness.ModeAuto, Unattended: true, TrustImport: true,
+		Branch: branch, Mode: harness.ModeAuto, Unattended: true, TrustImport: true, KeepSettings: true,
 		Shell: l.Options.Shell, Secrets: l.Options.Secrets, Deny: l.Options.Deny,
 	}
 	if o.Shell.Env, err = scratch.withIdentity(o.Shell.Env, r.Timeline); err != nil {
