@@ -70,6 +70,7 @@ func (a announced) Complete(ctx context.Context, req Request, watch func(Delta))
 	_, adapts := errors.AsType[*llm.AdaptError](err)
 	if err != nil && !adapts && ctx.Err() == nil {
 		_ = a.journal.notify(recordings.LevelWarning, "the summariser failed, so digests stand in: %v", err) // a failing log shows at the next event
+		_ = a.journal.logWaste(err)
 	}
 	return reply, err
 }

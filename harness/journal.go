@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"retake/internal/llm"
 	"retake/internal/secrets/redact"
 	"retake/recordings"
 )
@@ -124,6 +125,16 @@ func (s *Session) Learn(e *recordings.Event) {
 // notify tells the person, and not the model.
 func (j *journal) notify(level recordings.Level, format string, args ...any) error {
 	return j.record(recordings.Event{Notice: &recordings.Notice{Level: level, Text: fmt.Sprintf(format, args...)}})
+}
+
+// logWaste counts what a failed request cost, if anything.
+func (j *journal) logWaste(failure error) error {
+	usage := llm.Wasted(failure)
+	if usage == nil {
+		return nil
+	}
+	text := fmt.Sprintf("the dropped replies cost $%.4g", *usage.Cost)
+	return j.record(recordings.Event{Notice: &recordings.Notice{Level: recordings.LevelInfo, Text: text, Usage: usage}})
 }
 
 // warnLater keeps a warning for the next turn, so that merely opening a session changes nothing.

@@ -163,7 +163,7 @@ func (l *loop) answered() bool {
 		}
 	}
 	last := l.journal.timeline.Last()
-	return last.N > 0 && len(last.Actions) == 0
+	return last.N > 0 && len(last.Actions) == 0 && last.Reply.Finish != recordings.FinishPaused
 }
 
 func (l *loop) withinLimits(steps int) error {

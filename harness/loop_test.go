@@ -207,7 +207,7 @@ func TestARequestThatNeverFitsFailsSoon(t *testing.T) {
 	r := auto(t, llmtest.TooLong(100).Forever())
 	r.ok(r.Send("go"))
 	r.ends(recordings.Errored)
-	if len(r.server.Requests()) > 8 {
+	if len(r.server.Requests()) != 1 {
 		t.Errorf("%d requests", len(r.server.Requests()))
 	}
 }

@@ -38,10 +38,15 @@ func (p *proposer) propose(ctx context.Context) (*recordings.Reply, error) {
 		return nil, err
 	}
 	reply, err := p.sender(ctx).Send(ctx, &request)
+	if err := p.journal.logWaste(err); err != nil {
+		return nil, err
+	}
 	if ctx.Err() != nil {
-		// Half a reply is no step, but the person should still see it.
+		// Half a reply is no step, but the person should still see it, and pays for it.
 		if reply != nil && reply.Thought+reply.Text != "" {
-			return nil, errors.Join(ctx.Err(), p.journal.notify(recordings.LevelInfo, "interrupted while writing: %s", strings.TrimSpace(reply.Thought+"\n"+reply.Text)))
+			half := &recordings.Notice{Level: recordings.LevelInfo, Usage: reply.Usage}
+			half.Text = "interrupted while writing: " + strings.TrimSpace(reply.Thought+"\n"+reply.Text)
+			return nil, errors.Join(ctx.Err(), p.journal.record(recordings.Event{Notice: half}))
 		}
 		return nil, ctx.Err()
 	}

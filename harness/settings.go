@@ -157,8 +157,17 @@ func (v UseModel) do(_ context.Context, s *Session, _ *Result) error {
 		wanted.Reminder, wanted.Compress, wanted.Check = was.Reminder, was.Compress, was.Check
 		s.settings.setModel(model)
 		s.proposer.scale, s.proposer.probed = 1, false
-		return s.settings.use(wanted)
+		return errors.Join(s.settings.use(wanted), s.settings.caution(v.Name))
 	})
+}
+
+// caution passes on what the source of models has to say of one, such as that it is unknown.
+func (c *settings) caution(model string) error {
+	source, can := c.options.Models.(interface{ Caveat(model string) string })
+	if !can || source.Caveat(model) == "" {
+		return nil
+	}
+	return c.journal.notify(recordings.LevelWarning, "%s", source.Caveat(model))
 }
 
 // SetEffort changes how hard the model reasons, from the next step on. With no

@@ -47,6 +47,7 @@ const (
 const (
 	FinishLength      = "length" // [Reply.Finish]
 	FinishInterrupted = "interrupted"
+	FinishPaused      = "pause_turn" // the model has more to do, though it made no call
 
 	ApprovalGate = "approval" // [Gate.Name]
 	RepairGate   = "repair"

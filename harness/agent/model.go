@@ -52,11 +52,20 @@ func (b *builder) checkModels() error {
 			return settingsError{err}
 		}
 	}
-	notice, toldAll := endpoint.Unknown(c.Model), c.ContextWindow > 0 && c.Price != nil
-	if notice != "" && !toldAll {
-		b.warn(notice)
+	if caveat := b.Caveat(c.Model); caveat != "" {
+		b.warn(caveat)
 	}
 	return nil
+}
+
+// Caveat returns a notice if neither the catalogue nor the settings know a hosted model, or "".
+func (s Setup) Caveat(model string) string {
+	endpoint, _, err := s.Endpoint(model)
+	toldAll := s.Settings.ContextWindow > 0 && s.Settings.Price != nil
+	if err != nil || toldAll || strings.HasPrefix(model, ReplayPrefix) {
+		return ""
+	}
+	return endpoint.Unknown(model)
 }
 
 func (s Setup) replay(session string) (harness.Model, error) {

@@ -6,7 +6,9 @@
 //	setup, err := agent.Load(".")
 //	setup.Settings.Sandbox = true
 //	a, err := setup.Start(ctx)
-//	outcome, err := a.Run(ctx, "fix the failing test")
+//	defer a.Close()
+//	err = a.Send("fix the failing test")
+//	outcome, err := a.Await(ctx)
 package agent
 
 import (

@@ -66,7 +66,8 @@ func NewClient(endpoint Endpoint) *Client {
 
 // Complete implements [Model]. It tries again after a failure that may pass.
 // If ctx ends first, it returns the thought and text so far with ctx's error.
-// Any other error is an [ErrNoPrice], an [*Error], an [*AdaptError] or a [*TooLongError].
+// Any other error is an [ErrNoPrice], an [*Error], an [*AdaptError] or a
+// [*TooLongError], and [Wasted] tells what it cost.
 func (c *Client) Complete(ctx context.Context, req Request, watch func(Delta)) (*recordings.Reply, error) {
 	if watch == nil {
 		watch = func(Delta) {}
@@ -102,11 +103,11 @@ func (c *Client) Complete(ctx context.Context, req Request, watch func(Delta)) (
 
 		if long, ok := errors.AsType[*TooLongError](err); ok {
 			watch(Delta{Retry: "dropped a reply: " + long.Said})
-			return nil, long
+			return nil, spent.bill(long)
 		}
 		failure := c.describe(err, req.Settings.Model)
 		if cure := curable(failure, req.Settings, sent.body); cure != nil {
-			return nil, cure
+			return nil, spent.bill(cure)
 		}
 		if errors.Is(err, errStalled) {
 			stalls++
@@ -115,7 +116,7 @@ func (c *Client) Complete(ctx context.Context, req Request, watch func(Delta)) (
 			failure.Advice, failure.passing = fmt.Sprintf("It asks for a wait of %s; resume after that", failure.wait.Round(time.Second)), false
 		}
 		if !failure.passing || try == tries || stalls == maxStalls {
-			return nil, failure
+			return nil, spent.bill(failure)
 		}
 		c.pause(ctx, failure, try, tries, watch)
 	}

@@ -35,6 +35,8 @@ func (d *draft) verdict() error {
 		if !d.hasCalls() {
 			return &Error{Cause: "the provider lost the model's call", Advice: "Try --text-calls, or another model", passing: true}
 		}
+	case recordings.FinishPaused:
+		d.finish = reason
 	case finishLength, "max_tokens", "max_output_tokens":
 		d.finish = finishLength
 	case "model_length", "model_context_window_exceeded":

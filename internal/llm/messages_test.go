@@ -166,7 +166,7 @@ func TestEveryStopReason(t *testing.T) {
 		"stop_sequence":                 `stop shell {"command":"ls"}`,
 		"tool_use":                      `tool_calls shell {"command":"ls"}`,
 		"max_tokens":                    "length shell {} broken cut",
-		"pause_turn":                    "again",
+		"pause_turn":                    `pause_turn shell {"command":"ls"}`,
 		"schema_enforcement_failed":     "again",
 		"refusal":                       "content filter stopped the reply",
 		"model_context_window_exceeded": "too long",

@@ -30,11 +30,12 @@ type Sender struct {
 
 // Send returns the model's reply. It leaves req as it was last sent.
 func (s Sender) Send(ctx context.Context, req *Request) (*recordings.Reply, error) {
+	var spent tab
 	for adapted, shrunk := 0, 0; ; {
 		reply, err := s.Model.Complete(ctx, *req, s.Watch)
 		adapt, mustAdapt := errors.AsType[*AdaptError](err)
 		tooLong, mustShrink := errors.AsType[*TooLongError](err)
-		next := *req
+		next, dropped := *req, tabOf(err)
 		switch {
 		case mustAdapt && adapted < mostAdaptations:
 			adapted++
@@ -44,15 +45,31 @@ func (s Sender) Send(ctx context.Context, req *Request) (*recordings.Reply, erro
 			}
 		case mustShrink && s.Shrink != nil && shrunk < mostShrinks:
 			shrunk++
-			next, err = s.Shrink(tooLong)
-		default:
+			next, err = s.shrink(*req, tooLong)
+		case reply != nil && reply.Usage != nil:
+			spent.add(reply.Usage)
 			return reply, err
+		case err != nil:
+			return reply, spent.bill(err)
+		default:
+			return reply, nil
 		}
+		spent += dropped
 		if err != nil {
-			return nil, err
+			return nil, spent.bill(err)
 		}
 		*req = next
 	}
+}
+
+// shrink gives up on a request that comes back as it was.
+func (s Sender) shrink(req Request, refusal *TooLongError) (Request, error) {
+	refused := new(Encoder).encode(req).hash
+	next, err := s.Shrink(refusal)
+	if err == nil && new(Encoder).encode(next).hash == refused {
+		err = refusal
+	}
+	return next, err
 }
 
 // Ask puts one question to a model, outside any conversation and without

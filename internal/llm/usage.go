@@ -1,6 +1,10 @@
 package llm
 
-import "retake/recordings"
+import (
+	"errors"
+
+	"retake/recordings"
+)
 
 // wireUsage has the counts under each name that servers give them.
 type wireUsage struct {
@@ -82,4 +86,33 @@ func (t *tab) add(usage *recordings.Usage) {
 	if !usage.Estimated {
 		*t = tab(*usage.Cost)
 	}
+}
+
+// A billed error is that of a request which cost something all the same.
+type billed struct {
+	error
+	tab tab
+}
+
+func (b billed) Unwrap() error { return b.error }
+
+// bill puts the tries' cost on the error that ends them.
+func (t tab) bill(err error) error {
+	if t == 0 {
+		return err
+	}
+	return billed{err, t + tabOf(err)}
+}
+
+func tabOf(err error) tab {
+	b, _ := errors.AsType[billed](err)
+	return b.tab
+}
+
+// Wasted returns what a failed request's dropped replies cost, or nil.
+func Wasted(err error) *recordings.Usage {
+	if tabOf(err) == 0 {
+		return nil
+	}
+	return &recordings.Usage{Cost: new(float64(tabOf(err)))}
 }
