@@ -17,7 +17,7 @@ func FuzzBody(f *testing.F) {
 			}
 			for i, item := range body.Items {
 				for _, m := range body.Read(item) {
-					body.Items[i] = body.WithResult(item, m.CallID, "new")
+					body.Items[i] = body.WithResult(item, m.CallID, Substitute{Text: "new"})
 				}
 			}
 			body.SetModel("other")
