@@ -104,7 +104,7 @@ func TurnItems(wire Wire, reply *recordings.Reply, results []recordings.Result) 
 		}
 		for _, r := range results {
 			kind := itemCall
-			if slices.ContainsFunc(reply.Calls, func(c recordings.Call) bool { return c.ID == r.Call && isCustom(c) }) {
+			if slices.ContainsFunc(reply.Calls, func(c recordings.Call) bool { return c.ID == r.Call && formOf(c).Custom }) {
 				kind = itemCustomCall
 			}
 			add(record{"type": kind + "_output", "call_id": r.Call, "output": r.Sent})

@@ -31,7 +31,7 @@ type draftCall struct {
 	args     []byte
 	extra    json.RawMessage
 	cut      bool // however whole it looks
-	custom   bool // its tool takes plain text
+	form     callForm
 	// echoes is the finished call whose id and name this one came with. Only
 	// its arguments can tell whether it is a second call or a repeat.
 	echoes *draftCall

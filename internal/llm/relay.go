@@ -9,8 +9,11 @@ import (
 	"retake/recordings"
 )
 
-// customCall marks a call of a Responses tool that takes plain text, which is its argument input.
-var customCall = json.RawMessage(`{"custom":true}`)
+// A callForm is what the Responses API says of another client's call, beyond its name and arguments.
+type callForm struct {
+	Custom    bool   `json:"custom,omitempty"` // its tool takes plain text, which is its argument input
+	Namespace string `json:"namespace,omitempty"`
+}
 
 // ReadReply reads a reply that is meant for another client, streamed or not. Its
 // calls keep the server's ids, and it may have ended for any reason. Sent is the
@@ -24,8 +27,8 @@ func ReadReply(wire Wire, body io.Reader, sent int, watch func(Delta)) (*recordi
 	reply.Usage = account(d.usage, sent, d.size)
 	for i, call := range slices.DeleteFunc(d.calls, (*draftCall).repeat) {
 		reply.Calls[i].ID = cmp.Or(call.id, reply.Calls[i].ID)
-		if call.custom {
-			reply.Calls[i].Opaque = customCall
+		if call.form != (callForm{}) {
+			reply.Calls[i].Opaque = marshal(call.form)
 		}
 	}
 	return reply, nil
@@ -40,4 +43,7 @@ func apiOf(wire Wire) string {
 	return ""
 }
 
-func isCustom(call recordings.Call) bool { return string(call.Opaque) == string(customCall) }
+func formOf(call recordings.Call) (form callForm) {
+	_ = json.Unmarshal(call.Opaque, &form) // most have none
+	return form
+}

@@ -29,6 +29,7 @@ type response struct {
 type outputItem struct {
 	Type      string `json:"type"`
 	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
 	CallID    string `json:"call_id"`
 	Input     string `json:"input"`
 	Arguments loose  `json:"arguments"`
@@ -136,10 +137,11 @@ func (d *draft) takeItems() error {
 			text, d.opaque.Phase = paragraphs(text, said), item.Phase
 			at.Phase, at.Paragraphs = item.Phase, 1+strings.Count(said, paragraphBreak)
 		case item.Type == itemCall:
-			d.calls = append(d.calls, &draftCall{id: item.CallID, name: item.Name, args: []byte(item.Arguments)})
+			d.calls = append(d.calls, &draftCall{id: item.CallID, name: item.Name, args: []byte(item.Arguments), form: callForm{Namespace: item.Namespace}})
 		case item.Type == itemCustomCall:
 			at.Type = itemCall
-			d.calls = append(d.calls, &draftCall{id: item.CallID, name: item.Name, args: marshal(record{"input": item.Input}), custom: true})
+			form := callForm{Custom: true, Namespace: item.Namespace}
+			d.calls = append(d.calls, &draftCall{id: item.CallID, name: item.Name, args: marshal(record{"input": item.Input}), form: form})
 		default:
 			continue
 		}

@@ -19,6 +19,22 @@ type inputItem struct {
 	Input   string           `json:"input"` // of a custom tool
 	Content parts[inputPart] `json:"content"`
 	Output  parts[inputPart] `json:"output"`
+	Tools   []listedTool     `json:"tools"` // Codex lists its own in an item
+}
+
+// A listedTool is a tool, or a namespace of them.
+type listedTool struct {
+	recordings.Tool
+	Tools []listedTool `json:"tools"`
+}
+
+func (r *Request) addTools(tools []listedTool) {
+	for _, tool := range tools {
+		r.addTools(tool.Tools)
+		if tool.Name != "" && tool.Tools == nil { // the server's own have no name
+			r.Settings.Tools = append(r.Settings.Tools, tool.Tool)
+		}
+	}
 }
 
 type inputPart struct {
@@ -32,7 +48,7 @@ func (responsesWire) ReadRequest(body []byte) (Request, bool, error) {
 		Instructions string                   `json:"instructions"`
 		MaxTokens    int                      `json:"max_output_tokens"`
 		Reasoning    openai.ResponseReasoning `json:"reasoning"`
-		Tools        []recordings.Tool        `json:"tools"`
+		Tools        []listedTool             `json:"tools"`
 		Input        parts[inputItem]         `json:"input"`
 	}
 	if err := readBody(body, &sent); err != nil {
@@ -40,12 +56,11 @@ func (responsesWire) ReadRequest(body []byte) (Request, bool, error) {
 	}
 	req := sent.request(Responses, sent.MaxTokens, sent.Reasoning.Effort)
 	req.Settings.System = sent.Instructions
-	for _, tool := range sent.Tools {
-		if tool.Name != "" { // the server's own have none
-			req.Settings.Tools = append(req.Settings.Tools, tool)
-		}
-	}
+	req.addTools(sent.Tools)
 	for _, item := range sent.Input {
+		if item.Type == "additional_tools" {
+			req.addTools(item.Tools)
+		}
 		if m := item.message(); m != nil {
 			req.join(m)
 		}
@@ -115,7 +130,11 @@ func (a Answer) outputItems() []record {
 		case itemCall:
 			call := a.Calls[p.n]
 			item = record{"type": p.Type, "id": "fc_" + call.ID, "status": "completed", "call_id": call.ID, "name": call.Tool, "arguments": string(call.Args)}
-			if isCustom(call) {
+			form := formOf(call)
+			if form.Namespace != "" {
+				item["namespace"] = form.Namespace
+			}
+			if form.Custom {
 				item["type"], item["id"], item["input"] = itemCustomCall, "ctc_"+call.ID, call.Arg("input")
 				delete(item, "arguments")
 			}

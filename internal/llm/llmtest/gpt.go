@@ -44,7 +44,7 @@ var (
 		llm.Chat: strings.Fields(gptShared + `messages max_tokens max_completion_tokens reasoning_effort verbosity response_format
 			seed stop n logprobs logit_bias frequency_penalty presence_penalty`),
 		llm.Responses: strings.Fields(gptShared + `input instructions include max_output_tokens max_tool_calls reasoning text truncation
-			previous_response_id context_management`),
+			previous_response_id context_management client_metadata`),
 	}
 )
 

@@ -31,7 +31,10 @@ type Reply struct {
 	body   string
 }
 
-type call struct{ tool, args string }
+type call struct {
+	tool, args string
+	form       json.RawMessage
+}
 
 type ending int
 
@@ -98,7 +101,14 @@ func (r Reply) Call(tool string, args any) Reply {
 	if !ok {
 		text = toJSON(args)
 	}
-	r.calls = append(slices.Clip(r.calls), call{tool, text})
+	r.calls = append(slices.Clip(r.calls), call{tool: tool, args: text})
+	return r
+}
+
+// Custom makes the last call one of a Responses tool that takes plain text, its argument input.
+func (r Reply) Custom() Reply {
+	r.calls = slices.Clone(r.calls)
+	r.calls[len(r.calls)-1].form = json.RawMessage(`{"custom":true}`)
 	return r
 }
 
@@ -144,7 +154,7 @@ func (r Reply) answer(req Request, read llm.Request) llm.Answer {
 	reply := &recordings.Reply{Thought: r.thought, Text: r.text, Finish: r.finish, Model: read.Settings.Model}
 	size := len(r.thought) + len(r.text)
 	for i, c := range r.calls {
-		reply.Calls = append(reply.Calls, recordings.Call{ID: fmt.Sprintf("call_%d_%d", req.N, i), Tool: c.tool, Args: json.RawMessage(c.args)})
+		reply.Calls = append(reply.Calls, recordings.Call{ID: fmt.Sprintf("call_%d_%d", req.N, i), Tool: c.tool, Args: json.RawMessage(c.args), Opaque: c.form})
 		size += len(c.args)
 	}
 	usage := recordings.Usage{Input: llm.Tokens(len(req.Body)), Output: llm.Tokens(size)}
