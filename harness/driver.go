@@ -123,6 +123,9 @@ type Observation struct {
 	Results  []recordings.Result // any that answer no call of the last step are ignored
 	Messages []recordings.Event
 	Held     bool // the request has not left, so it can be stopped and changed
+	// Summary is the agent's own, which now stands for all but the last Kept steps.
+	Summary *recordings.Summary
+	Kept    int
 	// Plain names the calls whose results may be shortened: they are only text, and have not left.
 	Plain []string
 	// Repeated is the recorded step that the last one repeats. What was edited or cut there is so again.
@@ -156,7 +159,7 @@ func (d *Driver) Observe(ctx context.Context, o Observation) (c Corrections, err
 		}
 		c.Shortened = shortened
 		s.status.doing(Thinking)
-		err = errors.Join(err, d.use(o.Settings))
+		err = errors.Join(err, d.compacted(o), d.use(o.Settings))
 		for _, message := range o.Messages {
 			err = errors.Join(err, s.journal.record(message))
 		}
@@ -207,6 +210,17 @@ func (d *Driver) close(results []recordings.Result, unreported recordings.State)
 		}
 	}
 	return errors.Join(err, d.session.snapshots.checkpoint(step))
+}
+
+func (d *Driver) compacted(o Observation) error {
+	j := d.session.journal
+	through := j.timeline.Last().N - o.Kept
+	if o.Summary == nil || through < 1 {
+		return nil
+	}
+	summary := *o.Summary
+	summary.Through = through
+	return j.record(recordings.Event{Compaction: &recordings.Compaction{Reason: recordings.ForWindow, Summary: &summary}})
 }
 
 // use logs the agent's settings, if they have changed.

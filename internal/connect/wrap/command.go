@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -26,6 +25,7 @@ type Command struct {
 
 	Stdin, Stdout, Stderr *os.File
 
+	files  string  // the folder of those made for this run, if any
 	typist *typist // nil unless messages are typed again
 }
 
@@ -45,13 +45,10 @@ func (p *Proxy) Run(ctx context.Context, c Command) (status int, err error) {
 }
 
 func (p *Proxy) run(ctx context.Context, c Command) (status int, err error) {
-	at := p.Address
-	c.Env = slices.Concat(c.Env, []string{anthropicVariable + "=" + at.Anthropic(), openAIVariable + "=" + at.OpenAI(), olderVariable + "=" + at.OpenAI()})
-	c.Env = append(c.Env, withoutProxy(c.Env)...)
-	if p.Agent.Prepare != nil {
-		if err := p.Agent.Prepare(&c, at); err != nil {
-			return 0, err
-		}
+	c, err = p.prepared(c)
+	defer os.RemoveAll(c.files)
+	if err != nil {
+		return 0, err
 	}
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Env, cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Env, c.Dir, c.Stdin, c.Stdout, c.Stderr

@@ -27,7 +27,7 @@ type exchange struct {
 	// These are set by sort.
 	read   Reading
 	thread *thread
-	line   Line // within its thread, so never Sub
+	line   Line // within its thread
 }
 
 func (x *exchange) serve(ctx context.Context) {
@@ -53,14 +53,17 @@ func (x *exchange) sort(ctx context.Context) (err error) {
 		return err
 	}
 	x.thread, x.line, err = x.proxy.sort(ctx, x.request, x.read)
+	if x.line == Compaction {
+		err = errors.Join(err, x.compacting(ctx))
+	}
 	x.proxy.gap(err)
 	return nil
 }
 
 func (x *exchange) observe(ctx context.Context, held bool) (harness.Corrections, error) {
-	o := x.thread.observation(x.read)
-	known, _ := x.endpoint().Describe(o.Settings.Model)
-	o.Held, o.Settings.ContextWindow = held, known.Room()
+	known, _ := x.endpoint().Describe(x.read.Settings.Model)
+	o := x.thread.observation(x.read, known.Room())
+	o.Held = held
 	x.recall(&o)
 	return x.thread.driver.Observe(ctx, o)
 }
@@ -154,7 +157,7 @@ func (x *exchange) offer(r *Request, reply *recordings.Reply, began time.Time) h
 
 func (x *exchange) log(ctx context.Context, o harness.Offer) (*recordings.Reply, []recordings.Result, error) {
 	if x.line != Main {
-		x.thread.driver.Aside(string(x.line), o)
+		x.thread.aside(x.line, o)
 		return o.Reply, nil, nil
 	}
 	return x.thread.driver.Take(ctx, o)

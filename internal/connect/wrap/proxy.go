@@ -106,7 +106,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 	p.serving.Add(1)
 	defer p.serving.Done()
 	path, ours := strings.CutPrefix(in.URL.Path, "/"+p.secret+"/")
-	target := p.Upstreams.resolve(path, in.URL.RawQuery)
+	path = withVersion(path)
+	target := p.Upstreams.resolve(path, in)
 	if !ours || target == nil {
 		http.NotFound(w, in)
 		return

@@ -97,7 +97,7 @@ func NewReplay(p Past, workspace string, differ Differ) *Replay {
 func (r *Replay) serve(o *Options) {
 	r.matcher.agent = o.Agent
 	if r.Offline {
-		o.Source = nowhere{}
+		o.Source, o.Upstreams.given = nowhere{}, true
 	}
 }
 

@@ -77,7 +77,7 @@ func (x *exchange) replayAside() (answered bool) {
 		return false
 	}
 	x.out.streamed = x.read.Streamed
-	x.thread.driver.Aside(string(x.line), harness.Offer{Reply: reply, Path: x.request.Path, Body: x.read.Body})
+	x.thread.aside(x.line, harness.Offer{Reply: reply, Path: x.request.Path, Body: x.read.Body})
 	x.send(new(*reply))
 	return true
 }

@@ -1,6 +1,7 @@
 package wrap
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -9,7 +10,7 @@ import (
 	"retake/internal/llm"
 )
 
-// A sorter knows each conversation by the messages that open it.
+// A sorter knows each conversation by the agent's id for it, or else by the messages that open it.
 type sorter struct {
 	mu       sync.Mutex
 	threads  map[string]*thread
@@ -19,27 +20,31 @@ type sorter struct {
 // sort says which thread logs a request, and what it is for there. Even with an error, there is one.
 func (p *Proxy) sort(ctx context.Context, r *Request, read Reading) (*thread, Line, error) {
 	var line Line
-	if p.Agent.Line != nil {
-		line = p.Agent.Line(r)
+	var sub string
+	if p.Agent.Sort != nil {
+		line, sub = p.Agent.Sort(r)
 	}
 	s := &p.sorter
 	opening := p.Agent.opening(read.Messages)
-	name, tools := strings.Join(opening, "\x00"), len(read.Settings.Tools) > 0
+	name, tools := cmp.Or(sub, strings.Join(opening, "\x00")), len(read.Settings.Tools) > 0
 	s.mu.Lock()
 	known, hadTools := s.threads[name], s.hasTools
 	s.hasTools = hadTools || tools
 	s.mu.Unlock()
 
+	bare := len(read.Messages) == 0 || hadTools && !tools
 	switch {
-	case line == "" && (len(read.Messages) == 0 || hadTools && !tools):
-		return p.main, Side, nil
-	case line != "" && line != Sub:
+	case line != "" && sub == "":
 		return p.main, line, nil
-	case known != nil && (known != p.main || line != Sub):
-		return known, Main, nil
+	case line == "" && sub == "" && bare:
+		return p.main, Side, nil
+	case known != nil:
+		return known, cmp.Or(line, Main), nil
+	case line != "" && line != Main: // only a step starts a sub-agent
+		return p.main, Side, nil
 	}
 	t := p.main
-	driver, err := t.driver.Child(ctx, opening, line == Sub)
+	driver, err := t.driver.Child(ctx, opening, sub != "")
 	if driver != nil {
 		t = newThread(p, driver)
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"retake/harness"
+	"retake/internal/exchange/formats"
 	"retake/internal/llm"
 	"retake/recordings"
 )
@@ -17,8 +18,10 @@ type thread struct {
 	driver *harness.Driver
 
 	mu         sync.Mutex
-	turns      int      // the model's, in the last request
-	heard      []string // the messages after them, which a retry sends again
+	last       []*llm.Message      // of the last request for a step
+	turns      int                 // the model's, among them
+	settings   recordings.Settings // of that request
+	summary    *recordings.Summary // one that the agent has yet to use
 	amendments amendments
 }
 
@@ -27,47 +30,59 @@ func newThread(p *Proxy, driver *harness.Driver) *thread {
 }
 
 // observation returns what a request has that is new.
-func (t *thread) observation(read Reading) harness.Observation {
-	o, agent := harness.Observation{Settings: *read.Settings}, t.proxy.Agent
-	fresh, turns := read.Messages, 0
-	for i, m := range read.Messages {
-		if m.Role == llm.Assistant {
-			fresh, turns = read.Messages[i+1:], turns+1
-		}
-	}
+func (t *thread) observation(read Reading, window int) harness.Observation {
+	fresh, turns := afterLastTurn(read.Messages)
+	o := harness.Observation{Settings: *read.Settings, Results: resultsIn(fresh)}
+	o.Settings.ContextWindow = window
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	heard := t.heard
-	if turns != t.turns {
-		heard = nil
+	var heard []*llm.Message
+	switch {
+	case t.summary != nil && turns <= t.turns: // what it keeps of the old conversation comes again
+		heard, o.Summary, o.Kept = t.last, t.summary, turns
+		t.summary = nil
+	case turns == t.turns: // a retry
+		heard, _ = afterLastTurn(t.last)
 	}
-	t.turns, t.heard = turns, nil
-	for _, m := range fresh {
-		if m.Role == llm.Tool {
-			o.Results = append(o.Results, agent.result(m))
-			continue
+	t.turns, t.last, t.settings = turns, read.Messages, o.Settings
+	for _, m := range read.Messages {
+		if o.Summary != nil && m.Role == llm.Assistant && m.Content == o.Summary.Text {
+			o.Kept--
 		}
-		t.heard = append(t.heard, m.Content)
+	}
+	for _, m := range fresh {
+		again := slices.ContainsFunc(heard, func(old *llm.Message) bool { return old.Content == m.Content })
 		switch {
-		case slices.Contains(heard, m.Content), m.Content == "":
-		case agent.injected(m):
-			o.Messages = append(o.Messages, recordings.Event{Message: &recordings.Message{Text: m.Content, Source: "agent"}})
-		default:
+		case again, m.Role == llm.Tool, m.Content == "":
+		case !t.proxy.Agent.injected(m):
 			o.Messages = append(o.Messages, recordings.Event{Author: recordings.Human, Message: &recordings.Message{Text: m.Content}})
+		case o.Summary == nil: // or else it is the summary, in the agent's wrapping
+			o.Messages = append(o.Messages, recordings.Event{Message: &recordings.Message{Text: m.Content, Source: "agent"}})
 		}
 	}
 	return o
 }
 
-func (a Agent) result(m *llm.Message) recordings.Result {
-	result := recordings.Result{Call: m.CallID, State: recordings.Finished, Sent: m.Content}
-	if m.Failed {
-		result.State = recordings.Faulted
+// afterLastTurn returns the messages that the model has yet to answer, and how many turns it has had.
+func afterLastTurn(messages []*llm.Message) (fresh []*llm.Message, turns int) {
+	fresh = messages
+	for i, m := range messages {
+		if m.Role == llm.Assistant {
+			fresh, turns = messages[i+1:], turns+1
+		}
 	}
-	if a.Result != nil {
-		a.Result(&result)
+	return fresh, turns
+}
+
+func resultsIn(messages []*llm.Message) (results []recordings.Result) {
+	for _, m := range messages {
+		if m.Role == llm.Tool {
+			result := formats.ResultOf(m.Content, m.Failed)
+			result.Call = m.CallID
+			results = append(results, result)
+		}
 	}
-	return result
+	return results
 }
 
 func (t *thread) notify(level recordings.Level, format string, args ...any) {

@@ -175,8 +175,12 @@ func (r *rollout) charge(u codexUsage) bool {
 
 // resultOf also reads the JSON in which older releases wrap a command's output.
 func (r *rollout) resultOf(text string) recordings.Result {
-	if hasAnyPrefix(text, "Script completed\n", "Script failed\n", "Script terminated\n", "Script running with cell ID ") {
-		return r.scriptResult(text)
+	if isScriptResult(text) {
+		result := scriptResult(text)
+		if result.State == "" && result.ExitCode == nil {
+			r.remark("some exec scripts did not print their commands' exit status, so more calls may have failed than are counted")
+		}
+		return result
 	}
 	var wrapped struct {
 		Output   *string
@@ -187,7 +191,15 @@ func (r *rollout) resultOf(text string) recordings.Result {
 	if strings.HasPrefix(text, `{"output"`) && json.Unmarshal([]byte(text), &wrapped) == nil && wrapped.Output != nil {
 		return recordings.Result{Sent: *wrapped.Output, ExitCode: wrapped.Metadata.ExitCode}
 	}
-	return observed(text, hasAnyPrefix(text, "exec_command failed", "write_stdin failed"))
+	return observed(text, isCodexFault(text))
+}
+
+func isCodexFault(text string) bool {
+	return hasAnyPrefix(text, "exec_command failed", "write_stdin failed")
+}
+
+func isScriptResult(text string) bool {
+	return hasAnyPrefix(text, "Script completed\n", "Script failed\n", "Script terminated\n", "Script running with cell ID ")
 }
 
 // printedStatus finds an exit status where a script has printed a command's result as JSON.
@@ -195,7 +207,7 @@ var printedStatus = lazy.Regexp(`[{,]"exit_code":(-?\d+)|"wall_time_seconds": [\
 
 // scriptResult reads what came of one of exec's scripts. It completes even if
 // its commands fail, and Codex keeps only what it chose to print of them.
-func (r *rollout) scriptResult(text string) recordings.Result {
+func scriptResult(text string) recordings.Result {
 	result := recordings.Result{Sent: text}
 	for _, match := range printedStatus().FindAllStringSubmatch(text, -1) {
 		code, _ := strconv.Atoi(match[1] + match[2])
@@ -210,8 +222,6 @@ func (r *rollout) scriptResult(text string) recordings.Result {
 		result.State = recordings.Stopped
 	case strings.HasPrefix(text, "Script running"):
 		result.State = recordings.Running
-	case result.ExitCode == nil:
-		r.remark("some exec scripts did not print their commands' exit status, so more calls may have failed than are counted")
 	}
 	return result
 }
