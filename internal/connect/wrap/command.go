@@ -24,6 +24,8 @@ type Command struct {
 	Dir  string
 
 	Stdin, Stdout, Stderr *os.File
+	// Apart, for one with no terminal, ends what it has started when it ends.
+	Apart bool
 
 	files  string  // the folder of those made for this run, if any
 	typist *typist // nil unless messages are typed again
@@ -62,6 +64,7 @@ func (p *Proxy) run(ctx context.Context, c Command) (status int, err error) {
 	if c.OnTerminal() {
 		screen, err = startOnTerminal(cmd, c)
 	} else {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: c.Apart}
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -72,6 +75,9 @@ func (p *Proxy) run(ctx context.Context, c Command) (status int, err error) {
 	defer line.Dismiss()
 	go forward(signals, cmd.Process, screen == nil)
 	err = cmd.Wait()
+	if c.Apart {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // it may have left nothing
+	}
 	if cmd.ProcessState == nil {
 		return 0, errors.Join(err, screen.close(true))
 	}

@@ -49,7 +49,7 @@ func (t *typist) watch(screen io.Writer, keys *os.File) io.Writer {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.keys, t.drawn = keys, time.Now()
+	t.keys, t.drawn = keys, time.Now().Add(restless) // one that has drawn nothing is most likely still starting
 	return io.MultiWriter(screen, t)
 }
 

@@ -104,7 +104,7 @@ func (w Wrapped) attempt(ctx context.Context, s *Scratch, driver *harness.Driver
 		return err
 	}
 	defer w.Command.Stdin.Close()
-	w.Command.Stdout, w.Command.Stderr = said, said
+	w.Command.Stdout, w.Command.Stderr, w.Command.Apart = said, said, true
 	status, trouble, err := w.run(ctx, s, driver)
 	d, diverged := errors.AsType[*wrap.Divergence](err)
 	switch {
