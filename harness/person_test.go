@@ -351,8 +351,11 @@ func TestAVisitToAnEditorBecomesEditsAndWrites(t *testing.T) {
 	d.do(HandBack{})
 	d.rests()
 	steps := d.steps()
-	want := `human (Only looking.) edit {"path":"../f","old":"b\nc\nd\n","new":"b\nC\nd\n"} write {"path":"new","content":"fresh\n"}`
-	if len(steps) != 3 || steps[1] != want || !strings.HasPrefix(steps[2], `human shell {"command":"vim new"}`) {
+	want := []string{
+		`human (Only looking.) read {"path":"../f"}`,
+		`human edit {"path":"../f","old":"b\nc\nd\n","new":"b\nC\nd\n"} write {"path":"new","content":"fresh\n"}`,
+	}
+	if len(steps) != 4 || !slices.Equal(steps[1:3], want) || !strings.HasPrefix(steps[3], `human shell {"command":"vim new"}`) {
 		t.Fatalf("the steps are\n%s", strings.Join(steps, "\n"))
 	}
 	var typed []byte

@@ -20,8 +20,8 @@ type takeover struct {
 	terminal string
 
 	endPause  func() // nil while the recording is on
-	inEditor  string // the command, while its keys are left out of the steps
-	suspended string // an editor's command, after ctrl+z
+	visit     *visit // the one under way
+	suspended *visit // after ctrl+z
 	exited    bool
 }
 
@@ -45,7 +45,7 @@ func (t *takeover) run(ctx context.Context, prepare func() error) error {
 	t.person.change(func() { t.person.seat, demonstrating = nil, t.person.demonstrating })
 	// However the takeover ends, the log must come to agree with the workspace.
 	last := context.WithoutCancel(ctx)
-	err = errors.Join(t.leaveEditor(last), t.resume(last), unlessCancelled(err))
+	err = errors.Join(t.leaveVisit(last), t.resume(last), unlessCancelled(err))
 
 	var checked *recordings.Outcome
 	if err == nil && t.exited && demonstrating && t.settings.wanted.Check != "" {
@@ -116,10 +116,10 @@ func (t *takeover) handle(ctx context.Context, act pty.Act) error {
 		if err := t.snapshots.scan(ctx); err != nil {
 			return err
 		}
-		t.inEditor = t.editorOf(act.Command)
+		t.visit = t.visitOf(&act)
 	}
-	if t.inEditor != "" {
-		return t.visitEditor(ctx, act)
+	if t.visit != nil {
+		return t.passOn(ctx, act)
 	}
 	return t.logAct(ctx, t.callOf(act), act)
 }
@@ -208,7 +208,7 @@ func (t *takeover) pause(ctx context.Context) error {
 	if t.paused() {
 		return nil
 	}
-	err := t.leaveEditor(ctx)
+	err := t.leaveVisit(ctx)
 	t.endPause = t.seat.Conceal()
 	t.showPause()
 	return err

@@ -10,12 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"retake/pty"
 	"retake/recordings"
 	"retake/tools"
 )
@@ -29,81 +27,55 @@ const (
 
 // isEditor reports whether a command does nothing but open an editor.
 func isEditor(command string) bool {
-	editors := []string{"vi", "vim", "nvim", "nano", "pico", "emacs", "micro", "hx", "kak", "joe", "mg", "$EDITOR", "$VISUAL"}
+	editors := []string{"vi", "vim", "view", "nvim", "nano", "pico", "emacs", "micro", "hx", "kak", "joe", "mg", "$EDITOR", "$VISUAL"}
 	program := strings.Trim(strings.Fields(command)[0], `"`)
 	return slices.Contains(editors, filepath.Base(program)) && !strings.ContainsAny(command, ";&|<>`(\n")
 }
 
-// editorOf returns the command of the editor that a command opens or goes back to, or "".
-func (t *takeover) editorOf(command string) (editor string) {
-	switch {
-	case t.snapshots.workspace == nil:
-	case isEditor(command):
-		editor = command
-	case command == "fg":
-		editor, t.suspended = t.suspended, ""
-	}
-	return editor
-}
-
-// visitEditor passes on an act in an editor, and logs the edits when that ends.
-// The keys are in the terminal's recording, and in no step.
-func (t *takeover) visitEditor(ctx context.Context, act pty.Act) error {
-	done, err := t.carryOut(ctx, act, io.Discard)
-	if err != nil || done.State != recordings.Finished {
-		return err
-	}
-	if *done.ExitCode == 128+int(syscall.SIGTSTP) {
-		t.suspended = t.inEditor
-	}
-	t.inEditor = ""
-	return t.logEdits(context.WithoutCancel(ctx))
-}
-
-// leaveEditor accounts for an editor that is still open: what it has saved, and
-// then the command, so that whoever comes next knows what is running.
-func (t *takeover) leaveEditor(ctx context.Context) error {
-	command := t.inEditor
-	if command == "" {
-		return nil
-	}
-	t.inEditor = ""
-	if err := t.logEdits(ctx); err != nil {
-		return err
-	}
-	return t.logStep([]recordings.Call{t.callOf(pty.Act{Command: command})}, func(_ int, out io.Writer) tools.Result {
-		report, _ := t.taken.Wait(ctx, 0, false, out)
-		return tools.Observed(report)
-	})
-}
-
 // logEdits logs the changes since the last checkpoint as a step of edit and
-// write calls. Changes that those cannot make are logged as made outside any step.
-func (t *takeover) logEdits(ctx context.Context) error {
+// write calls, after one that reads those files. Changes that those cannot make
+// are logged as made outside any step.
+func (t *takeover) logEdits(ctx context.Context) (changed bool, _ error) {
 	err := t.snapshots.settle()
 	if err != nil || t.snapshots.workspace == nil {
-		return err
+		return false, err
 	}
 	before := t.snapshots.latest
 	now, err := t.snapshots.workspace.Take(ctx, before)
 	if err != nil || before == nil || len(now.Files) > mostEditedFiles {
-		return t.snapshots.scan(ctx)
+		return true, t.snapshots.scan(ctx)
 	}
-	var all rehearsal
+	var reads, edits rehearsal
 	for _, file := range now.Files {
 		if isEditorsOwn(file.Path) {
 			continue
 		}
-		r, ok := t.rehearse(ctx, file.Path, before, now)
+		read, edit, ok := t.rehearse(ctx, file.Path, before, now)
 		if !ok {
-			return t.snapshots.scan(ctx)
+			return true, t.snapshots.scan(ctx)
 		}
-		all.calls, all.results = append(all.calls, r.calls...), append(all.results, r.results...)
+		reads, edits = append(reads, read...), append(edits, edit...)
 	}
-	if len(all.calls) == 0 {
+	if !t.justRead(reads) {
+		thought := t.status.takeThought() // it explains the edit
+		err = t.logRehearsal(reads)
+		t.status.set(func(status *Status) { status.Person.Thought = thought })
+	}
+	if err != nil {
+		return true, err
+	}
+	return len(edits) > 0, t.logRehearsal(edits)
+}
+
+func (t *takeover) logRehearsal(r rehearsal) error {
+	var calls []recordings.Call
+	for _, rehearsed := range r {
+		calls = append(calls, rehearsed.call)
+	}
+	if len(calls) == 0 {
 		return nil
 	}
-	return t.logStep(all.calls, func(i int, _ io.Writer) tools.Result { return all.results[i] })
+	return t.logStep(calls, func(i int, _ io.Writer) tools.Result { return t.journal.keepShown(r[i].result) })
 }
 
 // isEditorsOwn reports whether a file is an editor's swap or backup file.
@@ -113,26 +85,29 @@ func isEditorsOwn(path string) bool {
 		strings.HasPrefix(name, ".") && strings.HasPrefix(filepath.Ext(name), ".sw")
 }
 
-// A rehearsal is calls, and what the real tools made of them in a scratch folder.
-type rehearsal struct {
-	calls   []recordings.Call
-	results []tools.Result
+// A rehearsal is calls, and what the real tools made of them outside any step.
+type rehearsal []rehearsed
+
+type rehearsed struct {
+	call   recordings.Call
+	result tools.Result
 }
 
-// rehearse finds calls that are seen to take a file from one checkpoint to the next.
-func (t *takeover) rehearse(ctx context.Context, path string, from, to *recordings.Checkpoint) (_ rehearsal, ok bool) {
+// rehearse finds calls that are seen, in a scratch folder, to take a file from
+// one checkpoint to the next, and the reads that show a model those places.
+func (t *takeover) rehearse(ctx context.Context, path string, from, to *recordings.Checkpoint) (reads, edits rehearsal, ok bool) {
 	before, err := t.snapshots.store.ReadFile(from, path)
 	existed := err == nil
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return rehearsal{}, false
+		return nil, nil, false
 	}
 	after, err := t.snapshots.store.ReadFile(to, path)
 	if err != nil || len(after) > largestEdited || !utf8.Valid(after) {
-		return rehearsal{}, false
+		return nil, nil, false
 	}
 	scratch, err := os.MkdirTemp("", "retake-edit-")
 	if err != nil {
-		return rehearsal{}, false
+		return nil, nil, false
 	}
 	defer os.RemoveAll(scratch)
 
@@ -142,7 +117,14 @@ func (t *takeover) rehearse(ctx context.Context, path string, from, to *recordin
 	named, err := filepath.Rel(dir, file)
 	files := tools.Files{Root: scratch + t.toolbox.files.Root, Dir: func() string { return scratch + dir }}
 	if errors.Join(err, os.MkdirAll(scratch+dir, 0o700), os.MkdirAll(filepath.Dir(scratch+file), 0o700)) != nil {
-		return rehearsal{}, false
+		return nil, nil, false
+	}
+	if existed && os.WriteFile(scratch+file, before, 0o600) == nil {
+		var places []string
+		for _, call := range editCalls(named, string(before), string(after), 1) {
+			places = append(places, longestLine(call.Arg("old")))
+		}
+		reads, _ = readsOf(ctx, files, named, places) // the edit needs no read to work
 	}
 	try := func(tool tools.Tool, calls []recordings.Call) (r rehearsal, ok bool) {
 		if existed && os.WriteFile(scratch+file, before, 0o600) != nil {
@@ -153,7 +135,7 @@ func (t *takeover) rehearse(ctx context.Context, path string, from, to *recordin
 			if err != nil {
 				return r, false
 			}
-			r.calls, r.results = append(r.calls, call), append(r.results, done)
+			r = append(r, rehearsed{call, done})
 		}
 		made, err := os.ReadFile(scratch + file)
 		return r, err == nil && bytes.Equal(made, after)
@@ -162,14 +144,15 @@ func (t *takeover) rehearse(ctx context.Context, path string, from, to *recordin
 		calls := editCalls(named, string(before), string(after), margin)
 		if len(before) > 0 && len(calls) > 0 && len(calls) <= mostEditsToFile {
 			if r, ok := try(tools.Edit(files), calls); ok {
-				return r, true
+				return reads, r, true
 			}
 		}
 	}
-	return try(tools.Write(files), []recordings.Call{recordings.NewCall("write", struct {
+	edits, ok = try(tools.Write(files), []recordings.Call{recordings.NewCall("write", struct {
 		Path    string `json:"path"`
 		Content string `json:"content"`
 	}{named, string(after)})})
+	return reads, edits, ok
 }
 
 // editCalls returns one call for each changed place, with margin lines around it.

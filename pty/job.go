@@ -32,6 +32,7 @@ const (
 // An order is something for bash to run.
 type order struct {
 	script   string
+	instead  string // if set, runs unseen in the place of the script
 	preamble string // runs first, unseen
 	loan     string // runs before that, and is undone at the end
 	runner   string // the line that runs the script file; sourceScript unless set
@@ -79,8 +80,13 @@ func (p *process) directory() string {
 
 // begin hands an order to an idle shell.
 func (p *process) begin(o order) (*job, error) {
-	if err := overwrite(p.script, o.preamble+o.script); err != nil {
+	if err := overwrite(p.script, o.preamble+cmp.Or(o.instead, o.script)); err != nil {
 		return nil, err
+	}
+	if o.instead != "" {
+		if err := overwrite(p.paged, ""); err != nil {
+			return nil, err
+		}
 	}
 	p.tty.discardInput()
 	var setup string

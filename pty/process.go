@@ -49,6 +49,7 @@ type process struct {
 	orders *os.File // the shell's standard input
 	script *os.File // holds the command
 	report *os.File // where the shell writes its state after each command
+	paged  *os.File // gets what a person's pager is given
 
 	shell    int   // bash's pid, which under a wrapper is not cmd's
 	core     []int // bash and its wrappers, as opposed to jobs
@@ -115,6 +116,9 @@ func (p *process) spawn(name func() string, options Options) error {
 	if p.report, err = namelessFile(); err != nil {
 		return err
 	}
+	if p.paged, err = namelessFile(); err != nil {
+		return err
+	}
 	stdin, orders, err := os.Pipe()
 	if err != nil {
 		return err
@@ -134,7 +138,7 @@ func (p *process) spawn(name func() string, options Options) error {
 		return slices.Contains([]string{"COLUMNS", "LINES", "PROMPT_COMMAND"}, name)
 	})
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, p.tty.slave, p.tty.slave
-	cmd.ExtraFiles = []*os.File{p.script, p.report}
+	cmd.ExtraFiles = []*os.File{p.script, p.report, p.paged}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 2}
 	keepInterrupts()
 	if err := cmd.Start(); err != nil {
@@ -339,7 +343,7 @@ func (p *process) close(keepJobs bool) {
 			p.output.close()
 			p.tty.close()
 		}
-		for _, file := range []*os.File{p.orders, p.script, p.report} {
+		for _, file := range []*os.File{p.orders, p.script, p.report, p.paged} {
 			file.Close()
 		}
 	})

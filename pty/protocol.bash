@@ -4,7 +4,7 @@
 # Between commands the shell's own output goes nowhere, so prompts, traces and
 # job notices never mix with a command's output. Our descriptors are above those
 # that scripts pick, and low enough to survive ulimit -n.
-exec 27>&2 28>&4 29>&3 3>&- 4>&- >/dev/null 2>&1
+exec 26>&5 27>&2 28>&4 29>&3 3>&- 4>&- 5>&- >/dev/null 2>&1
 set +o history +o histexpand
 history -s . # or bash 3 would refuse every later one
 history -c

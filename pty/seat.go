@@ -30,6 +30,8 @@ type Act struct {
 	Keys []string
 	// Withheld says that text was typed which may be a secret, and is left out.
 	Withheld bool
+	// Paging, if set on a command, has its text kept for [Seat.Paged].
+	Paging *Paging
 }
 
 // A Seat is a person's place at a shell. It passes their keys on and divides
@@ -188,7 +190,11 @@ func (s *Seat) Observe(ctx context.Context, act Act, out io.Writer) (Report, err
 	defer func() { close(done); <-release }()
 	w := watch{timeout: math.MaxInt64, release: release}
 	if act.Command != "" {
-		return s.shell.run(context.WithoutCancel(ctx), order{script: act.Command, person: true}, w, out)
+		o := order{script: act.Command, person: true}
+		if act.Paging != nil {
+			o.instead = act.Paging.script
+		}
+		return s.shell.run(context.WithoutCancel(ctx), o, w, out)
 	}
 	return s.shell.wait(context.WithoutCancel(ctx), w, out)
 }

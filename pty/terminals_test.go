@@ -69,7 +69,7 @@ func TestCtrlCEndsTheWholeCommand(t *testing.T) {
 const (
 	sessionJobs = `%[1]s & nohup %[1]s >/dev/null 2>&1 & (trap "" HUP TERM; %[1]s &); `
 	// The last is a daemon, which keeps no session, descriptor, variable or parent of the shell's.
-	stubbornJobs = sessionJobs + `(env -i setsid %[1]s </dev/null >/dev/null 2>&1 27>&- 28>&- 29>&- &)`
+	stubbornJobs = sessionJobs + `(env -i setsid %[1]s </dev/null >/dev/null 2>&1 26>&- 27>&- 28>&- 29>&- &)`
 )
 
 func TestNothingOutlivesClose(t *testing.T) {
