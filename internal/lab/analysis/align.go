@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -13,7 +12,7 @@ type Relation string
 
 // The relations.
 const (
-	Same        Relation = "same"    // the same calls with the same results; the wording around them may differ
+	Same        Relation = "same"    // calls that do the same, with the same results; the wording around them may differ
 	OtherResult Relation = "result"  // the same calls, with other results
 	Changed     Relation = "changed" // other calls, another answer, or another message from the user
 	OnlyA       Relation = "only_a"
@@ -52,8 +51,9 @@ func Align(a, b *recordings.Timeline) []Pair {
 
 // A mark is a step with numbers that stand for what it did, to compare quickly.
 type mark struct {
-	step         *recordings.Step
-	calls, tools int
+	step *recordings.Step
+	// From the finest likeness to the loosest: what its calls do, to which files, and their kinds.
+	calls, files, kinds int
 }
 
 func marksOf(t *recordings.Timeline, numbers map[string]int) []mark {
@@ -65,27 +65,19 @@ func marksOf(t *recordings.Timeline, numbers map[string]int) []mark {
 		return numbers[key]
 	}
 	var marks []mark
+	workspace := workspaceOf(t)
 	for _, step := range t.Steps[min(1, len(t.Steps)):] {
-		var calls, tools []string
+		var calls, files, kinds []string
 		for _, a := range step.Actions {
-			calls, tools = append(calls, a.Call.Tool, canonical(a.Call.Args), a.Call.Broken), append(tools, a.Call.Tool)
+			d := deedOf(a.Call, workspace)
+			calls, files, kinds = append(calls, d.whole), append(files, d.kind, d.files), append(kinds, d.kind)
 		}
 		if calls == nil {
 			calls = []string{step.Reply.Text}
 		}
-		marks = append(marks, mark{step, number(calls), number(tools)})
+		marks = append(marks, mark{step, number(calls), number(files), number(kinds)})
 	}
 	return marks
-}
-
-// canonical writes arguments with their keys in order and one way of escaping.
-func canonical(args json.RawMessage) string {
-	var value any
-	if json.Unmarshal(args, &value) != nil {
-		return string(args)
-	}
-	text, _ := json.Marshal(value) // it was just decoded
-	return string(text)
 }
 
 // likeness scores a pairing. One true match outweighs any likely run of loose ones.
@@ -93,7 +85,9 @@ func likeness(a, b mark) int32 {
 	switch {
 	case a.calls == b.calls:
 		return 1 << 14
-	case a.tools == b.tools:
+	case a.files == b.files:
+		return 3
+	case a.kinds == b.kinds:
 		return 2
 	}
 	return 1
@@ -150,9 +144,9 @@ func split(a, b []mark) (i, j int) {
 
 func pair(a, b mark) Pair {
 	p := Pair{A: a.step, B: b.step, Relation: Same}
-	if a.calls != b.calls {
+	if a.calls != b.calls || !slices.EqualFunc(a.step.Actions, b.step.Actions, sameScope) {
 		p.Relation = Changed
-	} else if !sameResults(a.step, b.step) {
+	} else if !slices.EqualFunc(a.step.Actions, b.step.Actions, likeResults) {
 		p.Relation = OtherResult
 	}
 	return p
