@@ -90,7 +90,7 @@ func (f *family) newChild(call recordings.Call) (_ *Child, err error) {
 	}
 	o := &child.Options
 	o.Model, o.Settings = f.settings.currentModel(), f.settings.wanted
-	o.Settings.System, o.Settings.Check = f.options.Settings.System, ""
+	o.Settings.System, o.Settings.Check, o.Prompt = f.options.Settings.System, "", ""
 	o.Branch, o.Allow, o.Audit, o.Shell.KeepJobs = "", nil, nil, false
 	inForce := inherited(f.status.get().Breakpoints)
 	o.Break = slices.DeleteFunc(slices.Clone(o.Break), func(point string) bool { return !slices.Contains(inForce, point) })

@@ -26,6 +26,8 @@ type Options struct {
 	Settings recordings.Settings
 	// KeepSettings leaves those that the branch has in force, for a rerun, which asks no model.
 	KeepSettings bool
+	// Prompt, if set, replaces the whole system prompt at the start, as an [EditPrompt] would.
+	Prompt string
 	// UserInstructions are files for all projects. The first that exists comes before the project's.
 	UserInstructions []string
 	// Summariser names a model of the same server for summaries and for

@@ -20,9 +20,10 @@ type settings struct {
 	tools    []recordings.Tool
 	briefing *briefing
 
-	wanted recordings.Settings  // the timeline has those in force
-	effort *string              // chosen in this session, for every model
-	logged *recordings.Settings // those in force, once they are known to be the wanted ones
+	wanted recordings.Settings    // the timeline has those in force
+	effort *string                // chosen in this session, for every model
+	own    []*recordings.Settings // those that this session has logged
+	logged *recordings.Settings   // those in force, once they are known to be the wanted ones
 
 	mu    sync.Mutex
 	model Model
@@ -89,8 +90,24 @@ func (c *settings) want(wanted recordings.Settings) { c.wanted, c.logged = wante
 
 // whole returns the wanted settings with their prompt.
 func (c *settings) whole() *recordings.Settings {
-	c.wanted.System = c.briefing.compose(c.last)
+	c.wanted.System, c.wanted.Tools, c.wanted.Edited = c.briefing.compose(c.last), c.tools, recordings.Edited{}
+	was := c.journal.timeline.Settings
+	if was != nil && (c.journal.trusted || slices.Contains(c.own, was)) { // a stranger's prompt could ask for anything
+		keepEdits(&c.wanted, was)
+	}
+	if c.options.Prompt != "" && len(c.own) == 0 {
+		reword(&c.wanted, "", c.options.Prompt)
+	}
 	return new(c.wanted)
+}
+
+// record puts settings in force.
+func (c *settings) record(by recordings.Author, s *recordings.Settings) error {
+	err := c.journal.record(recordings.Event{Author: by, Settings: s})
+	if err == nil {
+		c.own = append(c.own, c.journal.timeline.Settings)
+	}
+	return err
 }
 
 // log puts the wanted settings in force, if they are not.
@@ -101,7 +118,7 @@ func (c *settings) log() error {
 	wanted, _ := json.Marshal(c.whole())
 	inForce, _ := json.Marshal(c.journal.timeline.Settings)
 	if string(wanted) != string(inForce) {
-		if err := c.journal.record(recordings.Event{Settings: c.whole()}); err != nil {
+		if err := c.record(recordings.Harness, c.whole()); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,7 @@ type Verb interface {
 // Verbs has one of each kind of verb.
 var Verbs = []Verb{
 	Send{}, Continue{}, Step{}, Pause{}, Interrupt{}, Unqueue{}, Answer{}, SetMode{}, Break{}, Unbreak{},
-	Edit{}, PreviewRewind{}, Rewind{}, Revert{}, Retry{}, Resample{}, Pick{},
+	Edit{}, EditPrompt{}, PreviewRewind{}, Rewind{}, Revert{}, Retry{}, Resample{}, Pick{},
 	Note{}, Compact{}, Drop{}, EditSummary{}, UndoCompaction{}, ListModels{}, UseModel{},
 	SetEffort{}, ListServers{},
 	Background{}, StopJob{}, Wake{}, Fit{},

@@ -126,7 +126,7 @@ func (b *branch) addEvents(events []*recordings.Event, n int) {
 
 func (b *branch) worthShowing(e *recordings.Event, n int) bool {
 	switch {
-	case e.Settings != nil:
+	case e.Settings != nil && !words.EditsPrompt(e):
 		before := b.Steps[n-1].Settings
 		return before != nil && before.Model != e.Settings.Model
 	case e.Outcome != nil:

@@ -24,7 +24,7 @@ func (d debugger) actions() []action {
 		{"continue", "c", onPanes, with[harness.Verb](d.proceed, harness.Continue{}), "let the agent go on"},
 		{"pause", "space", onPanes, with[harness.Verb](d.session.do, harness.Pause{}), "pause before the next call"},
 		{"break", "b", onPanes, d.breakpoints, "set or remove a breakpoint"},
-		{"edit", "e", onPanes, do(d.edit), "edit a message, thought, call or observation"},
+		{"edit", "e", onPanes, do(d.edit), "edit a message, thought, call or observation; on Context, the prompt"},
 		{"retry", "R", onPanes, d.timeline.onStep(d.retry), "ask the model again for a step"},
 		{"resample", "S", onPanes, d.timeline.onStep(d.resample), "ask several times, run nothing, and pick one"},
 	}
@@ -74,6 +74,8 @@ func (d debugger) edit() {
 	}
 	message, isMessage := e.said()
 	switch {
+	case d.inspector.tab == tabContext && !d.inspector.area().hidden:
+		d.editPrompt()
 	case d.session.asksAbout(t.action(e)) && d.session.question.Phase == harness.BeforeCall:
 		approval{d.panes}.amend()
 	case e.event != nil && e.event.Compaction != nil && e.event.Compaction.Summary != nil:

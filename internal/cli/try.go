@@ -20,6 +20,7 @@ import (
 type tryCmd struct {
 	trials
 	from, branch string
+	system       string
 	at           int
 	json, wrap   bool
 	wrapping     wrapping
@@ -57,11 +58,13 @@ the machine failed in all of them; 130 interrupted.`,
 	command.Flags().StringVar(&c.from, "from", "", "start from this `SESSION`, and add the attempts to it")
 	command.Flags().IntVar(&c.at, "at", 0, "with --from, start just after step `N` (default: 0, the start)")
 	branchFlag(command, &c.branch, "with --from, start on")
+	command.Flags().StringVar(&c.system, "system", "", "use the text of this `FILE` as the whole system prompt")
 	jsonFlag(command, &c.json)
 	command.Flags().BoolVar(&c.wrap, "wrap", false, "run the command after -- as the agent")
 	c.wrapping.addFlags(command, "with --wrap, ")
 	_ = command.RegisterFlagCompletionFunc("from", e.sessions.complete)
 	c.addSettings(command)
+	command.MarkFlagsMutuallyExclusive("system", "wrap")
 	return command
 }
 
@@ -144,9 +147,25 @@ func (c *tryCmd) ready(s session, origin recordings.Session, t *recordings.Timel
 	}
 	lab, trial, _, err := c.prepare(origin, t)
 	if err == nil {
+		trial.Options.Prompt, err = promptIn(c.system)
+	}
+	if err == nil {
 		err = c.permit(lab, &trial)
 	}
 	return lab, trial, err
+}
+
+// promptIn reads the file that --system names, if it names one.
+func promptIn(path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	text, err := textfile.Read(path)
+	text = strings.TrimSpace(text)
+	if err == nil && text == "" {
+		err = fmt.Errorf("%s is empty; --system needs the whole prompt, which retake context prints", path)
+	}
+	return text, usage(err)
 }
 
 // startOfAttempts returns the event to branch after. Without new words, the

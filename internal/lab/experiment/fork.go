@@ -126,6 +126,8 @@ func (f *forker) move(e *recordings.Event) (err error) {
 	switch {
 	case e.Message != nil:
 		f.text(&e.Message.Text)
+	case e.Settings != nil && e.Settings.Edited.System: // any other is composed anew
+		f.text(&e.Settings.System)
 	case e.Step != nil:
 		if f.moved {
 			e.Step.RequestHash = "" // the log no longer rebuilds that request

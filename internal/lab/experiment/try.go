@@ -240,7 +240,7 @@ func (r *trialRun) note(i int, e *recordings.Event) {
 	case e.Outcome != nil && e.Outcome.Status == recordings.Done && r.Wrapped != nil: // its turn has ended, and the check is to come
 	case e.Outcome != nil:
 		a.Outcome, a.Reason, a.PassedAtStart = e.Outcome.Status, e.Outcome.Reason, e.Outcome.PassedAtStart
-	case e.Settings != nil && r.prefix.Settings != nil && e.Settings.System != r.prefix.Settings.System:
+	case e.Settings != nil && !e.Settings.Edited.System && r.prefix.Settings != nil && e.Settings.System != r.prefix.Settings.System:
 		r.lab.Warn("The attempts use today's prompt, which differs from the recorded one.")
 	case e.Notice != nil && e.Notice.Level != recordings.LevelInfo:
 		r.lab.Warn(e.Notice.Text)

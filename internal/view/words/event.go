@@ -75,6 +75,8 @@ func Event(e *recordings.Event, person Person) Phrase {
 		return revert(e.Change.Revert, person)
 	case e.Change != nil && len(e.Change.Files) > 0:
 		return Phrase{Mark: "±", Tone: Quiet, Label: "changed outside any step", Text: window.FileList(e.Change)}
+	case EditsPrompt(e):
+		return Phrase{Mark: "·", Tone: Quiet, Label: string(person) + " edited the prompt"}
 	case e.Settings != nil && e.Settings.Model != "":
 		return Phrase{Mark: "·", Tone: Quiet, Label: "the model is now " + e.Settings.Model}
 	case e.Outcome != nil && e.Author == recordings.Human: // it may overrule the check
@@ -87,10 +89,15 @@ func Event(e *recordings.Event, person Person) Phrase {
 	return Phrase{}
 }
 
+// EditsPrompt reports whether an event is a person's change to the system prompt or to a tool's description.
+func EditsPrompt(e *recordings.Event) bool {
+	return e.Settings != nil && e.Author == recordings.Human && (e.Settings.Edited.System || len(e.Settings.Edited.Tools) > 0)
+}
+
 // Aside is [Event] for a transcript, which leaves out what it says elsewhere:
 // each step names its model, and a gate that holds up the finish sends a message.
 func Aside(e *recordings.Event) Phrase {
-	if e.Settings != nil || e.Gate != nil {
+	if e.Settings != nil && !EditsPrompt(e) || e.Gate != nil {
 		return Phrase{}
 	}
 	p := Event(e, Someone)
