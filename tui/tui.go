@@ -43,6 +43,8 @@ type Options struct {
 
 	// Fork copies the session, up to a step, into a folder, and returns the new id.
 	Fork func(ctx context.Context, branch string, step int, dir string) (string, error)
+	// Ask has a model answer a question about a branch.
+	Ask Asker
 	// Switch is told which session to open once Run has returned, or "" for a new one.
 	Switch func(id string)
 	// Setup opens first if the session has no model. It needs Switch.

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,17 +19,19 @@ import (
 )
 
 type blameCmd struct {
-	scratch
-	branch           string
-	repair, json     bool
-	samples, maxRuns int
+	trials                     // its n is that of --sweep
+	branch                     string
+	repair, judged, wrap, json bool
+	samples, maxRuns           int
+	at                         []int
+	wrapping                   wrapping
 }
 
 func newBlame(e *env) *cobra.Command {
-	c := &blameCmd{scratch: scratch{env: e}}
+	c := &blameCmd{trials: trials{scratch: scratch{env: e}}}
 	command := &cobra.Command{
 		Use:   "blame SESSION --check COMMAND",
-		Short: "Find the step that broke a check",
+		Short: "Find the step at which a run went wrong",
 		Long: `Blame runs a check on scratch copies of a branch's checkpoints. If it once
 passed, blame bisects for the step that broke it.
 
@@ -35,42 +39,92 @@ With --repair it also intervenes. It drops each suspect step, or has the model
 correct it, executes the rest again and runs the check. A repair that works
 becomes a branch, so a file is then imported. The workspace stays as it is.
 
+If the check never passed, --sweep makes N fresh attempts from each of a few
+steps, as retake try does, and bisects for where the pass rate falls.
+
+With --judge a model reads the run and names the mistake. That needs no check or
+files. If there are both, a repair of that step tests the model's opinion.
+
 It exits with 1 if the check fails and no step can be blamed.`,
-		Example: "  retake blame last --check 'go test ./...' --repair",
-		Args:    cobra.ExactArgs(1),
-		RunE:    c.run,
+		Example: `  retake blame last --check 'go test ./...' --repair
+  retake blame last --sweep 8 --max-cost 5
+  retake blame trajectory.json --judge`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: c.run,
 	}
-	e.flags.add(command, append([]string{"check", "max-cost"}, modelKeys...)...)
-	reword(command, "max-cost", "stop asking for corrections once they have cost this many `DOLLARS`")
+	command.Flags().IntVar(&c.n, "sweep", 0, "make `N` attempts from each of a few steps, and find where the pass rate falls")
+	command.Flags().IntSliceVar(&c.at, "at", nil, "with --sweep, begin with attempts from after these `STEPS`")
+	command.Flags().IntVarP(&c.jobs, "jobs", "j", 4, "with --sweep, run `N` attempts at a time")
+	command.Flags().BoolVar(&c.wrap, "wrap", false, "with --sweep, run the command after -- as the agent")
+	c.wrapping.addFlags(command, "with --wrap, ")
+	command.Flags().BoolVar(&c.judged, "judge", false, "have a model name the mistake")
+	c.addSettings(command)
+	reword(command, "max-cost", "stop once the model has cost this many `DOLLARS`")
 	branchFlag(command, &c.branch, "look at")
 	command.Flags().BoolVar(&c.repair, "repair", false, "try dropping or correcting each suspect step")
 	command.Flags().IntVar(&c.samples, "samples", 2, "ask the model for `N` corrections of each suspect")
 	command.Flags().IntVar(&c.maxRuns, "max-runs", 40, "check at most `N` states to find one that passes, and try at most as many repairs")
 	jsonFlag(command, &c.json)
-	c.addFlags(command)
+	c.scratch.addFlags(command)
+	command.MarkFlagsMutuallyExclusive("sweep", "judge")
+	command.MarkFlagsMutuallyExclusive("sweep", "repair")
 	return command
 }
 
 func (c *blameCmd) run(command *cobra.Command, args []string) error {
-	if c.samples < 0 || c.maxRuns < 1 {
+	given := func(names ...string) bool { return slices.ContainsFunc(names, command.Flags().Changed) }
+	name, branch := splitBranch(args[0])
+	c.branch = cmp.Or(branch, c.branch)
+	switch {
+	case c.samples < 0 || c.maxRuns < 1:
 		return usagef("--samples must be 0 or more, and --max-runs 1 or more")
+	case !given("sweep") && given("at", "jobs", "wrap", "max-steps"):
+		return usagef("--at, --jobs, --wrap and --max-steps need --sweep N")
+	case !c.wrap && given("upstream", "guards", "ignore"):
+		return usagef("--upstream, --guards and --ignore need --wrap")
+	case c.wrap != (len(args) > 1), c.wrap && command.ArgsLenAtDash() != 1:
+		return usagef("give one SESSION, and with --wrap the agent's command: retake blame last --sweep 8 --wrap -- COMMAND")
+	case c.wrap && (given(modelKeys...) || given("max-steps", "compress-model")):
+		return usagef("a wrapped agent has its own model and limit of steps; give those flags to it, after --")
+	case given("sweep"):
+		return c.sweep(command.Context(), name, args[1:])
+	case c.judged:
+		return c.judge(command.Context(), name)
 	}
+	return c.bisect(command.Context(), name)
+}
+
+// A finding is a report of blame's.
+type finding interface {
+	json() map[string]any
+	text() string
+}
+
+func (c *blameCmd) report(f finding) error {
+	if c.json {
+		return c.printJSON(f.json())
+	}
+	return c.print(f.text())
+}
+
+// bisect blames the step that broke the check.
+func (c *blameCmd) bisect(ctx context.Context, name string) error {
 	how := lookup{branch: c.branch, file: unpackFile, needSteps: true}
 	if c.repair { // its branches need a session that lasts
 		how.file = importFile
 	}
-	s, err := c.sessions.find(args[0], how)
+	s, err := c.sessions.find(name, how)
 	if err != nil {
 		return err
 	}
-	ctx, t := command.Context(), s.timeline()
+	t := s.timeline()
 	lab, settings, err := c.lab(s.store, s.Session(), c.repair && c.samples > 0)
 	if err != nil {
 		return err
 	}
 	check := cmp.Or(settings.Check, recordedCheck(s.Session(), t))
 	if strings.TrimSpace(check) == "" {
-		return usagef("blame needs --check, a command whose exit status 0 means that all is well")
+		return usagef("blame needs --check, a command whose exit status 0 means that all is well, or else --judge")
 	}
 	var log *recordings.Log
 	if c.repair {
@@ -100,11 +154,7 @@ func (c *blameCmd) run(command *cobra.Command, args []string) error {
 		report.Repairs, err = lab.Repair(ctx, log, t.Branch, blame, search)
 		err = errors.Join(err, log.Sync())
 	}
-	if c.json {
-		err = errors.Join(err, c.printJSON(report.json()))
-	} else {
-		c.printf("%s", report.text())
-	}
+	err = errors.Join(err, c.report(report))
 	if err == nil && failing && blame.Bad == nil && report.step() == nil {
 		return exitError{status: exitFailed}
 	}
@@ -173,7 +223,7 @@ func (r blameReport) text() string {
 	if r.repaired {
 		r.writeRepairs(&b)
 	} else if r.Bad == nil {
-		b.WriteString("\nwith --repair, blame tries dropping or correcting each step\n")
+		b.WriteString("\nwith --repair, blame tries dropping or correcting each step; --sweep N makes fresh attempts, and --judge asks a model\n")
 	}
 	return b.String()
 }

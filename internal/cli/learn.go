@@ -16,6 +16,7 @@ import (
 type learnCmd struct {
 	*env
 	yes, forUser bool
+	failures     string
 }
 
 func newLearn(e *env) *cobra.Command {
@@ -28,11 +29,14 @@ what then worked, on every branch of the sessions. It prints the lesson, and you
 save, edit or drop it. It is kept as .agents/skills/NAME/SKILL.md.
 
 Later sessions get only the name and description of each skill, and the model
-reads the rest when it needs it.`,
-		Example: "  retake learn last\n  retake learn 7f3a 91c2 --user",
-		Args:    cobra.MinimumNArgs(1),
+reads the rest when it needs it.
+
+With --failures, the lesson is against one of the kinds of mistake that retake
+stats --failures lists, from all the sessions that have it, or from those named.`,
+		Example: "  retake learn last\n  retake learn 7f3a 91c2 --user\n  retake learn --failures assumed",
 		RunE:    c.run,
 	}
+	command.Flags().StringVar(&c.failures, "failures", "", "learn from the judged mistakes of this `KIND`")
 	command.Flags().BoolVar(&c.forUser, "user", false, "keep the skill for all your projects")
 	command.Flags().BoolVarP(&c.yes, "yes", "y", false, "save the lesson unreviewed")
 	e.flags.add(command, modelKeys...)
@@ -40,7 +44,14 @@ reads the rest when it needs it.`,
 }
 
 func (c *learnCmd) run(command *cobra.Command, names []string) error {
+	kind := recordings.MistakeKind(c.failures)
+	if len(names) == 0 && kind == "" {
+		return usagef("name a SESSION, or a kind of mistake with --failures")
+	}
 	adviser, err := c.setup.Adviser()
+	if err == nil && kind != "" {
+		names, err = c.sessions.withMistake(command.Context(), kind, names)
+	}
 	if err != nil {
 		return err
 	}
@@ -65,7 +76,7 @@ func (c *learnCmd) run(command *cobra.Command, names []string) error {
 	for _, warning := range slices.Concat(c.setup.Warnings, warnings) {
 		c.say(warning)
 	}
-	teacher := skill.Teacher{Ask: adviser.Ask, Room: adviser.Room(), Known: known, Folder: folder}
+	teacher := skill.Teacher{Ask: adviser.Ask, Room: adviser.Room(), Known: known, Folder: folder, Against: kind}
 	lesson, err := teacher.Learn(command.Context(), sessions)
 	if errors.Is(err, skill.ErrNoLesson) {
 		c.say(err.Error())

@@ -17,7 +17,7 @@ import (
 type screen struct{ *env }
 
 func screenOptions(setup agent.Setup) tui.Options {
-	return tui.Options{Store: setup.Store(), Theme: setup.Settings.Theme, Bell: setup.Settings.Bell, Mouse: setup.Settings.Mouse, CommandFolders: setup.CommandFolders()}
+	return tui.Options{Store: setup.Store(), Theme: setup.Settings.Theme, Bell: setup.Settings.Bell, Mouse: setup.Settings.Mouse, CommandFolders: setup.CommandFolders(), Ask: setup.Ask}
 }
 
 func (c screen) replay(ctx context.Context, s session) error {

@@ -13,8 +13,8 @@ import (
 
 type statsCmd struct {
 	*env
-	json, all bool
-	branch    string
+	json, all, failures bool
+	branch              string
 }
 
 func newStats(e *env) *cobra.Command {
@@ -23,7 +23,10 @@ func newStats(e *env) *cobra.Command {
 		Use:   "stats [SESSION[:BRANCH]...]",
 		Short: "Sum up sessions: steps, time, tokens, cost, loops, files",
 		Long: `Stats sums up one session, with a chart of its context by step, or sets many
-in a table with their totals. With no session it takes the last.`,
+in a table with their totals. With no session it takes the last.
+
+With --failures it groups the mistakes that retake blame --judge has named, by
+kind. With no session it then takes them all.`,
 		Example: `  retake stats
   retake stats 7f3a:b1 7f3a:b2
   retake stats --all --branch all --json`,
@@ -31,13 +34,18 @@ in a table with their totals. With no session it takes the last.`,
 	}
 	command.Flags().BoolVar(&c.all, "all", false, "take every stored session")
 	command.Flags().StringVar(&c.branch, "branch", "", "take this `BRANCH` of each session, or with all, each that has steps")
+	command.Flags().BoolVar(&c.failures, "failures", false, "group the judged mistakes of every branch by kind")
 	jsonFlag(command, &c.json)
+	command.MarkFlagsMutuallyExclusive("failures", "branch")
 	return command
 }
 
 func (c *statsCmd) run(command *cobra.Command, args []string) (err error) {
 	if c.all && len(args) > 0 {
 		return usagef("give either --all or sessions, not both")
+	}
+	if c.failures {
+		return c.groupFailures(command.Context(), args)
 	}
 	if c.all {
 		if args, err = c.sessions.all(); err != nil {

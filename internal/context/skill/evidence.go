@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"retake/internal/lab/analysis"
+	"retake/internal/lab/judge"
 	"retake/recordings"
 )
 
@@ -18,6 +19,7 @@ type evidenceStep struct {
 	closing []*recordings.Event
 	// telling says that something went wrong here, or just before.
 	telling bool
+	charge  string // a judge's, if the lesson is to be against it
 }
 
 // evidence is every step of some sessions, each once. The model knows them by their place in it, from 1.
@@ -51,6 +53,26 @@ func gather(sessions []*recordings.Recording) (all evidence) {
 	return all
 }
 
+// accuse has the steps that were judged to be mistakes of a kind stand out from all others.
+func (all evidence) accuse(sessions []*recordings.Recording, kind recordings.MistakeKind) {
+	if kind == "" {
+		return
+	}
+	charges := map[*recordings.Event]string{}
+	for _, rec := range sessions {
+		for branch, j := range judge.Judgements(rec) {
+			steps := rec.Timeline(branch).Steps
+			if j.Kind == kind && j.Step > 0 && j.Step < len(steps) {
+				charges[steps[j.Step].Event] = "A model judged this step to be the mistake: " + analysis.Abridge(j.Reason, 1000) + "\n"
+			}
+		}
+	}
+	for i := range all {
+		all[i].charge = charges[all[i].Event]
+		all[i].telling = all[i].charge != ""
+	}
+}
+
 // text retells the evidence in at most about size bytes. Steps at which all went well give way first.
 func (all evidence) text(size int) string {
 	for each := 4000; ; each /= 2 {
@@ -61,7 +83,7 @@ func (all evidence) text(size int) string {
 			}
 			switch {
 			case e.telling || e.opens != "" || e.closing != nil:
-				fmt.Fprintf(&b, "## Step %d\n%s%s\n", i+1, analysis.Retell(e.Step, each), analysis.RetellEvents(e.closing, each))
+				fmt.Fprintf(&b, "## Step %d\n%s%s%s\n", i+1, analysis.Retell(e.Step, each), e.charge, analysis.RetellEvents(e.closing, each))
 			case each >= 500:
 				fmt.Fprintf(&b, "## Step %d\n%s\n", i+1, analysis.Retell(e.Step, each/4))
 			}

@@ -36,17 +36,23 @@ type Teacher struct {
 	Known Set
 	// Folder is where the lesson is to go. It gets a name that is free there.
 	Folder string
+	// Against, if set, is the kind of judged mistake that the lesson is to prevent.
+	Against recordings.MistakeKind
 }
 
 // Learn returns the text of a SKILL.md that names its source steps. It saves nothing.
 func (t Teacher) Learn(ctx context.Context, sessions []*recordings.Recording) (string, error) {
 	all := gather(sessions)
+	all.accuse(sessions, t.Against)
 	if len(all) == 0 {
 		return "", ErrNoSteps
 	}
 	var known, complaint string
 	if len(t.Known) > 0 {
 		known = "The agent has these skills already:\n" + t.Known.list() + "\n"
+	}
+	if t.Against != "" {
+		known += fmt.Sprintf("The lesson is to prevent the steps below that were judged to be mistakes of the kind %q. Find what they have in common.\n\n", t.Against)
 	}
 	for shrunk := 0; ; {
 		evidence := all.text(t.Room)

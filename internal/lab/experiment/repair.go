@@ -26,6 +26,7 @@ type Search struct {
 	Samples int
 	MaxRuns int     // of interventions
 	MaxCost float64 // in US dollars; 0 for no limit
+	Only    int     // if set, the one step to try, whether or not it changed anything
 }
 
 // A Suspect is a step, and what came of doing without it or doing it otherwise.
@@ -80,7 +81,10 @@ func (r *repairer) suspects(blame *Blame) []*Suspect {
 	var list []*Suspect
 	for _, step := range slices.Backward(r.Steps[1:]) {
 		before, after := r.before(step), step.Checkpoint
-		if before == nil || len(Repeatable(step)) == 0 {
+		if before != nil && step.N == r.Only {
+			return []*Suspect{{Step: step.N}}
+		}
+		if before == nil || r.Only > 0 || len(Repeatable(step)) == 0 {
 			continue
 		}
 		// A call that failed to change anything may be the very mistake.
