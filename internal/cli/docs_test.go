@@ -138,7 +138,12 @@ func newReader(t *testing.T) *reader {
 	const skill = "---\nname: keep-it-whole\ndescription: Use before touching files.\n---\nDo not make the file broken."
 	server := llmtest.New(t, llmtest.Say("Done.").Times(3),
 		llmtest.Shell("echo some-secret corp-$(printf %032d 1) "+laterSecret), llmtest.Shell("true").Times(6),
-		llmtest.Shell("touch broken"), llmtest.Say(skill).Forever())
+		llmtest.Shell("touch broken"), llmtest.Func(func(r llmtest.Request) llmtest.Reply {
+			if r.Has("decisive mistake") {
+				return llmtest.Say(`{"step": 8, "kind": "assumed", "reason": "It broke.", "evidence": "touch broken"}`)
+			}
+			return llmtest.Say(skill)
+		}))
 	home, root := t.TempDir(), newRoot(new(env))
 	r := &reader{t: t, dir: t.TempDir(), env: []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "RETAKE_HOME=" + home, "TMPDIR=" + t.TempDir(),
