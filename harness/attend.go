@@ -72,7 +72,8 @@ func (s *Session) carryOn() {
 		s.status.set(func(status *Status) { status.Mode = s.options.Mode })
 	}
 	if status.Activity != Idle || status.Person.InShell {
-		_ = s.proceed(flowing) // after a rewind to the start, there is nothing to go on with
+		// An open question may be from a breakpoint of the run's own, which leaving must not pass.
+		_ = s.setGoing(flowing, nil, func(*Status) {}) // after a rewind to the start, there is nothing to go on with
 	}
 }
 

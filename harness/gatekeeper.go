@@ -80,7 +80,7 @@ func (r ruling) event(m *Moment) *recordings.Gate {
 
 // admit takes a call through the gates, and returns why it may not run, or "".
 func (g *gatekeeper) admit(ctx context.Context, action *recordings.Action, approved bool) (refusal string, err error) {
-	for range mostChanges {
+	for changes := 0; changes < mostChanges; {
 		m := g.moment(BeforeCall, action.Call)
 		verdict, asks, err := g.screen(ctx, m)
 		if err == nil && verdict.Decision == recordings.Pass && len(asks) > 0 && !approved {
@@ -92,6 +92,8 @@ func (g *gatekeeper) admit(ctx context.Context, action *recordings.Action, appro
 			return "", err
 		case verdict.Decision == recordings.Refuse:
 			return "not run: " + verdict.Reason, nil
+		case verdict.Decision != deserted:
+			changes++
 		}
 	}
 	return "not run: the gates kept changing this call", nil
@@ -113,13 +115,18 @@ func (g *gatekeeper) screen(ctx context.Context, m *Moment) (_ Verdict, asks []r
 
 // review shows any moment but that before a call to the gates, and passes on what they have to say.
 func (g *gatekeeper) review(ctx context.Context, m *Moment) error {
+	return g.reviewBy(ctx, m, g.gates)
+}
+
+func (g *gatekeeper) reviewBy(ctx context.Context, m *Moment, gates []Gate) error {
 	var asks []ruling
-	for _, gate := range g.gates {
+	var askers []Gate
+	for _, gate := range gates {
 		r, err := g.consult(ctx, gate, m)
 		switch {
 		case err != nil, r.Decision == recordings.Pass:
 		case r.Decision == recordings.Ask:
-			asks = append(asks, r)
+			asks, askers = append(asks, r), append(askers, gate)
 		case r.Decision == recordings.Refuse && m.Phase == AfterCall:
 			err = limit(fmt.Sprintf("%s: %s", r.gate, r.Reason))
 		default:
@@ -133,8 +140,11 @@ func (g *gatekeeper) review(ctx context.Context, m *Moment) error {
 		return nil
 	}
 	verdict, err := g.ask(ctx, m, asks)
-	if err == nil && verdict.Decision != recordings.Pass && verdict.Decision != deserted {
-		return errPaused
+	switch {
+	case err != nil, verdict.Decision == recordings.Pass:
+		return err
+	case verdict.Decision == deserted:
+		return g.reviewBy(ctx, m, askers)
 	}
-	return err
+	return errPaused
 }

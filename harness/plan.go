@@ -54,6 +54,8 @@ func (p planner) offer(ctx context.Context) (*recordings.Outcome, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case a.Decision == deserted:
+		return p.offer(ctx)
 	case a.Decision == recordings.Pass:
 		p.leave(a.Mode)
 		approval := approvalOf(planApproval + cmp.Or(strings.TrimSpace(a.Plan), strings.TrimSpace(step.Reply.Text)))

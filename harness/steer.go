@@ -50,7 +50,17 @@ type Step struct{}
 
 func (Step) do(_ context.Context, s *Session, _ *Result) error { return s.proceed(oneStep) }
 
+// proceed sets the turn going, and past a breakpoint at which it stands.
 func (s *Session) proceed(p pace, messages ...recordings.Message) error {
+	return s.setGoing(p, messages, func(status *Status) {
+		if status.Question.Resumable { // only Answer approves a call
+			status.answer(Answer{Decision: recordings.Pass})
+		}
+	})
+}
+
+// setGoing starts a turn, or joins the one under way and calls settle if that has a question open.
+func (s *Session) setGoing(p pace, messages []recordings.Message, settle func(*Status)) error {
 	w := s.worker
 	w.verbs.Lock()
 	defer w.verbs.Unlock()
@@ -73,8 +83,8 @@ func (s *Session) proceed(p pace, messages ...recordings.Message) error {
 				p = thisStep
 			}
 			steer(status)
-			if q != nil && q.Resumable { // only Answer approves a call
-				status.answer(Answer{Decision: recordings.Pass})
+			if q != nil {
+				settle(status)
 			}
 		})
 	})

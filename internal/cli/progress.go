@@ -153,7 +153,8 @@ func (p *progress) describe(e *recordings.Event) {
 		p.steps++
 		p.lead, p.calls = strconv.Itoa(p.steps), e.Step.Calls
 		said := e.Step.Thought
-		if len(e.Step.Calls) > 0 && e.Step.Text != "" {
+		goesOn := len(e.Step.Calls) > 0 || e.Step.Finish == recordings.FinishPaused
+		if goesOn && e.Step.Text != "" {
 			said = e.Step.Text
 		}
 		if line := words.Line(said, 200); line != "" {

@@ -129,14 +129,23 @@ func (c *Client) Subscribe(ctx context.Context) (*harness.Subscription, error) {
 	defer c.mu.Unlock()
 	c.feeds = append(slices.Clip(c.feeds), f)
 	go func() {
+		defer f.sub.End()
+		defer c.drop(f)
 		f.pump()
-		rec, err := c.store.Read(c.id)
-		if err == nil && ctx.Err() == nil {
+		if ctx.Err() != nil {
+			return
+		}
+		if rec, err := c.store.Read(c.id); err == nil {
 			f.catchUp(rec)
 		}
-		f.sub.End()
 	}()
 	return f.sub, nil
+}
+
+func (c *Client) drop(f *feed) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.feeds = slices.DeleteFunc(slices.Clone(c.feeds), func(other *feed) bool { return other == f })
 }
 
 // A feed fills a subscription from one in the other process.

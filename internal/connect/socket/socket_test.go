@@ -180,6 +180,35 @@ func TestLeavingApprovesNothing(t *testing.T) {
 	}
 }
 
+func TestAWaitingRunStillWaitsAfterManyLooks(t *testing.T) {
+	for name, o := range map[string]harness.Options{
+		"approval":      {},
+		"before a call": {Mode: harness.ModeAuto, Break: []string{"command:touch"}},
+		"after a call":  {Mode: harness.ModeAuto, Break: []string{"fail"}},
+		"plan":          {Mode: harness.ModePlan},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o.Unattended, o.WaitForPerson = true, true
+			replies := []llmtest.Reply{llmtest.Shell("false"), llmtest.Shell("touch a"), llmtest.Say("Done.")}
+			if o.Mode == harness.ModePlan {
+				replies = []llmtest.Reply{llmtest.Say("1. Touch a.")}
+			}
+			h := newHost(t, o, replies...)
+			h.run("touch")
+			for range 10 {
+				v := h.attach()
+				settled := func() bool { return v.Status.Question != nil || v.Status.Activity == harness.Idle }
+				v.until(settled)
+				_ = v.Close()
+				v.until(func() bool { return v.Status.Attending == 0 && settled() })
+				if v.Status.Question == nil || h.has("a") {
+					t.Fatalf("the run went on: %+v", v.Status)
+				}
+			}
+		})
+	}
+}
+
 func TestAVerbsUpdatesAreThereWhenItReturns(t *testing.T) {
 	v := newHost(t, harness.Options{}).attach()
 	for range 50 {
