@@ -123,10 +123,12 @@ func (d debugger) editStep(e entry) {
 
 func (d debugger) apply(e entry, part recordings.Part, text string) {
 	edit := harness.Edit{Step: e.n, Call: e.call + 1, Part: part, Text: text}
-	d.propose(rewind{title: fmt.Sprint("Edit step ", e.n), target: edit.Target(), verb: func(to harness.Target) harness.Verb {
-		edit.KeepFiles, edit.Previewed = to.Scope == harness.ConversationOnly, to.Previewed
-		return edit
-	}})
+	d.offerToKeep(edit, func() {
+		d.propose(rewind{title: fmt.Sprint("Edit step ", e.n), target: edit.Target(), verb: func(to harness.Target) harness.Verb {
+			edit.KeepFiles, edit.Previewed = to.Scope == harness.ConversationOnly, to.Previewed
+			return edit
+		}})
+	})
 }
 
 // retake goes back to just before a step, and has a verb take it again.

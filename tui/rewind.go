@@ -26,7 +26,8 @@ type rewind struct {
 // The rewinder has the commands that move through a session's tree.
 type rewinder struct {
 	panes
-	left string // the branch that the last rewind left
+	left   string  // the branch that the last rewind left
+	rebase *rebase // the list that is being edited
 }
 
 func (r *rewinder) actions() []action {
@@ -37,6 +38,7 @@ func (r *rewinder) actions() []action {
 			action{"redo", "", 0, do(r.redo), "return to the branch that you just left"},
 		),
 		[]action{{"branches", "t", onPanes, do(r.showBranches), "show the tree of branches, and move between them"}},
+		only(r.session.live && r.options.Rebase != nil, action{"rebase", "", 0, do(r.openRebase), "drop, reorder or edit steps, and run the later ones again"}),
 		only(r.options.Fork != nil, action{"fork", "F", onPanes, r.fork, "copy the session up to a step into a new folder"}),
 	)
 }

@@ -18,6 +18,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"retake/harness"
+	"retake/internal/lab/todo"
 	"retake/recordings"
 )
 
@@ -45,6 +46,8 @@ type Options struct {
 	Fork func(ctx context.Context, branch string, step int, dir string) (string, error)
 	// Ask has a model answer a question about a branch.
 	Ask Asker
+	// Rebase takes a list of steps in a scratch copy, as a new branch of the live session.
+	Rebase func(ctx context.Context, branch string, list todo.List, trim bool) (todo.Result, error)
 	// Switch is told which session to open once Run has returned, or "" for a new one.
 	Switch func(id string)
 	// Setup opens first if the session has no model. It needs Switch.

@@ -41,6 +41,7 @@ type rerun struct {
 	imported bool
 	launches map[string]launch         // by terminal
 	ended    map[string]recordings.Job // by terminal, how the job that was told of has ended in this run
+	paces    paces
 	// known is the last of the recording's checkpoints that the rerun has passed.
 	known *recordings.Checkpoint
 }
@@ -91,6 +92,7 @@ func (l *Lab) rerun(ctx context.Context, r recorded, from *recordings.Checkpoint
 	}
 	run := &rerun{Scratch: scratch, log: log, branch: branch, sizes: r.sizes, known: from}
 	run.launches, run.ended = map[string]launch{}, map[string]recordings.Job{}
+	run.paces = paces{}
 	run.began, run.imported = r.Steps[0].Event.Time, r.rec.Session().Imported != ""
 	defer func() {
 		if err != nil {
@@ -106,7 +108,8 @@ func (l *Lab) rerun(ctx context.Context, r recorded, from *recordings.Checkpoint
 		}
 	}
 	o := harness.Options{
-		Branch: branch, Mode: harness.ModeAuto, Unattended: true, TrustImport: true, KeepSettings: true,
+		WrapTool: run.paces.wrap,
+		Branch:   branch, Mode: harness.ModeAuto, Unattended: true, TrustImport: true, KeepSettings: true,
 		Shell: l.Options.Shell, Secrets: l.Options.Secrets, Deny: l.Options.Deny,
 	}
 	if o.Shell.Env, err = scratch.withIdentity(o.Shell.Env, r.Timeline); err != nil {
@@ -173,7 +176,7 @@ func (r *rerun) repeat(ctx context.Context, step *recordings.Step, later []*reco
 	reply := &recordings.Reply{Thought: step.Thought, Text: step.Reply.Text, Model: step.Reply.Model}
 	limited, spent := ctx, time.Duration(0)
 	for _, a := range actions {
-		reply.Calls = append(reply.Calls, paced(a))
+		reply.Calls = append(reply.Calls, r.paces.hide(a))
 		if !r.imported { // a stranger's calls get nothing of this machine's
 			e := a.Call.Effects()
 			r.bring(strings.Join(append(e.Paths(), e.Runs), " "), r.began)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"retake/internal/lab/todo"
 	"retake/internal/secrets/redact"
 	"retake/internal/view/termtext"
 	"retake/internal/workspace/checkpoint"
@@ -53,7 +54,7 @@ func Session(store recordings.Store, id string, r *redact.Redactor) (Remains, er
 			return Remains{}, err
 		}
 	}
-	if err := replace(dir, c.Dir); err != nil {
+	if err := errors.Join(replace(dir, c.Dir), os.RemoveAll(filepath.Join(dir, todo.FileName))); err != nil {
 		return Remains{}, err
 	}
 	return Remains{Files: SecretFiles(files, c.Checkpoints, r), Shells: len(c.Shells) > 0}, nil
