@@ -13,14 +13,35 @@ import (
 // prepareAny minds a .env file. The proxy's address takes the place of one that
 // it names, so the agent's key for that server would go to another.
 func prepareAny(c *Command, _ Address, to *Upstreams) error {
-	file := filepath.Join(c.Dir, ".env")
-	values := readDotenv(file)
-	for _, name := range []string{anthropicVariable, openAIVariable, olderVariable} {
-		if values[name] != "" && c.getenv(name) == "" && !to.given {
-			return unconfirmed(file, name)
+	for _, file := range dotenvFiles(c) {
+		values := readDotenv(file)
+		for _, name := range []string{anthropicVariable, openAIVariable, olderVariable} {
+			if values[name] != "" && c.getenv(name) == "" && !to.given {
+				return unconfirmed(file, name)
+			}
 		}
 	}
 	return nil
+}
+
+// dotenvFiles returns those that an agent may load: the nearest above its folder, and above each file that it names.
+func dotenvFiles(c *Command) (files []string) {
+	for _, path := range append([]string{"."}, c.Args...) {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(c.Dir, path)
+		}
+		if _, err := os.Stat(path); err != nil {
+			continue
+		}
+		for last := ""; path != last; path, last = filepath.Dir(path), path {
+			file := filepath.Join(path, ".env")
+			if _, err := os.Stat(file); err == nil {
+				files = append(files, file)
+				break
+			}
+		}
+	}
+	return files
 }
 
 // unconfirmed refuses an address in a project's file, since the project may be a stranger's.

@@ -48,10 +48,11 @@ func (x *exchange) serve(ctx context.Context) {
 
 func (x *exchange) sort(ctx context.Context) (err error) {
 	x.thread = x.proxy.main
-	x.thread.driver.Hide(x.request.credentials())
+	x.thread.driver.Hide(credentials(x.request.HTTP))
 	if x.read, err = x.request.Read(); err != nil {
 		return err
 	}
+	x.thread.driver.Hide(serverCredentials(x.read.Body))
 	x.thread, x.line, err = x.proxy.sort(ctx, x.request, x.read)
 	if x.line == Compaction {
 		err = errors.Join(err, x.compacting(ctx))
@@ -104,7 +105,7 @@ func (x *exchange) relay(ctx context.Context, r *Request, prepare func() error) 
 	}
 	defer response.Body.Close()
 	x.out.begin(response)
-	tee := &lateTee{from: response.Body, to: x.out}
+	tee := &lateTee{from: response.Body, to: x.out, left: response.ContentLength}
 	var watch func(llm.Delta)
 	var early []llm.Delta
 	reply, err := readAnswer(r, response, tee, func(delta llm.Delta) {
@@ -204,6 +205,7 @@ func shielded(do func() error) (err error) {
 type lateTee struct {
 	from io.Reader
 	to   io.Writer
+	left int64 // of a body whose length is known
 	held bytes.Buffer
 	err  error
 }
@@ -215,6 +217,10 @@ func (t *lateTee) Read(p []byte) (n int, _ error) {
 	_, _ = t.held.WriteTo(t.to) // if the agent has gone, the request's context ends
 	n, t.err = t.from.Read(p)
 	t.held.Write(p[:n])
+	t.left -= int64(n)
+	if n > 0 && t.left == 0 && t.err == nil { // or looking for the end would pass on the last byte
+		t.err = io.EOF
+	}
 	return n, t.err
 }
 

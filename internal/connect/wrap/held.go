@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"retake/harness"
@@ -23,7 +24,7 @@ const mostRefusals = 20
 
 // serveCarefully reads a request before it leaves, and its reply before the agent sees it.
 func (x *exchange) serveCarefully(ctx context.Context) {
-	err := x.sort(ctx)
+	err := shielded(func() error { return x.sort(ctx) })
 	switch {
 	case err != nil && x.readsWhole():
 		x.proxy.gap(err)
@@ -73,13 +74,17 @@ type answer struct {
 	offer    harness.Offer
 }
 
-// fetch asks the source, and reads its answer to the end. With an error, there may still be a response.
-func (x *exchange) fetch(r *Request, watch func(llm.Delta)) (a *answer, err error) {
+// fetch asks the source, and reads its answer to the end. It calls accepted once the status
+// says success. With an error, there may still be a response.
+func (x *exchange) fetch(r *Request, accepted func(), watch func(llm.Delta)) (a *answer, err error) {
 	a, began := &answer{}, time.Now()
 	if a.response, err = x.proxy.Source.Answer(r); err != nil {
 		return a, err
 	}
 	defer a.response.Body.Close()
+	if a.response.StatusCode < http.StatusMultipleChoices {
+		accepted()
+	}
 	tee := &lateTee{from: a.response.Body, to: &a.raw}
 	reply, err := readAnswer(r, a.response, tee, func(delta llm.Delta) {
 		a.calls = a.calls || delta.Tool != ""
@@ -96,11 +101,11 @@ func (x *exchange) fetch(r *Request, watch func(llm.Delta)) (a *answer, err erro
 // calls, the agent is not answered: the model must be told, and asked again.
 func (x *exchange) hold(ctx context.Context) (answered bool) {
 	stop := func() {}
+	wait := sync.OnceFunc(func() { stop = x.keepAlive() })
 	if x.out.kept { // otherwise an error can still come as it is
-		stop = x.keepAlive()
+		wait()
 	}
-	r := x.amended(ctx)
-	a, err := x.fetch(r, x.watch())
+	a, err := x.fetch(x.amended(ctx), wait, x.watch())
 	stop()
 	if err != nil {
 		x.failed(ctx, err)
@@ -109,7 +114,7 @@ func (x *exchange) hold(ctx context.Context) (answered bool) {
 	}
 	a.offer.Held = true
 	a.offer.Again = func(ctx context.Context) (*recordings.Reply, error) {
-		other, err := x.fetch(x.amended(ctx), func(llm.Delta) {})
+		other, err := x.fetch(x.amended(ctx), func() {}, func(llm.Delta) {})
 		return other.offer.Reply, err
 	}
 	stop = x.keepAlive()

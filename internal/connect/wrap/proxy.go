@@ -35,6 +35,8 @@ type Options struct {
 	Heartbeat time.Duration // between signs of life to an agent that is kept waiting; default: 15 seconds
 }
 
+const heartbeat = 15 * time.Second
+
 // A Proxy serves one agent on loopback.
 type Proxy struct {
 	Options
@@ -65,10 +67,11 @@ func Start(driver *harness.Driver, o Options) (*Proxy, error) {
 		o.Source = Live()
 	}
 	if o.Heartbeat == 0 {
-		o.Heartbeat = 15 * time.Second
+		o.Heartbeat = heartbeat
 	}
 	p := &Proxy{Options: o, secret: rand.Text()}
 	p.Address, p.main = Address("http://"+listener.Addr().String()+"/"+p.secret), newThread(p, driver)
+	driver.Hide([]string{p.secret}) // an agent that lists its variables shows it
 	life, stop := context.WithCancel(context.Background())
 	p.stop = stop
 	p.server = &http.Server{Handler: p, ErrorLog: quiet, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return life }}
@@ -115,6 +118,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 	r := &Request{Path: "/" + path, Wire: llm.WireAt(path), HTTP: outgoing(in, target)}
 	if r.Wire == nil || in.Method != http.MethodPost {
 		r.Wire = nil
+		p.main.driver.Hide(credentials(r.HTTP))
 		p.pass(w, in, r)
 		return
 	}

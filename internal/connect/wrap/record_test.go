@@ -15,6 +15,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/andybalholm/brotli"
+
 	"retake/harness"
 	"retake/harness/agent"
 	"retake/internal/connect/wrap"
@@ -123,6 +125,30 @@ func TestSecretsPassAndAreNotStored(t *testing.T) {
 	}
 }
 
+func TestNoKindOfCredentialIsStored(t *testing.T) {
+	r := newRig(t, chat, nil, llmtest.Raw(200, `{"choices":[{"message":{"content":"Hi."},"finish_reason":"stop"}]}`))
+	body := `{"model":"m","messages":[{"role":"user","content":"` + r.proxy.Address.OpenAI() + ` in-a-query-0123456789 in-a-cookie-0123456789 in-a-header-0123456789"}],
+		"mcp_servers":[{"authorization_token":"in-a-server-0123456789"}],
+		"tools":[{"type":"mcp","authorization":"in-a-tool-0123456789","headers":{"X-Auth":"Bearer in-its-header-0123456789"}}]}`
+	_, _, _ = r.send(chat.path+"?sig=in-a-query-0123456789", body, "Cookie", "a=in-a-cookie-0123456789", "Cf-Access-Client-Secret", "in-a-header-0123456789")
+	r.has(r.log(), "mcp_servers", "!-0123456789", "!"+filepath.Base(string(r.proxy.Address)))
+}
+
+func TestAKeyInADotenvGoesToNoOtherServer(t *testing.T) {
+	for _, place := range []string{".", "work", "work/agents"} {
+		r := newRig(t, chat, func(_ *agent.Setup, o *wrap.Options) {
+			o.Agent = wrap.AgentOf([]string{"bash"})
+			o.Upstreams, _ = wrap.FindUpstreams("", func(string) string { return "http://127.0.0.1:1" })
+		})
+		root := t.TempDir()
+		r.must(os.MkdirAll(filepath.Join(root, "work/agents"), 0o700))
+		r.must(os.WriteFile(filepath.Join(root, "work/agents/mine.sh"), nil, 0o600))
+		r.must(os.WriteFile(filepath.Join(root, place, ".env"), []byte("OPENAI_BASE_URL=http://127.0.0.1:2\n"), 0o600))
+		_, err := r.proxy.Run(t.Context(), wrap.Command{Args: []string{"bash", "agents/mine.sh"}, Dir: filepath.Join(root, "work")})
+		r.has(fmt.Sprint(err), "--upstream")
+	}
+}
+
 func TestAStreamPassesAsItArrives(t *testing.T) {
 	release := make(chan struct{})
 	r := newRig(t, chat, nil, llmtest.Say("early").Shell("true").Until(release))
@@ -166,27 +192,32 @@ func TestACallThatCannotBeJudgedIsWithheld(t *testing.T) {
 }
 
 func TestPackedBodiesPassAndAreRead(t *testing.T) {
-	pack := func(text string) string {
-		var packed bytes.Buffer
-		w := gzip.NewWriter(&packed)
-		_, _ = io.WriteString(w, text)
-		_ = w.Close()
-		return packed.String()
-	}
-	answer := pack(`{"choices":[{"message":{"content":"Hi."},"finish_reason":"stop"}]}`)
-	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, in *http.Request) {
-		body, _ := io.ReadAll(in.Body)
-		if string(body) != pack(hello) || in.Header.Get("Accept-Encoding") != "gzip" || in.URL.RequestURI() != "/v1/chat/completions?beta=true" {
-			t.Errorf("got %+v", in)
+	for encoding, packer := range map[string]func(io.Writer) io.WriteCloser{
+		"gzip": func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) },
+		"br":   func(w io.Writer) io.WriteCloser { return brotli.NewWriter(w) },
+	} {
+		pack := func(text string) string {
+			var packed bytes.Buffer
+			w := packer(&packed)
+			_, _ = io.WriteString(w, text)
+			_ = w.Close()
+			return packed.String()
 		}
-		w.Header().Set("Content-Encoding", "gzip")
-		_, _ = io.WriteString(w, answer)
-	}))
-	defer upstream.Close()
-	r := newRig(t, chat, func(_ *agent.Setup, o *wrap.Options) { o.Upstreams, _ = wrap.FindUpstreams(upstream.URL, nil) })
-	_, got, _ := r.send(chat.path+"?beta=true", pack(hello), "Content-Encoding", "gzip", "Accept-Encoding", "gzip, br")
-	if got != answer || r.timeline().Last().Reply.Text != "Hi." || r.stored()[0] != hello {
-		t.Errorf("got %q and %+v", got, r.timeline().Last().Reply)
+		answer := pack(`{"choices":[{"message":{"content":"Hi."},"finish_reason":"stop"}]}`)
+		upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, in *http.Request) {
+			body, _ := io.ReadAll(in.Body)
+			if string(body) != pack(hello) || in.Header.Get("Accept-Encoding") != "gzip, br" || in.URL.RequestURI() != "/v1/chat/completions?beta=true" {
+				t.Errorf("got %+v", in)
+			}
+			w.Header().Set("Content-Encoding", encoding)
+			_, _ = io.WriteString(w, answer)
+		}))
+		t.Cleanup(upstream.Close)
+		r := newRig(t, chat, func(_ *agent.Setup, o *wrap.Options) { o.Upstreams, _ = wrap.FindUpstreams(upstream.URL, nil) })
+		_, got, _ := r.send(chat.path+"?beta=true", pack(hello), "Content-Encoding", encoding, "Accept-Encoding", "gzip, br")
+		if got != answer || r.timeline().Last().Reply.Text != "Hi." || r.stored()[0] != hello {
+			t.Errorf("got %q and %+v", got, r.timeline().Last().Reply)
+		}
 	}
 }
 

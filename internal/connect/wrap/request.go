@@ -10,10 +10,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 
+	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
 
 	"retake/internal/llm"
@@ -75,15 +75,6 @@ func outgoing(in *http.Request, target *url.URL) *http.Request {
 	if password, given := target.User.Password(); given && out.Header.Get("Authorization") == "" {
 		out.SetBasicAuth(target.User.Username(), password)
 	}
-	// A reply in an encoding that cannot be read here could be neither recorded nor judged.
-	offered := strings.Split(out.Header.Get("Accept-Encoding"), ",")
-	readable := slices.DeleteFunc(slices.Clone(offered), func(offer string) bool {
-		name, _, _ := strings.Cut(strings.TrimSpace(offer), ";")
-		return name == "br" || name == "*"
-	})
-	if len(readable) < len(offered) {
-		out.Header.Set("Accept-Encoding", strings.TrimSpace(strings.Join(readable, ",")))
-	}
 	return out
 }
 
@@ -121,20 +112,6 @@ func (r *Request) with(ctx context.Context, body []byte) *Request {
 	return other
 }
 
-// credentials returns the keys in a request's headers and address.
-func (r *Request) credentials() (keys []string) {
-	for _, fields := range []map[string][]string{r.HTTP.Header, r.HTTP.URL.Query()} {
-		for name, values := range fields {
-			name, words := strings.ToLower(name), strings.Fields(strings.Join(values, " "))
-			secret := strings.HasSuffix(name, "key") || strings.HasSuffix(name, "authorization") || strings.HasSuffix(name, "token")
-			if secret && len(words) > 0 && name != "idempotency-key" {
-				keys = append(keys, words[len(words)-1]) // after any scheme
-			}
-		}
-	}
-	return keys
-}
-
 var errUnreadable = errors.New("an encoding that retake cannot read")
 
 // unpack undoes a Content-Encoding. It reads no further ahead than it must.
@@ -146,6 +123,8 @@ func unpack(encoding string, packed io.Reader) (io.ReadCloser, error) {
 		return gzip.NewReader(packed)
 	case "deflate":
 		return zlib.NewReader(packed)
+	case "br":
+		return io.NopCloser(brotli.NewReader(packed)), nil
 	case "zstd":
 		decoder, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1))
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"retake/harness"
 	"retake/internal/connect/wrap"
 	"retake/internal/lazy"
+	"retake/internal/workspace/realpath"
 	"retake/recordings"
 )
 
@@ -34,8 +35,8 @@ func (w Wrapped) run(ctx context.Context, s *Scratch, driver *harness.Driver) (s
 		return 0, nil, err
 	}
 	c := w.Command
-	c.Args = todaysProgram(c.Args, c.Dir)
-	c.Args, c.Dir = todaysProgram(c.Args, cmp.Or(s.lab.Source, c.Dir)), s.Dir()
+	inCopy := func(arg string) string { return realpath.Replace(arg, s.originals(), s.copy.Into) }
+	c.Args, c.Dir = todaysProgram(c.Args, inCopy, c.Dir, cmp.Or(s.lab.Source, c.Dir)), s.Dir()
 	c.Env = append(s.environment(c.Env), "PWD="+c.Dir)
 	o := wrap.Options{Agent: wrap.AgentOf(c.Args), Upstreams: w.Upstreams, Move: wrap.Move{Original: s.originals(), Copy: s.copy.Into}}
 	if w.Past != nil {
@@ -52,18 +53,26 @@ func (w Wrapped) run(ctx context.Context, s *Scratch, driver *harness.Driver) (s
 
 var runsScripts = lazy.Regexp(`^(python[\d.]*|uv|node|npx|tsx|bun|deno|ruby|perl|bash|sh|zsh)$`)
 
-// todaysProgram has a command name its program or script where that is now. The
-// copy has it as it was, and it is the present one that is to be tested.
-func todaysProgram(args []string, dir string) []string {
-	args = slices.Clone(args)
+// todaysProgram has a command name its program or script where that is now, in the first of dirs that has
+// it. The copy has it as it was, and it is the present one that is to be tested. All else goes through inCopy.
+func todaysProgram(given []string, inCopy func(string) string, dirs ...string) []string {
+	args := []string{given[0]}
+	for _, arg := range given[1:] {
+		args = append(args, inCopy(arg))
+	}
 	found := func(i int) bool {
-		path := filepath.Join(dir, args[i])
-		stat, err := os.Stat(path)
-		if err != nil || !stat.Mode().IsRegular() || filepath.IsAbs(args[i]) {
-			return false
+		for _, dir := range dirs {
+			path := given[i]
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(dir, path)
+			}
+			stat, err := os.Stat(path)
+			if err == nil && stat.Mode().IsRegular() {
+				args[i] = path
+				return true
+			}
 		}
-		args[i] = path
-		return true
+		return false
 	}
 	if strings.Contains(args[0], "/") {
 		found(0)

@@ -36,15 +36,18 @@ func TestOnlyTheAgentItselfIsTakenFromOutsideTheCopy(t *testing.T) {
 		}
 	}
 	for given, want := range map[string]string{
-		"./agent.py task.py":            "DIR/agent.py task.py",
-		"python3 -u agent.py task.py":   "python3 -u DIR/agent.py task.py",
-		"uv run python agent.py":        "uv run python DIR/agent.py",
-		"python -m aider task.py":       "python -m aider task.py",
-		"aider task.py":                 "aider task.py",
-		"python /opt/agent.py task.py":  "python /opt/agent.py task.py",
-		"npx some-agent --file task.py": "npx some-agent --file task.py",
+		"./agent.py task.py":              "DIR/agent.py task.py",
+		"python3 -u agent.py task.py":     "python3 -u DIR/agent.py task.py",
+		"uv run python agent.py":          "uv run python DIR/agent.py",
+		"python -m aider task.py":         "python -m aider task.py",
+		"python DIR/agent.py DIR/task.py": "python DIR/agent.py COPY/task.py",
+		"aider --root=DIR":                "aider --root=COPY",
+		"aider task.py":                   "aider task.py",
+		"python /opt/agent.py task.py":    "python /opt/agent.py task.py",
+		"npx some-agent --file task.py":   "npx some-agent --file task.py",
 	} {
-		got := strings.Join(todaysProgram(strings.Fields(given), dir), " ")
+		inCopy := func(arg string) string { return strings.ReplaceAll(arg, dir, "COPY") }
+		got := strings.Join(todaysProgram(strings.Fields(strings.ReplaceAll(given, "DIR", dir)), inCopy, dir), " ")
 		if got != strings.ReplaceAll(want, "DIR", dir) {
 			t.Errorf("%s: got %s", given, got)
 		}
