@@ -85,7 +85,7 @@ func (l *Lab) Try(ctx context.Context, log *recordings.Log, trial Trial) ([]Atte
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	r := &trialRun{Trial: trial, lab: l, log: log, prefix: prefix, stop: stop}
+	r := &trialRun{Trial: trial, lab: l, log: log, prefix: prefix, stop: stop, unbilled: map[childOf]float64{}}
 	r.auditor = &Auditor{Lab: l, start: prefix.State(), began: prefix.Tip.Time}
 	for n := range trial.N {
 		r.attempts = append(r.attempts, Attempt{N: n + 1, Step: prefix.Last().N})
@@ -126,6 +126,12 @@ type trialRun struct {
 	attempts []Attempt
 	begun    int
 	cost     float64
+	unbilled map[childOf]float64 // what the children at work have cost
+}
+
+type childOf struct {
+	attempt int
+	call    string
 }
 
 func (r *trialRun) attempt(ctx context.Context) (err error) {
@@ -170,7 +176,7 @@ func (r *trialRun) attempt(ctx context.Context) (err error) {
 			own = u.Status.Branch
 		}
 		if u.Status != nil && len(u.Status.Children) > 0 {
-			r.noteChildren(u.Status.Children)
+			r.noteChildren(i, u.Status.Children)
 		}
 		if u.Event != nil && u.Event.On == own {
 			r.note(i, u.Event)
@@ -210,12 +216,20 @@ func (r *trialRun) move(i int, branch, next string) {
 }
 
 // noteChildren keeps the cost limit for an attempt's children, whose cost its branch has only once they end.
-func (r *trialRun) noteChildren(children []harness.ChildStatus) {
+func (r *trialRun) noteChildren(i int, children []harness.ChildStatus) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	cost := r.cost
 	for _, child := range children {
-		cost += child.Cost
+		r.unbilled[childOf{i, child.Call}] = child.Cost
+	}
+	r.keepLimit()
+}
+
+// keepLimit stops all attempts once they and their children have cost too much.
+func (r *trialRun) keepLimit() {
+	cost := r.cost
+	for _, more := range r.unbilled {
+		cost += more
 	}
 	if r.Options.MaxCost > 0 && cost >= r.Options.MaxCost {
 		r.stop(ErrCostLimit)
@@ -235,6 +249,8 @@ func (r *trialRun) note(i int, e *recordings.Event) {
 		a.Step, a.Outcome, a.Reason = a.Step+1, "", ""
 	case e.Call != nil:
 		a.Doing = e.Call
+	case e.Result != nil:
+		delete(r.unbilled, childOf{i, e.Result.Call})
 	case e.Gate != nil && e.Gate.Decision == recordings.Refuse && e.Gate.Call != "":
 		a.Refused++
 	case e.Outcome != nil && e.Outcome.Status == recordings.Done && r.Wrapped != nil: // its turn has ended, and the check is to come
@@ -251,10 +267,7 @@ func (r *trialRun) note(i int, e *recordings.Event) {
 		cost := *cmp.Or(usage.Cost, new(0.0))
 		a.Tokens, a.Cost, r.cost = a.Tokens+usage.Input+usage.Output, a.Cost+cost, r.cost+cost
 	}
-	most := r.Options.MaxCost
-	if most > 0 && r.cost >= most {
-		r.stop(ErrCostLimit)
-	}
+	r.keepLimit()
 	if r.Watch != nil && *a != was {
 		r.Watch(*a)
 	}
