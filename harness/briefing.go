@@ -37,6 +37,7 @@ func newBriefing(o *Options, j *journal) *briefing {
 	j.status.set(func(status *Status) {
 		for _, file := range b.files {
 			status.Instructions = append(status.Instructions, file.Name)
+			status.ProjectInstructs = status.ProjectInstructs || !file.Own
 		}
 	})
 	return b

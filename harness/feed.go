@@ -35,10 +35,11 @@ type Status struct {
 	Queued    []recordings.Message // messages that the model gets before its next step
 	Pausing   bool                 // the session stops before its next call or request
 
-	Tokens, Window int      // the next request's estimated size, and the limit
-	Cost           float64  // of all branches, in US dollars, as far as known
-	Instructions   []string // the files in the prompt
-	Breakpoints    []string
+	Tokens, Window   int      // the next request's estimated size, and the limit
+	Cost             float64  // of all branches, in US dollars, as far as known
+	Instructions     []string // the files in the prompt
+	ProjectInstructs bool     // not all of those are the user's own
+	Breakpoints      []string
 	// Jobs are those that run in the background, and those whose end the model has yet to hear of.
 	Jobs      []recordings.Job
 	Children  []ChildStatus // those at work

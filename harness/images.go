@@ -36,15 +36,6 @@ func (s *Session) recompose(was *recordings.Message, text string) (recordings.Me
 	return message, err
 }
 
-// SendImages is [Session.Send] for a message with images, which need only their names and bytes.
-func (s *Session) SendImages(text string, images []recordings.Image) error {
-	kept, err := s.journal.keepImages(images)
-	if err != nil {
-		return err
-	}
-	return s.send(recordings.Message{Text: text, Images: kept})
-}
-
 // keepImages checks, scales and stores a message's images, each once.
 func (j *journal) keepImages(images []recordings.Image) (kept []recordings.Image, err error) {
 	var ready []recordings.Image

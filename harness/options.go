@@ -38,7 +38,8 @@ type Options struct {
 	Tools []tools.Tool // beside the built-in ones
 	// Unlisted tools can be called like the others, but no request lists them.
 	Unlisted []tools.Tool
-	Servers  []Server // where outside tools come from, for [ListServers]
+	// Servers, if set, says how the sources of outside tools stand. Any goroutine may call it.
+	Servers func() []Server
 	// WrapTool, if set, stands between the session and each of its tools.
 	WrapTool func(tools.Tool) tools.Tool
 	Gates    []Gate // after the deny rules, and before approval

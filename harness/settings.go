@@ -111,14 +111,16 @@ func (c *settings) record(by recordings.Author, s *recordings.Settings) error {
 }
 
 // log puts the wanted settings in force, if they are not.
-func (c *settings) log() error {
+func (c *settings) log() error { return c.logAs(recordings.Harness) }
+
+func (c *settings) logAs(author recordings.Author) error {
 	if c.journal.timeline.Settings != nil && (c.options.KeepSettings || c.logged == c.journal.timeline.Settings) {
 		return nil
 	}
 	wanted, _ := json.Marshal(c.whole())
 	inForce, _ := json.Marshal(c.journal.timeline.Settings)
 	if string(wanted) != string(inForce) {
-		if err := c.record(recordings.Harness, c.whole()); err != nil {
+		if err := c.record(author, c.whole()); err != nil {
 			return err
 		}
 	}
@@ -194,6 +196,9 @@ type SetEffort struct{ Level string }
 func (v SetEffort) do(_ context.Context, s *Session, _ *Result) error {
 	return s.worker.between(func(context.Context) error {
 		s.settings.effort = &v.Level
-		return s.settings.use(s.settings.wanted)
+		if err := s.settings.use(s.settings.wanted); err != nil {
+			return err
+		}
+		return s.settings.logAs(recordings.Human) // now, so that a resume finds it
 	})
 }

@@ -18,6 +18,7 @@ type Send struct {
 	Text   string
 	Images []recordings.Image // more, which need only their names and bytes
 	Quoted string             // follows the text, and attaches nothing, since it is not the person's own
+	Typed  string             // the line that the person gave, if that was a command which stands for the text
 }
 
 func (v Send) do(_ context.Context, s *Session, _ *Result) error {
@@ -26,6 +27,9 @@ func (v Send) do(_ context.Context, s *Session, _ *Result) error {
 		return err
 	}
 	message.Text += v.Quoted
+	if v.Typed != message.Text {
+		message.Typed = v.Typed
+	}
 	return s.send(message)
 }
 
@@ -141,7 +145,7 @@ type Unqueue struct{}
 
 func (Unqueue) do(_ context.Context, s *Session, r *Result) error {
 	for _, message := range s.status.unqueue() {
-		r.Messages = append(r.Messages, message.Text)
+		r.Messages = append(r.Messages, message.AsTyped())
 	}
 	return nil
 }

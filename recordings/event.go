@@ -6,7 +6,10 @@
 // memory, and a [Timeline] is one of its branches read as steps.
 package recordings
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Format is the version of the log format that this release writes.
 const Format = 1
@@ -176,9 +179,14 @@ type Message struct {
 	// Instructions names the project's file that the text gives. No summary removes such a message.
 	Instructions string `json:"instructions,omitempty"`
 	Plan         *Plan  `json:"plan,omitempty"`
+	// Typed is the command, such as "/review a.go", that the text stands for. No model sees it.
+	Typed string `json:"typed,omitempty"`
 
 	Images []Image `json:"images,omitempty"`
 }
+
+// AsTyped returns a person's message as they gave it.
+func (m *Message) AsTyped() string { return cmp.Or(m.Typed, m.Text) }
 
 // Notice is text for the person. The model never sees it.
 type Notice struct {

@@ -16,6 +16,7 @@ import (
 type Info struct {
 	ID        string    `json:"id"`
 	Task      string    `json:"task"`
+	Typed     string    `json:"typed,omitempty"` // the command that the task stands for
 	Steps     int       `json:"steps"`
 	Outcome   Status    `json:"outcome"` // empty while a turn is open; with no steps, the best attempt's
 	Branches  int       `json:"branches"`
@@ -30,6 +31,9 @@ type Info struct {
 	Verdict  Verdict        `json:"verdict,omitempty"`
 }
 
+// Title names the session to a person.
+func (i Info) Title() string { return cmp.Or(i.Typed, i.Task) }
+
 type cachedInfo struct {
 	Info
 	LogSize int64 `json:"log_size"`
@@ -42,12 +46,15 @@ func (r *Recording) Info() Info {
 		ID: r.ID, Task: t.Task, Steps: t.Last().N, Outcome: t.Status(), Branches: len(r.branches),
 		Workspace: r.Session().Workspace, Tags: append([]string{}, r.Tags()...), Authors: r.Demonstrators(), Verdict: t.Verdict(),
 	}
+	if t.Title != t.Task {
+		info.Typed = t.Title
+	}
 	if len(r.Events) > 0 {
 		info.Started, info.Updated = r.Events[0].Time, r.Events[len(r.Events)-1].Time
 	}
 	for _, e := range r.Events { // a rewind to the start leaves the branch no task and no model
 		if info.Task == "" && e.Message != nil && e.Author == Human {
-			info.Task = e.Message.Text
+			info.Task, info.Typed = e.Message.Text, e.Message.Typed
 		}
 		if e.Settings != nil {
 			info.Model = e.Settings.Model

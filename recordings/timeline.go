@@ -13,6 +13,7 @@ type Timeline struct {
 	Pending     []*Event
 	Compactions []*Event
 	Task        string    // the user's first message
+	Title       string    // the same, as it was typed
 	Settings    *Settings // those in force
 	Outcome     *Outcome  // nil while a turn is open
 	Planning    bool      // the model has been told to plan, and not yet to stop
@@ -145,7 +146,7 @@ func (t *Timeline) pend(e *Event) {
 	case e.Message != nil && e.Author == Human:
 		t.Outcome = nil
 		if t.Task == "" {
-			t.Task = e.Message.Text
+			t.Task, t.Title = e.Message.Text, e.Message.AsTyped()
 		}
 	}
 }

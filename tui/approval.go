@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"retake/harness"
+	"retake/internal/policy/approve"
 	"retake/internal/view/paint"
 	"retake/internal/view/termtext"
 	"retake/recordings"
@@ -89,12 +90,20 @@ func (q *question) view(p painter, workspace string, height, width int) []string
 		keys = []string{key("y"), "run", key("n"), "refuse", key("e"), "edit"}
 	}
 	if q.Rule != "" {
-		keys = append(keys, key("a"), "always "+paint.OneLine(termtext.Reveal(q.Rule)))
+		keys = append(keys, key("a"), "always "+q.covered())
 	}
 	if q.Savable {
 		keys = append(keys, key("p"), "always in this project")
 	}
 	return append(lines, p.drawChoices(width, keys...)...)
+}
+
+// covered says what the rule allows. One for the very command would only repeat it.
+func (q *question) covered() string {
+	if q.Rule == approve.Exactly(q.Call.Effects().Runs) {
+		return "this exact command"
+	}
+	return paint.OneLine(termtext.Reveal(q.Rule))
 }
 
 // drawChoices keeps each key on one line with its meaning, where that fits.

@@ -31,6 +31,17 @@ func (e entry) said() (string, bool) {
 	return e.event.Message.Text, true
 }
 
+// draft returns the line that would send the entry again, if the person typed one.
+func (e entry) draft() string { return typed(e.event) }
+
+// typed returns what the person put in the input for an event. Approving a plan took only a letter.
+func typed(e *recordings.Event) string {
+	if e == nil || e.Message == nil || e.Author != recordings.Human || e.Message.Plan != nil {
+		return ""
+	}
+	return e.Message.AsTyped()
+}
+
 // lastStep is the step that the entry is, or follows.
 func (e entry) lastStep() int {
 	if e.event != nil {

@@ -161,7 +161,7 @@ func (b *browser) answer(msg tea.Msg) {
 func (b *browser) sift() {
 	id := b.current().ID
 	b.shown = slices.DeleteFunc(slices.Clone(b.all), func(s recordings.Info) bool {
-		return !hasWords(strings.Join([]string{s.ID, s.Task, s.Model, s.Workspace, string(s.Outcome), tagList(s)}, " "), b.filter)
+		return !hasWords(strings.Join([]string{s.ID, s.Typed, s.Task, s.Model, s.Workspace, string(s.Outcome), tagList(s)}, " "), b.filter)
 	})
 	if i := slices.IndexFunc(b.shown, func(s recordings.Info) bool { return s.ID == id }); i >= 0 {
 		b.cursor = i
@@ -278,7 +278,7 @@ func (b *browser) viewList(width, height int) []string {
 	page := report.Page{Theme: b.Theme}
 	return paint.Block(b.rows(b.Theme, len(b.shown), width, height, func(i int) string {
 		s := b.shown[i]
-		title := cmp.Or(paint.OneLine(s.Task), b.Muted.Render("(no task)"))
+		title := cmp.Or(paint.OneLine(s.Title()), b.Muted.Render("(no task)"))
 		if s.ID == b.marked {
 			title = b.Accent.Render("A ") + title
 		}

@@ -208,13 +208,17 @@ func (c *changes) author(h hunk) (*recordings.Step, entry) {
 		return nil, entry{}
 	}
 	step := c.timeline.Steps[n]
-	call := slices.IndexFunc(step.Actions, func(a *recordings.Action) bool {
-		return slices.ContainsFunc(a.Call.Effects().Writes, func(path string) bool { return strings.HasSuffix("/"+path, "/"+h.Path) })
-	})
-	if call < 0 {
-		call = slices.IndexFunc(step.Actions, func(a *recordings.Action) bool { return a.Call.Effects().Kind.OnTerminal() })
+	names := func(path string) bool { return strings.HasSuffix("/"+path, "/"+h.Path) }
+	for _, likely := range []func(recordings.Effects) bool{
+		func(e recordings.Effects) bool { return slices.ContainsFunc(e.Writes, names) },
+		func(e recordings.Effects) bool { return e.Kind == recordings.Delegates },
+		func(e recordings.Effects) bool { return e.Kind.OnTerminal() },
+	} {
+		if call := slices.IndexFunc(step.Actions, func(a *recordings.Action) bool { return likely(a.Call.Effects()) }); call >= 0 {
+			return step, entry{n: n, call: call}
+		}
 	}
-	return step, entry{n: n, call: max(0, call)}
+	return step, entry{n: n}
 }
 
 func (c *changes) jump(h hunk) {

@@ -82,7 +82,7 @@ func (c *changes) nothing() string {
 func (c *changes) viewHeader() string {
 	turn, session, task := (paint.Bold + paint.Under).Render("turn"), c.Muted.Render("session"), c.task
 	if c.wanted.session {
-		turn, session, task = c.Muted.Render("turn"), (paint.Bold + paint.Under).Render("session"), c.timeline.Task
+		turn, session, task = c.Muted.Render("turn"), (paint.Bold + paint.Under).Render("session"), c.timeline.Title
 	}
 	right := turn + "  " + session + " "
 	if len(c.files) > 0 {
@@ -284,10 +284,14 @@ func (c *changes) viewWhy(h hunk) (title string, why []string) {
 	if step.Event.Author == recordings.Human && step.Reply.Model == "" {
 		title = c.Join(title, c.Accent.Render("you"))
 	}
-	if action := c.timeline.action(e); action != nil {
+	reason, action := cmp.Or(step.Thought, step.Reply.Text), c.timeline.action(e)
+	if action != nil && action.Child() > 0 && action.Result != nil { // the child's account is nearer to the hunk
+		reason = cmp.Or(action.Result.Body(), reason)
+	}
+	if action != nil {
 		title = c.Join(title, c.Muted.Render(paint.Cut(words.Call(action.Call, c.width), c.width*2/3-10)))
 	}
-	why = excerpt(cmp.Or(step.Thought, step.Reply.Text), c.width-4, max(1, c.thoughtLines()))
+	why = excerpt(reason, c.width-4, max(1, c.thoughtLines()))
 	if len(why) == 0 {
 		return title, []string{c.Faint.Render("This step gave no reason.")}
 	}

@@ -48,3 +48,10 @@ func TestAPersonStepsIntoAChildAndRewindsIt(t *testing.T) {
 	ui.Sees("branch 2 of 2").Press("ctrl+c").Enter("count to two").Sees("The session has ended")
 	ui.Press("<").Sees("❯ go", "It says two.", "Done.").FileIs("notes.txt", "two\n")
 }
+
+func TestAChildsHunkLeadsToTheChild(t *testing.T) {
+	both := shell("true").Call("task", `{"prompt":"count on","write":true}`)
+	ui := withChildren(t, harness.ModeAuto, both, edit("one", "two"), say("It says two."), say("Done."))
+	ui.Enter("go").Sees("Done.").Idle().Enter("/changes").Sees("step 1 · task", "It says two.")
+	ui.Press("enter", ">").Sees("❯ count on")
+}

@@ -35,11 +35,15 @@ func TestMarkdownFilesAreCommands(t *testing.T) {
 	ui.Enter("/my:tag v2").Sees("Second.").Idle().ModelWasTold("Tag v2.")
 	write("review.md", "---\ndescription: look it over\n---\nReview $ARGUMENTS.")
 	ui.Type("/revi").Sees("look it over").Press("enter").Enter("a.go").Sees("Third.").ModelWasTold("Review a.go.")
+	ui.Sees("retake · /init", "❯ /review a.go").Idle().Enter("/undo").Sees("y go back").Enter("y").SeesNo("Third.").Sees("❯ /review a.go")
+	ui.reopen(ui.store.Resume).Press("up").Sees("\n ❯ /my:tag v2")
 }
 
 func TestCostEffortAndServers(t *testing.T) {
 	ui := start(t, replies(llmtest.Say("Hello.")), func(h *harness.Options, _ *Options) {
-		h.Servers = []harness.Server{{Name: "docs", Tools: []string{"docs_search"}}, {Name: "db", Problem: "it did not start"}}
+		h.Servers = func() []harness.Server {
+			return []harness.Server{{Name: "docs", Tools: []string{"docs_search"}}, {Name: "db", Problem: "it did not start"}}
+		}
 	})
 	ui.Enter("/effort high").Sees("scripted high", "the effort is high").Enter("hi").Sees("Hello.").Idle().ModelWasTold(`"reasoning_effort":"high"`)
 	ui.Enter("/cost").Sees("requests  1", "0% from the cache").Press("esc")
@@ -54,7 +58,18 @@ func TestEscLeavesTheInspectorAndTheAgentGoesOn(t *testing.T) {
 }
 
 func TestTheStartScreenNamesTheInstructions(t *testing.T) {
-	ui := start(t, nil).Sees("/init drafts one")
+	own := filepath.Join(t.TempDir(), "mine.md")
+	if err := os.WriteFile(own, []byte("Be brief."), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ui := start(t, nil, func(h *harness.Options, _ *Options) { h.UserInstructions = []string{own} }).Sees("Loaded", "/init drafts one")
 	ui.Write("CLAUDE.md", "Use tabs.")
-	ui.reopen(ui.store.Resume).Sees("Loaded CLAUDE.md")
+	ui.reopen(ui.store.Resume).Sees("Loaded CLAUDE.md").SeesNo("/init drafts one")
+}
+
+func TestTheTimelineNamesASubfoldersInstructions(t *testing.T) {
+	ui := start(t, replies(shell("cat web/AGENTS.md >/dev/null"), say("Done.")), auto)
+	ui.must(os.Mkdir(filepath.Join(ui.workspace, "web"), 0o700))
+	ui.Write("web/AGENTS.md", "Use spaces.")
+	ui.Enter("go").Sees("· loaded web/AGENTS.md", "Done.").ModelWasTold("Use spaces.")
 }

@@ -79,8 +79,10 @@ func (in *input) loadEarlier(then func()) {
 
 // messages lists what the person has said on a branch, the oldest first.
 func messages(t *recordings.Timeline) (said []string) {
-	for _, step := range t.Steps {
-		said = append(said, step.Messages()...)
+	for _, e := range t.Course() {
+		if line := typed(e); line != "" {
+			said = append(said, line)
+		}
 	}
-	return append(said, (&recordings.Step{Before: t.Pending}).Messages()...)
+	return said
 }

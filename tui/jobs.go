@@ -67,7 +67,7 @@ func (j jobs) figure() string {
 			return name + " done"
 		}
 	}
-	if len(all) > 1 {
+	if len(all) > 1 || j.width < splitWidth {
 		return j.Accent.Render(paint.Plural(len(all), "job"))
 	}
 	return j.Accent.Render("1 job") + " " + j.Muted.Render(paint.Cut(paint.OneLine(all[0].Command), widest))

@@ -41,6 +41,9 @@ func (c markdownCommands) load(then func()) {
 
 // pointOutBroken adds a notice for each file that cannot be used.
 func (c markdownCommands) pointOutBroken() {
+	if c.leave != nil { // the parent's screen has done so
+		return
+	}
 	for _, command := range c.input.written {
 		if command.Err != nil {
 			c.options.Notices = append(c.options.Notices, command.Err.Error())
@@ -67,7 +70,7 @@ func (c markdownCommands) send(line string, other func(line string)) {
 			return
 		}
 		c.timeline.selectEntry(far)
-		c.input.send(harness.Send{Text: text}, line)
+		c.input.send(harness.Send{Text: text, Typed: line}, line)
 	})
 }
 

@@ -106,7 +106,7 @@ func (m *model) settle() {
 	} else {
 		m.player.seek()
 	}
-	m.title = paint.Cut("retake "+paint.OneLine(m.timeline.Task), 60)
+	m.title = paint.Cut("retake "+paint.OneLine(m.timeline.Title), 60)
 	foot, _ := m.viewFoot()
 	grew := len(foot) > m.foot
 	m.foot = len(foot)

@@ -22,6 +22,12 @@ func TestAPlanIsEditedAndBecomesAChecklist(t *testing.T) {
 	ui.Sees("Steps of the plan are open")
 }
 
+func TestAPlansWorkBelongsToTheTaskAndNotToTheApproval(t *testing.T) {
+	ui := start(t, replies(say("1. Count on"), edit("one", "two"), say("Done.")))
+	ui.Enter("/plan count").Sees("y go ahead").Enter("a").Sees("Done.").Idle().Enter("/changes").Sees("changes · count")
+	ui.reopen(ui.store.Resume).Press("up").Sees("\n ❯ count")
+}
+
 func TestAnApprovalShowsContextAndAllOfAWrite(t *testing.T) {
 	content, _ := json.Marshal(numbered("row %d.\n", 100))
 	saved := make(chan string, 1)
@@ -39,4 +45,8 @@ func TestAnApprovalShowsContextAndAllOfAWrite(t *testing.T) {
 	if rule := <-saved; rule != "edit(**)" {
 		t.Errorf("saved %q", rule)
 	}
+}
+
+func TestARuleForOneCommandDoesNotRepeatIt(t *testing.T) {
+	start(t, replies(shell("echo two >>notes.txt"))).Enter("go").Sees("a always this exact command")
 }

@@ -74,6 +74,9 @@ func eventPhrase(e *recordings.Event) words.Phrase {
 	if e.Notice != nil || e.Message != nil && e.Author == recordings.Human {
 		phrase.Label = ""
 	}
+	if e.Message != nil && e.Message.Typed != "" {
+		phrase.Text, phrase.Detail = e.Message.Typed, e.Message.Text
+	}
 	return phrase
 }
 
@@ -191,6 +194,9 @@ func (p painter) drawResult(action *recordings.Action, width int) (lines []strin
 		return nil // the gate has said why
 	case action.Call.Effects().Kind != recordings.ReadsFile || !r.OK():
 		lines = p.Muted.Lines(telling(r.Body(), !r.OK(), width))
+	}
+	for _, image := range r.Images {
+		lines = append(lines, p.Muted.Lines(paint.Wrap("image: "+image.String(), width))...)
 	}
 	var remarks []string
 	if r.Job != "" && r.ExitCode == nil {

@@ -59,7 +59,7 @@ func (r reports) servers() {
 			r.tell("there is no MCP server; add one to config.toml or .mcp.json")
 			return
 		}
-		c := &confirmation{display: r.display, title: "MCP servers, as the session started"}
+		c := &confirmation{display: r.display, title: "MCP servers"}
 		for _, server := range result.Servers {
 			mark, state := r.Good.Render("✓ "), paint.Plural(len(server.Tools), "tool")
 			if server.Problem != "" {

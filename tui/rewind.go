@@ -121,8 +121,7 @@ func (r *rewinder) rewind(arg string) {
 	case arg == "" && r.focus == onInput && t.follow:
 		r.pickStep()
 	case arg == "":
-		draft, _ := t.selected().said()
-		r.toStep(t.selected().lastStep(), draft)
+		r.toStep(t.selected().lastStep(), t.selected().draft())
 	case err != nil || n < 0 || n > t.Last().N:
 		r.fail(fmt.Errorf("there is no step %s; rewind to one from 0 to %d", arg, t.Last().N))
 	default:
@@ -154,8 +153,8 @@ func (r *rewinder) pickStep() {
 // person changed before sending it is no part of the turn.
 func (r *rewinder) undo() {
 	for _, e := range slices.Backward(r.timeline.entries) {
-		if text, ok := e.said(); ok {
-			r.propose(rewind{title: "Undo the last turn", target: harness.Edit{Step: e.n, Part: harness.PartMessage}.Target(), draft: text})
+		if _, ok := e.said(); ok {
+			r.propose(rewind{title: "Undo the last turn", target: harness.Edit{Step: e.n, Part: harness.PartMessage}.Target(), draft: e.draft()})
 			return
 		}
 	}
@@ -276,7 +275,7 @@ func (b *treeRow) gist(p painter) string {
 	case b.first == nil:
 		return ""
 	case b.first.Message != nil:
-		return "❯ " + paint.OneLine(b.first.Message.Text)
+		return "❯ " + paint.OneLine(eventPhrase(b.first).String())
 	case b.first.Result != nil:
 		return paint.OneLine(b.first.Result.Sent)
 	}

@@ -130,7 +130,7 @@ func (s settings) pickSession() {
 			p := s.pick("Resume a session")
 			for _, info := range infos {
 				detail := s.Join(info.Updated.Local().Format("Jan 2 15:04"), paint.Plural(info.Steps, "step"), paint.OneLine(string(info.Outcome)))
-				p.add(paint.OneLine(cmp.Or(info.Task, info.ID)), detail, func() { s.switchTo(info.ID) })
+				p.add(paint.OneLine(cmp.Or(info.Title(), info.ID)), detail, func() { s.switchTo(info.ID) })
 			}
 		})
 	})

@@ -60,7 +60,7 @@ func (b *statusBar) viewHeader() string {
 	if b.options.Attached && b.session.live {
 		facts = append(facts, b.Accent.Render("attached"))
 	}
-	return paint.Spread(b.drawHeading(paint.OneLine(cmp.Or(b.timeline.Task, status.Workspace))), b.Join(facts...)+" ", b.width)
+	return paint.Spread(b.drawHeading(paint.OneLine(cmp.Or(b.timeline.Title, status.Workspace))), b.Join(facts...)+" ", b.width)
 }
 
 // view gives up its figures, the last first, to keep the state and the hints.
@@ -127,12 +127,12 @@ func (b *statusBar) figures() (figures []string) {
 	if visitors > 0 {
 		figures = append(figures, b.Accent.Render(paint.Plural(visitors, "visitor")))
 	}
-	if items := len(t.required.Items); items > 0 {
-		name := "tab"
-		if t.Plan != nil {
-			name = "plan"
-		}
-		figures = append(figures, fmt.Sprintf("%s %d/%d", name, items-t.required.Open(), items))
+	items, open := len(t.required.Items), t.required.Open()
+	switch {
+	case t.Plan == nil && items > 0:
+		figures = append(figures, fmt.Sprintf("tab %d/%d", items-open, items))
+	case open > 0: // a plan that is done is no news
+		figures = append(figures, fmt.Sprintf("plan %d/%d", items-open, items))
 	}
 	if status.Window > 0 {
 		share, ink := float64(status.Tokens)/float64(status.Window), b.Accent

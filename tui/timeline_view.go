@@ -182,7 +182,7 @@ func (t *timeline) drawTail() (lines []string) {
 		queue("$", command, "runs after this step")
 	}
 	for _, message := range s.status.Queued {
-		queue("❯", message.Text, "↑ takes it back")
+		queue("❯", message.AsTyped(), "↑ takes it back")
 	}
 	return lines
 }
@@ -237,9 +237,12 @@ func (t *timeline) drawWelcome(area rect) []string {
 	} {
 		lines = append(lines, paint.Fit(tip[0], 8)+t.Muted.Render(tip[1]))
 	}
-	loaded := "No AGENTS.md here; /init drafts one."
+	var loaded string
 	if names := t.session.status.Instructions; len(names) > 0 {
-		loaded = "Loaded " + paint.OneLine(strings.Join(names, ", "))
+		loaded = "Loaded " + paint.OneLine(strings.Join(names, ", ")) + "\n"
+	}
+	if !t.session.status.ProjectInstructs {
+		loaded += "No AGENTS.md here; /init drafts one."
 	}
 	lines = append(append(lines, ""), t.Muted.Lines(paint.Wrap(loaded, min(paint.Width(lines[1]), area.width-2)))...)
 	margin := strings.Repeat(" ", max(1, (area.width-paint.Width(lines[1]))/2))

@@ -84,12 +84,25 @@ func (e *env) revisit(setup agent.Setup, rec *recordings.Recording) (agent.Setup
 	default:
 		setup.Warnings = append(slices.Clip(setup.Warnings), fmt.Sprintf("session %s worked in %s, and goes on in %s", rec.ID, origin.Workspace, setup.Workspace))
 	}
+	if effort, chosen := chosenEffort(rec); chosen && !e.flags.has("effort") {
+		setup.Settings.Effort = effort
+	}
 	// The log holds no address, and a conversation goes only where the user says.
 	model := rec.Info().Model
 	if setup.Settings.BaseURL+setup.Settings.Provider != "" || strings.HasPrefix(model, agent.ReplayPrefix) {
 		setup.Settings.Model = cmp.Or(setup.Settings.Model, model)
 	}
 	return setup, nil
+}
+
+// chosenEffort returns a session's last effort, and whether a person ever set one there.
+func chosenEffort(rec *recordings.Recording) (effort string, chosen bool) {
+	for _, e := range rec.Events {
+		if e.Settings != nil {
+			effort, chosen = e.Settings.Effort, chosen || e.Author == recordings.Human
+		}
+	}
+	return effort, chosen
 }
 
 // follow moves a setup to the folder that a session worked in.

@@ -174,7 +174,7 @@ func (l *library) complete(*cobra.Command, []string, string) ([]string, cobra.Sh
 	infos, _ := l.store.List()
 	names := []string{"last\tthe newest session"}
 	for _, info := range infos[:min(len(infos), 50)] {
-		names = append(names, info.ID+"\t"+words.Line(info.Task, 50))
+		names = append(names, info.ID+"\t"+words.Line(info.Title(), 50))
 	}
 	return names, cobra.ShellCompDirectiveKeepOrder
 }

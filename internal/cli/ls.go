@@ -61,7 +61,7 @@ func (c *lsCmd) run(*cobra.Command, []string) error {
 	const row = "%-8s  %-12s  %5v  %-11s  %s\n"
 	fmt.Fprintf(&table, row, "ID", "WHEN", "STEPS", "OUTCOME", "TASK")
 	for _, info := range infos {
-		task := words.Line(info.Task, 60)
+		task := words.Line(info.Title(), 60)
 		for _, tag := range info.Tags {
 			task += " #" + words.Line(tag, 20)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"retake/harness"
 	"retake/harness/agent"
 	"retake/internal/context/picture"
 	"retake/internal/llm"
@@ -20,6 +21,7 @@ type runCmd struct {
 	*env
 	task, resume string
 	json, wait   bool
+	typed        string // the Markdown command that the task stands for
 	imagePaths   []string
 	images       []recordings.Image
 	late         *input // nil unless stdin is open and silent
@@ -60,6 +62,9 @@ func (c *runCmd) run(command *cobra.Command, args []string) (err error) {
 	}
 	if c.task, err = c.setup.Expand(taskIn(args)); err != nil {
 		return usage(err)
+	}
+	if c.task != taskIn(args) {
+		c.typed = taskIn(args)
 	}
 	if c.task, c.late, err = joinInput(command.Context(), c.console, c.task, needInput); err != nil {
 		return err
@@ -109,7 +114,7 @@ func (c *runCmd) work(ctx context.Context, setup agent.Setup) (err error) {
 	if err := p.follow(s, id == ""); err != nil {
 		return err
 	}
-	if err := s.SendImages(c.task, c.images); err != nil {
+	if _, err := s.Do(ctx, harness.Send{Quoted: c.task, Images: c.images, Typed: c.typed}); err != nil {
 		return errors.Join(usage(err), p.close())
 	}
 	arrived := true

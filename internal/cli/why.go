@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strconv"
@@ -98,6 +99,8 @@ func (c *whyCmd) read(name string) (path string, text []byte, err error) {
 	}
 	stat, err := os.Stat(path)
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", nil, fmt.Errorf("there is no file %s in %s", name, c.setup.Workspace)
 	case err != nil:
 		return "", nil, err
 	case !stat.Mode().IsRegular():

@@ -200,7 +200,7 @@ func (s *server) ListSessions(_ context.Context, r sdk.ListSessionsRequest) (sdk
 		}
 		if info.Workspace == dir && filepath.IsAbs(dir) {
 			listed = append(listed, sdk.SessionInfo{
-				SessionId: sdk.SessionId(info.ID), Cwd: shown, Title: new(words.Line(info.Task, titleLength)), UpdatedAt: new(info.Updated.Format(time.RFC3339)),
+				SessionId: sdk.SessionId(info.ID), Cwd: shown, Title: new(words.Line(info.Title(), titleLength)), UpdatedAt: new(info.Updated.Format(time.RFC3339)),
 			})
 		}
 	}

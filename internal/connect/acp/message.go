@@ -50,7 +50,11 @@ func messageOf(blocks []sdk.ContentBlock, setup agent.Setup) (message harness.Se
 			return message, err
 		}
 	}
-	message.Text, err = setup.Expand(strings.TrimSpace(message.Text))
+	line := strings.TrimSpace(message.Text)
+	message.Text, err = setup.Expand(line)
+	if message.Text != line {
+		message.Typed = line
+	}
 	return message, err
 }
 

@@ -68,6 +68,7 @@ func (l *link) Connect(ctx context.Context) (sdk.Connection, error) {
 }
 
 func (l *link) close() {
+	l.ended.Store(true)
 	if l.session != nil {
 		_ = l.session.Close() // how it ended no longer matters
 	}

@@ -27,8 +27,8 @@ type Options struct {
 type Client struct {
 	// Warnings name the servers and tools that had to be left out.
 	Warnings []string
-	Reports  []harness.Server // one for each server in the settings
 
+	leftOut []harness.Server
 	servers []*server
 	tools   []*tool
 }
@@ -66,7 +66,25 @@ func Connect(ctx context.Context, o Options) (*Client, error) {
 
 func (c *Client) leaveOut(server string, why error) {
 	c.Warnings = append(c.Warnings, why.Error()+"; going on without its tools")
-	c.Reports = append(c.Reports, harness.Server{Name: server, Problem: why.Error()})
+	c.leftOut = append(c.leftOut, harness.Server{Name: server, Problem: why.Error()})
+}
+
+// Reports says how each server in the settings stands now. Any goroutine may call it.
+func (c *Client) Reports() []harness.Server {
+	reports := slices.Clone(c.leftOut)
+	for _, s := range c.servers {
+		if slices.ContainsFunc(c.leftOut, func(out harness.Server) bool { return out.Name == s.name }) {
+			continue
+		}
+		report := harness.Server{Name: s.name, Problem: s.problem()}
+		for _, t := range c.tools {
+			if t.server == s {
+				report.Tools = append(report.Tools, t.described.Name)
+			}
+		}
+		reports = append(reports, report)
+	}
+	return reports
 }
 
 // adopt takes a server's tools in the order of their names, so that the same
@@ -75,14 +93,11 @@ func (c *Client) adopt(s *server) error {
 	if err := s.pins.addNew(s.offers); err != nil {
 		return err
 	}
-	report := harness.Server{Name: s.name}
 	for _, remote := range slices.Sorted(maps.Keys(s.offers)) {
 		described := s.offers[remote]
 		described.Name = localName(s.name, remote, c.taken)
 		c.tools = append(c.tools, &tool{server: s, remote: remote, described: described, portable: portable(described)})
-		report.Tools = append(report.Tools, described.Name)
 	}
-	c.Reports = append(c.Reports, report)
 	return nil
 }
 

@@ -133,7 +133,13 @@ func TestAServerOverStdio(t *testing.T) {
 		t.Errorf("%d bytes were sent", len(heard))
 	}
 	r.call("s_die", "{}", "out of memory")
+	if report := r.Reports()[0]; !strings.Contains(report.Problem, "out of memory") {
+		t.Errorf("a dead server is reported as %+v", report)
+	}
 	r.call("s_hello", "{}", "hello there")
+	if report := r.Reports()[0]; report.Problem != "" || len(report.Tools) != 5 {
+		t.Errorf("a server that is back is reported as %+v", report)
+	}
 	r.servers[0].timeout /= 600
 	r.call("s_hang", "{}", "mcp.s.timeout raises that")
 	r.servers[0].timeout *= 600

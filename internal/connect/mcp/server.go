@@ -33,6 +33,7 @@ type server struct {
 	pins     pins
 
 	link    *link
+	latest  atomic.Pointer[link]       // outlasts its end, for other goroutines to see
 	offers  map[string]recordings.Tool // by the server's own names
 	changed atomic.Bool                // the server has said that offers is out of date
 }
@@ -86,6 +87,7 @@ func (s *server) connect(ctx context.Context) (err error) {
 	})
 	l := &link{}
 	s.link = l
+	s.latest.Store(l)
 	if l.session, err = client.Connect(ctx, l.transport(s.settings, s.options), nil); err != nil {
 		return err
 	}
@@ -158,6 +160,19 @@ func (s *server) fault(ctx context.Context, what string, err error) error {
 		return fmt.Errorf("the MCP server %s %s: %w; it said: %s", s.name, what, err, said)
 	}
 	return fmt.Errorf("the MCP server %s %s: %w", s.name, what, err)
+}
+
+// problem says why a server that once started is not connected, or "" if it is.
+func (s *server) problem() string {
+	l := s.latest.Load()
+	if !l.ended.Load() {
+		return ""
+	}
+	problem := "the connection has ended; the next call of one of its tools connects again"
+	if said := l.stderr.String(); said != "" {
+		problem += ". It said: " + said
+	}
+	return problem
 }
 
 func (s *server) late() error {

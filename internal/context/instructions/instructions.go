@@ -29,12 +29,12 @@ var Names = []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"}
 type File struct {
 	Name string // its path, from the workspace unless it is the user's own
 	Text string
-	own  bool
+	Own  bool // it is the user's, for all projects
 }
 
 // String returns the file as a model gets it.
 func (f File) String() string {
-	if f.own {
+	if f.Own {
 		return "The user's own instructions:\n\n" + f.Text
 	}
 	return "The project's " + f.Name + ":\n\n" + f.Text
@@ -108,7 +108,7 @@ func (r *Reader) Towards(path string) (dirs []string) {
 func (r *Reader) withImports(first string, own bool) (files []File) {
 	paths := []string{first}
 	for i := 0; i < len(paths); i++ {
-		file := File{Name: r.name(paths[i], own), own: own}
+		file := File{Name: r.name(paths[i], own), Own: own}
 		if i > mostImports {
 			r.warn("%s is left out: %s imports more than %d files", file.Name, r.name(first, own), mostImports)
 			break
@@ -144,7 +144,7 @@ func imports(text, dir string) (paths []string) {
 func (r *Reader) text(path string, file File) string {
 	target, _ := realpath.Resolve(path)
 	_, inside := realpath.Within(r.folders[0], target)
-	if !inside && !file.own {
+	if !inside && !file.Own {
 		r.warn("%s is left out: it links outside the project", file.Name)
 		return ""
 	}

@@ -25,7 +25,7 @@ func Suggest(call recordings.Call, c Context) string {
 			}
 		}
 		_ = j.call(call) // a fault shows below, when the rule does not allow the call
-		candidates = []string{"shell(" + strings.Join(patterns, "; ") + ")", "shell(=" + e.Runs + ")"}
+		candidates = []string{"shell(" + strings.Join(patterns, "; ") + ")", Exactly(e.Runs)}
 	case recordings.ReadsFile, recordings.Searches:
 		candidates = []string{"read(" + resolve(j.here[0], e.Path()) + ")"}
 	case recordings.WritesFile, recordings.EditsFile:
@@ -40,6 +40,9 @@ func Suggest(call recordings.Call, c Context) string {
 	}
 	return ""
 }
+
+// Exactly returns the rule that allows one command line, and no other.
+func Exactly(command string) string { return "shell(=" + command + ")" }
 
 // generalise keeps a command's name and its verb, as in "go test *". A program
 // that destroys, reaches out or runs anything it is given keeps every word.

@@ -12,7 +12,7 @@ import (
 
 // Matches draws a session's matches under its task, and then a blank line.
 func (p Page) Matches(rec *recordings.Recording, matches []analysis.Match, pattern *regexp.Regexp) []string {
-	lines := []string{paint.Cut(p.Join(p.Accent.Render(paint.OneLine(rec.ID)), paint.OneLine(rec.Info().Task)), p.Width)}
+	lines := []string{paint.Cut(p.Join(p.Accent.Render(paint.OneLine(rec.ID)), paint.OneLine(rec.Info().Title())), p.Width)}
 	for _, m := range matches {
 		place := fmt.Sprintf("%5d %-7s ", m.Step, m.Part)
 		if m.Branch != rec.Head() {

@@ -23,7 +23,7 @@ type Turn struct {
 }
 
 // Turns lists a branch's turns, of which there is always one. A message that
-// steers the agent while it works starts none.
+// steers the agent while it works starts none, nor does a plan's approval.
 func Turns(t *recordings.Timeline) []Turn {
 	turns := []Turn{{}}
 	var state *recordings.Checkpoint
@@ -35,8 +35,8 @@ func Turns(t *recordings.Timeline) []Turn {
 			move.After, move.Step, ended = step.Checkpoint, step.N, len(step.Actions) == 0
 		case e.Outcome != nil:
 			ended = true
-		case e.Message != nil && e.Author == recordings.Human && ended:
-			turns, ended = append(turns, Turn{Task: e.Message.Text}), false
+		case e.Message != nil && e.Author == recordings.Human && e.Message.Plan == nil && ended:
+			turns, ended = append(turns, Turn{Task: e.Message.AsTyped()}), false
 		}
 		if state != nil && move.After != nil && state.Tree != move.After.Tree {
 			turn := &turns[len(turns)-1]
