@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// WrappedAgent is the source of a message that another agent wrote for its model.
+const WrappedAgent = "agent"
+
 // A Request is the exact body that another agent sent, as a difference from the
 // last one on its branch. It counts in parts and not in bytes, so that scrubbing
 // a secret from one part leaves the later requests whole.

@@ -64,6 +64,7 @@ type Replay struct {
 
 	mu       sync.Mutex
 	matcher  matcher
+	renames  renames
 	main     *script
 	scripts  map[*thread]*script
 	children []*script // those that no thread has taken
@@ -80,7 +81,7 @@ var errPlayed = errors.New("the recording ends here")
 
 // NewReplay readies one run through a past, in a workspace that may not be the recorded one.
 func NewReplay(p Past, workspace string, differ Differ) *Replay {
-	r := &Replay{Past: p, scripts: map[*thread]*script{}, stop: func(error) {}}
+	r := &Replay{Past: p, scripts: map[*thread]*script{}, renames: renames{}, stop: func(error) {}}
 	r.matcher = matcher{differ: differ, strict: p.Offline, alike: map[[2]string]bool{}}
 	r.main = p.script()
 	r.children, r.asides = r.main.children(), r.main.asides()
@@ -182,6 +183,7 @@ func (r *Replay) recall(x *exchange, results []recordings.Result) (last, next *r
 		return nil, nil
 	}
 	r.diverge(s, r.matcher.results(s, results))
+	r.renames.learn(s.steps[s.played], results)
 	next, _ = s.next()
 	return s.steps[s.played], next
 }
@@ -225,7 +227,7 @@ func (r *Replay) play(x *exchange, request llm.Request) (*recordings.Step, recor
 	if s == r.main {
 		r.prompt()
 	}
-	return step, r.move.forth(s.reply(step)), nil
+	return step, r.move.forth(r.renames.apply(s.reply(step))), nil
 }
 
 func (r *Replay) goLive(x *exchange, s *script) {

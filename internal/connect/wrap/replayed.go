@@ -29,7 +29,7 @@ func (x *exchange) recall(o *harness.Observation) {
 	}
 	o.Held = false // it was seen when it was recorded
 	for _, e := range next.Before {
-		if e.Message != nil && e.Author == recordings.Harness && e.Message.Source != "agent" { // a gate's
+		if e.Message != nil && e.Author == recordings.Harness && e.Message.Source != recordings.WrappedAgent { // a gate's
 			o.Messages = append(o.Messages, recordings.Event{Message: e.Message})
 			x.thread.insert(lastGap(x.read.Messages), llm.UserItem(e.Message.Text))
 		}

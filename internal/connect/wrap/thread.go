@@ -57,7 +57,7 @@ func (t *thread) observation(read Reading, window int) harness.Observation {
 		case !t.proxy.Agent.injected(m):
 			o.Messages = append(o.Messages, recordings.Event{Author: recordings.Human, Message: &recordings.Message{Text: m.Content}})
 		case o.Summary == nil: // or else it is the summary, in the agent's wrapping
-			o.Messages = append(o.Messages, recordings.Event{Message: &recordings.Message{Text: m.Content, Source: "agent"}})
+			o.Messages = append(o.Messages, recordings.Event{Message: &recordings.Message{Text: m.Content, Source: recordings.WrappedAgent}})
 		}
 	}
 	return o

@@ -16,9 +16,13 @@ import (
 var agentBlurs = sync.OnceValue(func() []blur {
 	return []blur{
 		{regexp.MustCompile(`(?i)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`), "<id>"},
-		{regexp.MustCompile(`(?i)\b((chunk|session|request|agent|task|process)[ _]?id"?[:=]? *"?|cch=)\w+`), "$1<id>"},
+		{regexp.MustCompile(`(?i)\b(((chunk|session|request|agent|task|process)[ _]?id|with id)\\?"?[:=]? *\\?"?|cch=)\w+`), "$1<id>"},
+		{regexp.MustCompile(`\b(a[0-9a-f]{16}|(ses|tool)_\w{26})\b`), "<id>"},           // Claude Code's sub-agents; opencode's, and its long outputs
+		{regexp.MustCompile(`(/(tasks|tool-results)/)\w+(\.(output|txt))`), "$1<id>$3"}, // where Claude Code keeps outputs
+		{regexp.MustCompile(`\b(pi-bash-)[0-9a-f]+`), "$1<id>"},
+		{regexp.MustCompile(`("nickname": *")[^"]*`), "$1<id>"}, // Codex draws one for each sub-agent
 		{regexp.MustCompile(`(?i)(\b(today|date|month)\b.{0,20}?)((\w+day,? )?(\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}|(\w{3} )?\w{3,9}( \d\d?,?)? \d{4}))`), "$1<date>"},
-		{regexp.MustCompile(`("?duration_(seconds|ms)"?: *)[\d.]+`), "$1<duration>"},
+		{regexp.MustCompile(`("?(duration|wall_time)_(seconds|ms)"?: *)[\d.e-]+`), "$1<duration>"},
 		{regexp.MustCompile(`\b(127\.0\.0\.1|localhost):\d{5}(/[A-Z2-7]{26})?`), "<loopback>"},
 	}
 })

@@ -15,6 +15,10 @@ func TestWhatIsNoiseInARequest(t *testing.T) {
 	}{
 		{"Today's date is 2026-03-01.", "Today's date is 2027-01-02.", true},
 		{"Chunk ID: 3fa9c1\nWall time: 0.0512 seconds", "Chunk ID: b07e22\nWall time: 1.2 seconds", true},
+		{`{"chunk_id":"0a1b2c","wall_time_seconds":7.1e-6,"exit_code":0}`, `{"chunk_id":"ffe301","wall_time_seconds":0.002,"exit_code":0}`, true},
+		{`{"wall_time_seconds":0.1,"exit_code":0}`, `{"wall_time_seconds":0.1,"exit_code":1}`, false},
+		{"write to: 'a0123456789abcdef'", "write to: 'afedcba9876543210'", true},
+		{"started with ID: b1x9, see /var/tasks/b1x9.output", "started with ID: bq77, see /var/tasks/bq77.output", true},
 		{"in /srv/app, notes in projects/-srv-app", "in /srv/copy, notes in projects/-srv-copy", true},
 		{"token [REDACTED:API_TOKEN] is set", "token hunter2hunter2 is set", true},
 		{"token [REDACTED:API_TOKEN] is set", "token hunter2hunter2 is gone", false},

@@ -61,6 +61,8 @@ func Event(e *recordings.Event, person Person) Phrase {
 		return Phrase{Mark: "❯", Label: "user", Text: e.Message.Text}
 	case e.Message != nil && e.Message.Instructions != "":
 		return Phrase{Mark: "·", Tone: Quiet, Label: "loaded " + e.Message.Instructions, Detail: e.Message.Text}
+	case e.Message != nil && e.Message.Source == recordings.WrappedAgent: // it can be pages of boilerplate
+		return Phrase{Mark: "·", Tone: Quiet, Label: "the agent told its model", Detail: e.Message.Text}
 	case e.Message != nil && e.Message.Job != nil && e.Message.Job.State == recordings.Finished:
 		return jobEnd(e.Message)
 	case e.Message != nil:
@@ -101,7 +103,7 @@ func Aside(e *recordings.Event) Phrase {
 		return Phrase{}
 	}
 	p := Event(e, Someone)
-	if e.Message != nil && e.Message.Source != "" { // with no colour, a source could pass for a speaker
+	if e.Message != nil && e.Message.Source != "" && e.Message.Source != recordings.WrappedAgent { // with no colour, a source could pass for a speaker
 		p.Label = "harness (" + p.Label + ")"
 	}
 	return p
