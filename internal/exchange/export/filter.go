@@ -37,8 +37,23 @@ func (f Filter) branches(rec *recordings.Recording, usual scope) ([]string, erro
 	others := slices.DeleteFunc(rec.Branches(), func(name string) bool { return name == rec.Head() })
 	return slices.DeleteFunc(append([]string{rec.Head()}, others...), func(name string) bool {
 		t := rec.Timeline(name)
+		if usual == episodes && f.Branch == "" && name != rec.Head() && rebased(rec, name) {
+			return true
+		}
 		return !f.inScope(t, name == rec.Head(), usual) || !f.passes(t)
 	}), nil
+}
+
+// rebased reports whether a branch is a rough take: a rebase has replaced it, and it has not gone on since.
+func rebased(rec *recordings.Recording, branch string) (rough bool) {
+	for _, e := range rec.Events {
+		if old := rec.Event(e.Replaces); old != nil && e.Notice != nil {
+			rough = rough || old.On == branch
+		} else if e.Step != nil && e.On == branch {
+			rough = false
+		}
+	}
+	return rough
 }
 
 func (f Filter) inScope(t *recordings.Timeline, current bool, usual scope) bool {

@@ -72,6 +72,7 @@ func (r *rebaser) lastWord(result todo.Result, err error) recordings.Event {
 		return e
 	}
 	notes := append([]string{fmt.Sprintf("Rebased from branch %s.", r.Branch)}, result.Notes()...)
+	e.Replaces = r.Tip.ID
 	e.Notice = &recordings.Notice{Level: recordings.LevelInfo, Text: strings.Join(notes, " ")}
 	return e
 }
