@@ -21,6 +21,6 @@ func TestAskLeadsToTheStepsThatItCites(t *testing.T) {
 func TestTheContextTabEditsThePrompt(t *testing.T) {
 	ui := twoWrites(t, say("Aye.")).Press("up", "6").Sees("request 2").Press("e").Sees("from step 2 on", "tool shell")
 	ui.Press("enter").Enter(" Talk like a sailor.").Sees("1 file will change").Enter("y")
-	ui.Sees("branch 2 of 2", "you edited the prompt", "enter go on").FileIs("notes.txt", "first\n")
+	ui.Sees("branch 2 of 2", "you edited the prompt", "enter go on").FileIs("notes.txt", "first\n").Sees("the next request").SeesNo("cached")
 	ui.Press("enter").Sees("Aye.").ModelWasTold("Talk like a sailor.")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -241,7 +242,8 @@ type request struct {
 	step     int
 	settings *recordings.Settings
 	entries  []window.Entry
-	cached   int // how many entries repeat the start of the request before
+	cached   int  // how many entries repeat the start of the request before
+	prompted bool // the request before had the same prompt and tools
 	usage    *recordings.Usage
 	sizes    []int // of every request on the branch, and of the next
 }
@@ -269,7 +271,11 @@ func rebuildRequest(path []*recordings.Event, step int) request {
 		t.Apply(e)
 	}
 	measure(nil)
-	for r.cached < min(len(before), len(r.entries)) && messageText(before[r.cached].Message) == messageText(r.entries[r.cached].Message) {
+	if step > 1 && step <= len(t.Steps) {
+		was := cmp.Or(t.Steps[step-1].Settings, r.settings)
+		r.prompted = was.System == r.settings.System && reflect.DeepEqual(was.Tools, r.settings.Tools)
+	}
+	for r.prompted && r.cached < min(len(before), len(r.entries)) && messageText(before[r.cached].Message) == messageText(r.entries[r.cached].Message) {
 		r.cached++
 	}
 	return r
@@ -312,7 +318,7 @@ func (p *page) context(r request, pinned map[int]bool) {
 			return []string{paint.Spread(p.Faint.Render(fmt.Sprintf("%3s ", step))+kind+paint.OneLine(text), figures, width)}
 		})
 	}
-	share("", "", "prompt and tools", overhead, p.standing(r.step > 1, false, false))
+	share("", "", "prompt and tools", overhead, p.standing(r.prompted, false, false))
 	for i, e := range r.entries {
 		share(fmt.Sprint(e.Step), p.Muted.Render(fmt.Sprintf("%-7s ", e.Kind)), messageText(e.Message), e.Tokens, p.standing(i < r.cached, e.Masked, pinned[e.Step] && e.Kind != window.KindUser))
 	}
