@@ -100,7 +100,7 @@ func (c *blameCmd) readyTest(ctx context.Context, s session) (*repairTest, error
 	if lab.Sandbox == nil {
 		c.say("the check runs unconfined, in scratch copies")
 	}
-	end, err := lab.Blame(ctx, s.Recording, t.Branch, check, 1)
+	end, err := checkEnd(ctx, lab, t, check)
 	return &repairTest{lab, experiment.Search{Check: check, Samples: c.samples, MaxRuns: c.maxRuns, MaxCost: settings.MaxCost}, end}, err
 }
 

@@ -35,7 +35,7 @@ func (c *blameCmd) sweep(ctx context.Context, name string, agent []string) (err 
 	if err != nil {
 		return err
 	}
-	end, err := lab.Blame(ctx, s.Recording, t.Branch, trial.Options.Settings.Check, 1)
+	end, err := checkEnd(ctx, lab, t, trial.Options.Settings.Check)
 	if err != nil {
 		return err
 	}
@@ -52,6 +52,12 @@ func (c *blameCmd) sweep(ctx context.Context, name string, agent []string) (err 
 	defer func() { err = cmp.Or(err, log.Close()) }()
 	curve, cut := lab.Sweep(ctx, log, plan, trial)
 	return c.concludeSweep(newSweepReport(s.ID, t, curve, cut == nil), cut)
+}
+
+// checkEnd runs a check on a branch's last files alone.
+func checkEnd(ctx context.Context, lab *experiment.Lab, t *recordings.Timeline, check string) (*experiment.Blame, error) {
+	outcome, err := lab.CheckAt(ctx, t.LastKnown(), check)
+	return &experiment.Blame{Last: outcome, Runs: 1}, err
 }
 
 func (c *blameCmd) readySweep(s session, plan *experiment.Sweep, agent []string) (*experiment.Lab, experiment.Trial, error) {

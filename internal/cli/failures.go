@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -47,6 +48,7 @@ func (l *library) failures(ctx context.Context, args []string) (r failureReport,
 			return r, err
 		}
 		judged := judge.Judgements(s.Recording)
+		blamed := slices.Collect(maps.Keys(judge.Blamed(s.Recording)))
 		for _, branch := range s.Branches() {
 			key, j := joinBranch(s.ID, branch), judged[branch]
 			if seen[key] || only != "" && branch != only {
@@ -56,13 +58,19 @@ func (l *library) failures(ctx context.Context, args []string) (r failureReport,
 			switch {
 			case j != nil && j.Step > 0:
 				all = append(all, judge.Failure{Session: s.ID, Branch: branch, Judgement: j})
-			case j == nil && slices.Contains([]recordings.Status{recordings.Failed, recordings.Limited}, s.Timeline(branch).Status()):
+			case j == nil && awaitsJudge(s.Timeline(branch), blamed):
 				r.Unjudged = append(r.Unjudged, key)
 			}
 		}
 	}
 	r.Kinds = judge.ByKind(all)
 	return r, nil
+}
+
+// awaitsJudge reports whether a branch failed, and has no step that is blamed already, as a sweep's attempts may.
+func awaitsJudge(t *recordings.Timeline, blamed []*recordings.Event) bool {
+	failed := t.Status() == recordings.Failed || t.Status() == recordings.Limited
+	return failed && !slices.ContainsFunc(blamed, func(e *recordings.Event) bool { return t.StepOf(e.ID) != nil })
 }
 
 func (r failureReport) text(width int) string {

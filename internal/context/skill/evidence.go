@@ -60,10 +60,10 @@ func (all evidence) accuse(sessions []*recordings.Recording, kind recordings.Mis
 	}
 	charges := map[*recordings.Event]string{}
 	for _, rec := range sessions {
-		for branch, j := range judge.Judgements(rec) {
-			steps := rec.Timeline(branch).Steps
-			if j.Kind == kind && j.Step > 0 && j.Step < len(steps) {
-				charges[steps[j.Step].Event] = "A model judged this step to be the mistake: " + analysis.Abridge(j.Reason, 1000) + "\n"
+		for step, judgements := range judge.Blamed(rec) {
+			i := slices.IndexFunc(judgements, func(j *recordings.Judgement) bool { return j.Kind == kind })
+			if i >= 0 {
+				charges[step] = "A model judged this step to be the mistake: " + analysis.Abridge(judgements[i].Reason, 1000) + "\n"
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"retake/recordings"
@@ -23,6 +24,18 @@ func Judgements(rec *recordings.Recording) map[string]*recordings.Judgement {
 		}
 	}
 	return newest
+}
+
+// Blamed returns the judgements that name a step, by the event that opens it.
+func Blamed(rec *recordings.Recording) map[*recordings.Event][]*recordings.Judgement {
+	blamed, judged := map[*recordings.Event][]*recordings.Judgement{}, Judgements(rec)
+	for _, branch := range slices.Sorted(maps.Keys(judged)) {
+		j, steps := judged[branch], rec.Timeline(branch).Steps
+		if j.Step > 0 && j.Step < len(steps) {
+			blamed[steps[j.Step].Event] = append(blamed[steps[j.Step].Event], j)
+		}
+	}
+	return blamed
 }
 
 // A Group is the failures of one kind.
