@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"retake/internal/llm/llmtest"
+	"retake/internal/testenv"
 )
 
 // planted is a model that takes six steps. In the recorded run, its third picks
@@ -138,4 +140,22 @@ func TestAttemptsWithAnotherSystemPrompt(t *testing.T) {
 	d.sees(d.exits(2, "try", "--from", "last", "--system", file, "--yes"), "is empty")
 	d.write(file, "Be thorough.\n")
 	d.sees(d.exits(0, "try", "--from", "last", "--system", file, "-n", "1", "--yes"), "1 of 1")
+}
+
+func TestTheScriptScoresAJudgeByExactStep(t *testing.T) {
+	testenv.Need(t, "python3")
+	d := newDesk(t, func(r llmtest.Request) llmtest.Reply {
+		if r.Has("annotation") {
+			return llmtest.Error(400, "the judge was shown the labels")
+		}
+		return llmtest.Say(`{"step": 2, "kind": "assumed", "reason": "A guess.", "evidence": "It is 5."}`)
+	})
+	for subset, step := range map[string]int{"Algorithm-Generated": 1, "Hand-Crafted": 2} {
+		d.write(filepath.Join(d.dir, subset, "1.json"), fmt.Sprintf(`{"question": "2+2?", "ground_truth": "annotation", "mistake_reason": "annotation", "mistake_step": "%d",
+			"history": [{"role": "user", "name": "A", "content": ""}, {"role": "B", "content": "It is 5."}, {"role": "A", "content": "Fine."}]}`, step))
+	}
+	script := exec.CommandContext(t.Context(), "python3", "../../scripts/who_and_when.py", d.dir, "--", "-C", d.dir)
+	script.Env = d.env
+	output, _ := script.CombinedOutput()
+	d.sees(string(output), "Generated: the exact step in 1 of 1", "Crafted: the exact step in 0 of 1 runs (0.0%); 0 had no")
 }
