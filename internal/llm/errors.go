@@ -52,7 +52,7 @@ type TooLongError struct {
 }
 
 func (e *TooLongError) Error() string {
-	return strings.TrimSuffix("the conversation is too long for the model: "+e.Said, ": ")
+	return strings.TrimSuffix("the conversation is too long for the model: "+strings.TrimSuffix(e.Said, "."), ": ")
 }
 
 // statusError describes a response that is no success.
