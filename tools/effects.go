@@ -27,7 +27,7 @@ type Previewer interface {
 // Declare returns a call whose effects are those that its tool declares,
 // whatever the call claimed before, and whatever its name suggests.
 func Declare(tool Tool, call recordings.Call) recordings.Call {
-	e := recordings.Unknown.Of(call.Args)
+	var e recordings.Effects
 	if declarer, ok := tool.(Declarer); ok {
 		e = declarer.Effects(call.Args)
 		switch {
@@ -39,6 +39,8 @@ func Declare(tool Tool, call recordings.Call) recordings.Call {
 		case len(e.Reads) > 0:
 			e.Kind = recordings.ReadsFile
 		}
+	} else {
+		e = recordings.Unknown.Of(call.Args)
 	}
 	call.Declared = nil
 	if !reflect.DeepEqual(e, call.Effects()) { // the log need not repeat what the name says
