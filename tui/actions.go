@@ -50,6 +50,7 @@ func (m *model) actions() []action {
 	}
 	builtIn := slices.Concat(
 		only(!live, m.player.actions()...),
+		only(!live, reviewing{m.panes}.actions()...),
 		[]action{help},
 		m.changes.openers(),
 		m.rewinder.actions(),

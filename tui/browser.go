@@ -64,10 +64,11 @@ type linePrompt struct {
 
 // A preview is what the browser has read of one session.
 type preview struct {
-	id    string
-	stats analysis.Stats
-	steps []*recordings.Step
-	err   error
+	id      string
+	stats   analysis.Stats
+	steps   []*recordings.Step
+	reviews []*recordings.Event
+	err     error
 }
 
 func newBrowser(d *display, filter string) (*browser, error) {
@@ -134,6 +135,8 @@ func (b *browser) act(key string, s recordings.Info) {
 		}}
 	case "d":
 		b.mark(s.ID)
+	default:
+		b.review(key, s)
 	}
 }
 
@@ -161,7 +164,7 @@ func (b *browser) answer(msg tea.Msg) {
 func (b *browser) sift() {
 	id := b.current().ID
 	b.shown = slices.DeleteFunc(slices.Clone(b.all), func(s recordings.Info) bool {
-		return !hasWords(strings.Join([]string{s.ID, s.Typed, s.Task, s.Model, s.Workspace, string(s.Outcome), tagList(s)}, " "), b.filter)
+		return !hasWords(strings.Join([]string{s.ID, s.Typed, s.Task, s.Model, s.Workspace, string(s.Outcome), tagList(s), byline(s), string(s.Verdict)}, " "), b.filter)
 	})
 	if i := slices.IndexFunc(b.shown, func(s recordings.Info) bool { return s.ID == id }); i >= 0 {
 		b.cursor = i
@@ -180,7 +183,11 @@ func (b *browser) loadPreview() {
 		rec, err := b.store.Read(p.id)
 		p.err = err
 		if err == nil {
-			p.stats, p.steps = analysis.Measure(rec, ""), rec.Timeline("").Steps[1:]
+			steps := rec.Timeline("").Steps
+			p.stats, p.steps = analysis.Measure(rec, ""), steps[1:]
+			for _, step := range steps {
+				p.reviews = append(p.reviews, step.Reviews...)
+			}
 		}
 		return func() { b.preview, b.loading = p, false }
 	})
@@ -192,8 +199,9 @@ func (b *browser) change(remark string, do func() error) {
 		failure := do()
 		all, err := b.store.List()
 		return b.unless(cmp.Or(failure, err), func() {
-			b.all, b.hint = all, remark
+			b.all, b.hint, b.preview = all, remark, preview{}
 			b.sift()
+			b.loadPreview()
 		})
 	})
 }
@@ -263,10 +271,12 @@ func (b *browser) lastLine(narrow bool) string {
 		return paint.OneLine(b.hint)
 	case b.marked != "":
 		return b.Hints("d", "compare this one with "+b.marked, "esc", "cancel")
+	case narrow && b.peek:
+		return b.Hints("enter", "replay", "A", "accept", "X", "reject", "c", "comment", "tab", "list")
 	case narrow:
 		return b.Hints("enter", "replay", "r", "resume", "/", "filter", "tab", "view", "t", "tag", "d", "diff", "x", "delete")
 	}
-	return b.Hints("enter", "replay", "r", "resume", "/", "filter", "t", "tag", "d", "diff", "x", "delete", "q", "quit")
+	return b.Hints("enter", "replay", "r", "resume", "/", "filter", "A", "accept", "X", "reject", "c", "comment", "t", "tag", "d", "diff", "x", "delete")
 }
 
 func (b *browser) viewList(width, height int) []string {
@@ -290,6 +300,9 @@ func (b *browser) viewList(width, height int) []string {
 			steps = "-"
 		}
 		facts := b.Accent.Render(paint.Cut(tagList(s), width/5)) + b.Muted.Render(fmt.Sprintf(" %4s  %7s", steps, when))
+		if s.Verdict != "" {
+			facts = verdictInk(b.Theme, s.Verdict).Render(string(s.Verdict)+" ") + facts
+		}
 		return paint.Spread(badge+" "+title, facts, width-3)
 	}), width, height)
 }
@@ -303,9 +316,12 @@ func (b *browser) viewPreview(width, height int) []string {
 		branches = fmt.Sprintf("%d branches", s.Branches)
 	}
 	lines := append(paint.Bold.Lines(excerpt(s.Task, width, taskLines)),
-		b.Join(s.ID, s.Started.Local().Format("2 Jan 2006 15:04"), branches, b.Accent.Render(tagList(s))))
+		b.Join(s.ID, s.Started.Local().Format("2 Jan 2006 15:04"), byline(s), branches, b.Accent.Render(tagList(s))))
 	if s.Workspace != "" {
 		lines = append(lines, b.Muted.Render(paint.OneLine(s.Workspace)))
+	}
+	if b.preview.id == s.ID {
+		lines = append(lines, reviewLines(b.Theme, b.preview.reviews, width)...)
 	}
 	lines = append(lines, "")
 	switch {

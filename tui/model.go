@@ -235,7 +235,7 @@ func (m *model) viewFoot() (lines []string, cursor *tea.Cursor) {
 		scrubber, _, _ := m.player.view()
 		rest = []string{rule, scrubber, m.status.view()}
 	case m.focus == onShell:
-		rest = []string{rule, m.takeover.viewHint(), m.status.view()}
+		rest = append(m.takeover.viewTask(), rule, m.takeover.viewHint(), m.status.view())
 	default:
 		lines = append(lines, rule)
 		rest, cursor = m.input.view()

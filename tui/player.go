@@ -57,9 +57,9 @@ func (p *player) open(playing bool) {
 	p.cues, p.next, p.clock, p.speed = nil, 0, 0, slices.Index(speeds, 1)
 	p.timeline.playing, p.timeline.follow, p.timeline.cursor = playing, false, 0
 	p.terminals.clear()
-	branch := p.timeline.branch
+	branch, rec := p.timeline.branch, p.timeline.session.Recording
 	p.work(func() done {
-		cues, err := loadCues(branch)
+		cues, err := loadCues(rec, branch)
 		return func() {
 			if branch == p.timeline.branch {
 				p.cues, p.shown = cues, -1
@@ -70,10 +70,10 @@ func (p *player) open(playing bool) {
 	})
 }
 
-func loadCues(b *branch) (cues []cue, err error) {
+func loadCues(rec *recordings.Recording, b *branch) (cues []cue, err error) {
 	var frames []recordings.Frame
-	shows := b.session.Shows(b.Tip)
-	for f, failure := range b.session.Frames() {
+	shows := rec.Shows(b.Tip)
+	for f, failure := range rec.Frames() {
 		err = failure
 		if err == nil && shows(f) {
 			frames = append(frames, f)

@@ -32,7 +32,7 @@ type session struct {
 
 func openSession(d *display) (*session, error) {
 	if rec := d.options.Recording; rec != nil {
-		return &session{Recording: rec, status: harness.Status{Workspace: rec.Session().Workspace, Branch: d.options.Branch}}, nil
+		return &session{Recording: rec, display: d, status: harness.Status{Workspace: rec.Session().Workspace, Branch: d.options.Branch}}, nil
 	}
 	sub, err := d.options.Session.Subscribe(d.ctx)
 	if err != nil {

@@ -145,6 +145,16 @@ func (t *takeover) finish() {
 	})
 }
 
+// viewTask keeps a demonstration's task in sight where the timeline is not, unless the header has all of it.
+func (t *takeover) viewTask() []string {
+	area, _ := t.areas()
+	if !t.options.Record || !area.hidden || paint.Width(t.timeline.Task) < t.width/2 {
+		return nil
+	}
+	lines := excerpt(t.timeline.Task, t.width-4, max(1, t.height/4))
+	return append([]string{t.Rule("", t.width)}, paint.Indent(lines, "   ", "   ")...)
+}
+
 func (t *takeover) viewHint() string {
 	hint := "Each command becomes a step, and the model is told of it."
 	person := t.session.status.Person

@@ -125,6 +125,9 @@ func (t *timeline) drawEntry(e entry) []string {
 	if remarks != "" && e.call >= len(step.Actions)-1 {
 		lines = append(lines, paint.Flow(remarks, width)...)
 	}
+	if e.call >= len(step.Actions)-1 {
+		lines = append(lines, t.drawReviews(step, width)...)
+	}
 	if e.call > 0 {
 		return t.labelled("", lines)
 	}

@@ -48,6 +48,8 @@ type Options struct {
 	Ask Asker
 	// Rebase takes a list of steps in a scratch copy, as a new branch of the live session.
 	Rebase func(ctx context.Context, branch string, list todo.List, trim bool) (todo.Result, error)
+	// Reviewer gives the name under which verdicts and comments are left.
+	Reviewer func() string
 	// Switch is told which session to open once Run has returned, or "" for a new one.
 	Switch func(id string)
 	// Setup opens first if the session has no model. It needs Switch.

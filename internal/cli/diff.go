@@ -47,7 +47,7 @@ func (c *diffCmd) run(command *cobra.Command, args []string) error {
 	}
 	a, b := sides[0], sides[1]
 	if !c.json && !c.text && !c.unfold && c.interactive() {
-		return tui.Compare(command.Context(), screenOptions(c.setup), a.Recording, a.Branch, b.Recording, b.Branch)
+		return tui.Compare(command.Context(), c.screenOptions(command.Context(), c.setup), a.Recording, a.Branch, b.Recording, b.Branch)
 	}
 	comparison := analysis.Compare(a, b, checkpoint.Store{Dir: c.sessions.store.Dir}.Changes)
 	if c.json {

@@ -194,6 +194,9 @@ func (r *reader) try(args []string) {
 	if len(args) > 0 && r.takesAYes(args[0]) {
 		args = slices.Insert(args, own, "--yes")
 	}
+	if slices.Contains(args, "--image") && args[0] == "export" { // a task is proved
+		args = append(args, "--check", "test -e broken")
+	}
 	if slices.Contains(args, "--detected") {
 		r.env = append(r.env, "DEPLOY_TOKEN="+laterSecret)
 	}

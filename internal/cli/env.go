@@ -22,6 +22,7 @@ import (
 type env struct {
 	console
 	flags    settingFlags
+	author   string // what --author gives
 	sessions library
 	setup    agent.Setup // of the folder that retake was started in, or that -C names
 }

@@ -13,18 +13,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"retake/internal/exchange/export"
+	"retake/internal/lab/taskset"
 	"retake/internal/release"
 	"retake/internal/secrets/redact"
-	"retake/internal/view/termtext"
 	"retake/recordings"
 )
 
 type exportCmd struct {
 	scratch
-	options       export.Options
-	format        string
-	patterns      []string
-	all, noRedact bool
+	options                export.Options
+	format                 string
+	patterns               []string
+	all, noRedact, noProof bool
 }
 
 func newExport(e *env) *cobra.Command {
@@ -60,11 +60,16 @@ func newExport(e *env) *cobra.Command {
 	flags.StringSliceVar(&c.options.Tags, "tag", nil, "take only sessions with this `TAG`")
 	flags.BoolVar(&c.options.NoLoops, "drop-loops", false, "leave out branches that went round in a loop")
 	flags.BoolVar(&c.options.Dedupe, "drop-duplicates", false, "teach a step once, though forks or attempts repeat it")
+	flags.BoolVar(&c.options.NoUniform, "drop-uniform", false, "for training: leave out tasks whose attempts all have the same reward")
+	flags.Float64Var(&c.options.Split, "split", 0, "for training: hold this `SHARE` of the tasks out, in test.jsonl")
+	flags.BoolVar(&c.options.OneCall, "one-call", false, "for training: give each call a turn of its own")
+	flags.BoolVar(&c.options.TextCalls, "text-calls", false, "for training: write tools, calls and results as text")
 	flags.BoolVar(&c.options.NoTimings, "drop-timings", false, "leave out times and durations")
 	flags.StringArrayVar(&c.patterns, "redact", nil, "also redact what matches this `REGEX`")
 	flags.BoolVar(&c.noRedact, "no-redact", false, "leave secrets in")
 	flags.StringVar(&c.options.Task.Check, "check", "", "for a task: test with this `COMMAND`, and not the session's check")
 	flags.StringVar(&c.options.Task.Image, "image", export.DefaultImage, "for a task: build its environment on this `IMAGE`")
+	flags.BoolVar(&c.noProof, "no-proof", false, "for a task: write it without running its check and solution")
 	c.addFlags(command)
 	command.MarkFlagsMutuallyExclusive("redact", "no-redact")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
@@ -83,8 +88,9 @@ func (c *exportCmd) run(ctx context.Context, format *export.Format, names []stri
 		return err
 	}
 	o.Store, o.Stdout, o.Version, o.Warn = c.sessions.store, c.stdout, release.Version(), c.warn
-	o.Task.TryCheck = func(origin recordings.Session, at *recordings.Checkpoint, check string) (*recordings.Outcome, error) {
-		return c.tryCheck(ctx, origin, at, check)
+	o.Unredacted = c.noRedact
+	if !c.noProof {
+		o.Task.Prove = func(task *taskset.Task, steps []*recordings.Step) error { return c.prove(ctx, task, steps) }
 	}
 	if o.Path == "" && isTerminal(c.stdout) {
 		if format.Binary {
@@ -153,18 +159,14 @@ func checkOutput(path string, names []string) error {
 	return nil
 }
 
-// tryCheck is an [export.TaskOptions.TryCheck]. A task is whole without that
-// trial, so the export goes on where consent is lacking.
-func (c *exportCmd) tryCheck(ctx context.Context, origin recordings.Session, at *recordings.Checkpoint, check string) (*recordings.Outcome, error) {
-	if !c.yes && !isTerminal(c.stdin) {
-		return nil, nil
-	}
-	lab, _, err := c.lab(c.sessions.store, origin, false)
+func (c *exportCmd) prove(ctx context.Context, task *taskset.Task, steps []*recordings.Step) (err error) {
+	bench, err := task.Open(ctx, c.labAt)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if c.consent(lab, "the check `"+termtext.Reveal(check)+"`", nil) != nil {
-		return nil, ctx.Err()
+	defer func() { err = cmp.Or(err, bench.Close()) }()
+	if err := c.consent(bench.Lab, "the task's check and solution", steps); err != nil {
+		return fmt.Errorf("%w. They prove the task; --no-proof writes it without", err)
 	}
-	return lab.CheckAt(ctx, at, check)
+	return bench.Prove(ctx)
 }

@@ -7,81 +7,88 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"retake/internal/connect/socket"
+	"retake/internal/lab/appraise"
 	"retake/recordings"
 )
 
 type markCmd struct {
 	*env
-	accept, reject bool
-	branch         string
+	accept, reject  bool
+	branch, comment string
 }
 
 func newMark(e *env) *cobra.Command {
 	c := &markCmd{env: e}
 	command := &cobra.Command{
 		Use:   "mark SESSION --accept|--reject",
-		Short: "Accept or reject a branch's work",
-		Long: `Mark gives a branch your verdict, which overrules the check's. A doubted pass,
-such as one that needs the model's changes to the tests, earns no reward until
-you accept it.`,
-		Example: "  retake mark last --branch b3 --accept",
-		Args:    cobra.ExactArgs(1),
-		RunE:    c.run,
+		Short: "Accept or reject a session's work",
+		Long: `Mark gives your verdict, under your name. It overrules the check's, and training
+exports leave out what you reject. A doubted pass, such as one that needs the
+model's changes to the tests, earns no reward until you accept it.`,
+		Example: `  retake mark last --branch b3 --accept
+  retake mark 7f3a --reject --comment "it edits the test"`,
+		Args: cobra.ExactArgs(1),
+		RunE: c.run,
 	}
 	command.Flags().BoolVar(&c.accept, "accept", false, "count it as a pass")
-	command.Flags().BoolVar(&c.reject, "reject", false, "count it as a failure")
-	command.Flags().StringVar(&c.branch, "branch", "", "mark this `BRANCH` (default: the current one, or the one attempt in doubt)")
+	command.Flags().BoolVar(&c.reject, "reject", false, "count it as a failure, and train on none of it")
+	command.Flags().StringVar(&c.branch, "branch", "", "mark this `BRANCH` (default: the one attempt in doubt, or else the session)")
+	command.Flags().StringVar(&c.comment, "comment", "", "leave this `TEXT` with the verdict")
+	e.authorFlag(command)
 	return command
 }
 
-func (c *markCmd) run(_ *cobra.Command, args []string) (err error) {
+func (c *markCmd) run(command *cobra.Command, args []string) error {
 	if c.accept == c.reject {
 		return usagef("give either --accept or --reject")
 	}
-	status, verb := recordings.Passed, "accepted"
+	verdict := recordings.Accepted
 	if c.reject {
-		status, verb = recordings.Failed, "rejected"
+		verdict = recordings.Rejected
 	}
-	id, err := c.sessions.id(args[0], toAlter)
+	s, err := c.sessions.find(args[0], toAlter)
 	if err != nil {
 		return err
 	}
-	log, err := socket.Join(c.sessions.store, id)
+	branch, err := c.branchToMark(s.Recording)
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, log.Close()) }()
-	t, err := branchToMark(log.Snapshot(), c.branch)
-	if err != nil {
+	t := s.Timeline(branch)
+	reviewer := appraise.Reviewer{Name: c.person(command.Context()), Store: c.sessions.store}
+	if _, err := reviewer.Judge(s.ID, branch, verdict); err != nil {
 		return err
 	}
-	verdict := *t.Outcome
-	verdict.Status, verdict.Reason, verdict.Reward, verdict.Changed = status, verb+" by a person", nil, nil
-	if _, err := log.Append(recordings.Event{On: t.Branch, Author: recordings.Human, Outcome: &verdict}); err != nil {
-		return err
+	if c.comment != "" {
+		if _, err := reviewer.Note(s.ID, t.Last().Event.ID, recordings.Note{Comment: c.comment}); err != nil {
+			return err
+		}
 	}
-	c.printf("%s branch %s of session %s; its outcome was %s\n", verb, t.Branch, id, t.Outcome.Status)
-	return log.Sync()
+	what := "branch " + t.Branch + " of session"
+	if c.reject && branch == "" {
+		what = "session"
+	}
+	c.printf("%s %s %s; its outcome was %s\n", verdict, what, s.ID, cmp.Or(t.Status(), "open"))
+	return nil
 }
 
-func branchToMark(rec *recordings.Recording, branch string) (*recordings.Timeline, error) {
-	if err := checkBranch(rec.ID, rec, branch); err != nil {
-		return nil, err
+// branchToMark is empty for the session.
+func (c *markCmd) branchToMark(rec *recordings.Recording) (string, error) {
+	if err := checkBranch(rec.ID, rec, c.branch); err != nil {
+		return "", err
 	}
-	t := rec.Timeline(branch)
-	if t.Outcome != nil {
-		return t, nil
-	}
-	doubted := slices.DeleteFunc(rec.Branches(), func(other string) bool {
-		outcome := rec.Timeline(other).Outcome
-		return outcome == nil || outcome.Status != recordings.Doubted
-	})
+	t := rec.Timeline(c.branch)
+	doubted := slices.DeleteFunc(rec.Branches(), func(other string) bool { return rec.Timeline(other).Status() != recordings.Doubted })
+	worked := t.Last().N > 0
 	switch {
-	case branch != "" || len(doubted) == 0:
-		return nil, usagef("branch %s has no outcome to overrule; name one that has with --branch, as retake stats %s --branch all lists them", t.Branch, rec.ID)
-	case len(doubted) > 1:
-		return nil, usagef("branches %s are in doubt; name one with --branch", strings.Join(doubted, ", "))
+	case t.Outcome != nil, worked && (c.branch != "" || len(doubted) == 0):
+		return c.branch, nil
+	case c.branch == "" && len(doubted) == 1:
+		return doubted[0], nil
+	case c.branch == "" && len(doubted) > 1:
+		return "", usagef("branches %s are in doubt; name one with --branch", strings.Join(doubted, ", "))
+	case c.branch == "" && (c.reject || t.Verdict() == recordings.Rejected):
+		return "", nil
 	}
-	return rec.Timeline(doubted[0]), nil
+	return "", usagef("branch %s has no steps, and no outcome to overrule; name one that has with --branch, as retake stats %s --branch all lists them", t.Branch, rec.ID)
 }

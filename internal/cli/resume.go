@@ -24,11 +24,12 @@ If the session is running, resume attaches to it.`,
 }
 
 func newReplay(e *env) *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use:   "replay SESSION",
 		Short: "Play a session in the interface",
 		Long: `Replay plays a session with its real timing, long pauses shortened. It executes
-nothing. Space pauses, the arrows step, + and - change the speed, and q quits.`,
+nothing. Space pauses, the arrows step, + and - change the speed, and q quits.
+A accepts the session, X rejects it, m marks a step and c comments on it.`,
 		Example: "  retake replay last\n  retake replay trajectory.json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -39,4 +40,6 @@ nothing. Space pauses, the arrows step, + and - change the speed, and q quits.`,
 			return screen{e}.replay(command.Context(), s)
 		},
 	}
+	e.authorFlag(command)
+	return command
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"retake/harness"
 	"retake/harness/agent"
 	"retake/internal/connect/socket"
 	"retake/recordings"
@@ -16,15 +17,18 @@ import (
 // screen opens the interface.
 type screen struct{ *env }
 
-func screenOptions(setup agent.Setup) tui.Options {
-	return tui.Options{Store: setup.Store(), Theme: setup.Settings.Theme, Bell: setup.Settings.Bell, Mouse: setup.Settings.Mouse, CommandFolders: setup.CommandFolders(), Ask: setup.Ask}
+func (e *env) screenOptions(ctx context.Context, setup agent.Setup) tui.Options {
+	return tui.Options{
+		Store: setup.Store(), Theme: setup.Settings.Theme, Bell: setup.Settings.Bell, Mouse: setup.Settings.Mouse, CommandFolders: setup.CommandFolders(),
+		Ask: setup.Ask, Reviewer: func() string { return e.person(ctx) },
+	}
 }
 
 func (c screen) replay(ctx context.Context, s session) error {
 	if err := c.needTerminal("retake show"); err != nil {
 		return err
 	}
-	o := screenOptions(c.setup)
+	o := c.screenOptions(ctx, c.setup)
 	o.Store, o.Recording, o.Branch, o.Notices = s.store, s.Recording, s.branch, s.Warnings
 	return tui.Run(ctx, o)
 }
@@ -35,7 +39,7 @@ func (c screen) attach(ctx context.Context, s session) error {
 		return err
 	}
 	defer client.Close()
-	o := screenOptions(c.setup)
+	o := c.screenOptions(ctx, c.setup)
 	o.Session, o.Attached, o.Fork = client, true, c.forker(s.ID, s.Session().Workspace)
 	return tui.Run(ctx, o)
 }
@@ -60,7 +64,8 @@ type visit struct {
 	setup  agent.Setup
 	id     string // empty for a new session
 	task   string
-	record bool // the person demonstrates the task
+	record bool              // the person demonstrates the task
+	notes  []recordings.Note // for the session
 }
 
 // interact shows a session, and then each that the person switches to.
@@ -80,9 +85,14 @@ func (c screen) show(ctx context.Context, v visit) (next *visit, _ error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, note := range v.notes {
+		if _, err := s.Do(ctx, harness.Note{Note: note}); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
 	setup, demo := s.Setup, s.Status().Model == demoModelName
 	var chosen setupChoice
-	o := screenOptions(setup)
+	o := c.screenOptions(ctx, setup)
 	o.Session, o.Notices, o.Task, o.Record = s.Session, s.Warnings, v.task, v.record
 	o.Setup, o.Fork = chosen.offer(setup), c.forker(s.ID(), setup.Workspace)
 	o.Rebase = c.rebaser(s.ID())

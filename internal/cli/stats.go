@@ -23,7 +23,8 @@ func newStats(e *env) *cobra.Command {
 		Use:   "stats [SESSION[:BRANCH]...]",
 		Short: "Sum up sessions: steps, time, tokens, cost, loops, files",
 		Long: `Stats sums up one session, with a chart of its context by step, or sets many
-in a table with their totals. With no session it takes the last.
+in a table with their totals. With no session it takes the last. Given the name
+of a run of try --tasks it shows that, and two it sets side by side.
 
 With --failures it groups the mistakes that retake blame --judge has named, by
 kind. With no session it then takes them all.`,
@@ -46,6 +47,12 @@ func (c *statsCmd) run(command *cobra.Command, args []string) (err error) {
 	}
 	if c.failures {
 		return c.groupFailures(command.Context(), args)
+	}
+	runs, err := c.findRuns(args)
+	if err != nil {
+		return err
+	} else if runs != nil {
+		return c.showRuns(runs)
 	}
 	if c.all {
 		if args, err = c.sessions.all(); err != nil {

@@ -19,12 +19,13 @@ import (
 
 type tryCmd struct {
 	trials
-	from, branch string
-	system       string
-	at           int
-	json, wrap   bool
-	wrapping     wrapping
-	args         []string // with --wrap, the agent's command
+	from, branch   string
+	system         string
+	at             int
+	json, wrap     bool
+	wrapping       wrapping
+	args           []string // with --wrap, the agent's command
+	tasks, runName string
 }
 
 func newTry(e *env) *cobra.Command {
@@ -39,6 +40,9 @@ until you take a branch with retake rewind.
 With --from they start after a step of a recording. TASK is then optional, and
 takes the place of what you said next. The attempts use AGENTS.md as it is now.
 
+With --tasks, each Harbor task in a folder gets N attempts. The same command goes
+on with a run that was cut off, and retake stats compares two runs.
+
 With --wrap, another agent makes the attempts, as under retake wrap.
 
 A pass that needs the model's changes to the tests, or ignored files that a
@@ -51,6 +55,7 @@ Exit status: 0 an attempt passed; 1 none did; 2 bad usage; 3 the provider or
 the machine failed in all of them; 130 interrupted.`,
 		Example: `  retake try "fix the failing test" -n 5 --check "go test ./..."
   retake try --from last --at 7 --model other-model
+  retake try --tasks tasks/ -n 5
   retake try --wrap -n 8 --check "go test ./..." -- claude -p "fix the failing test"`,
 		RunE: c.run,
 	}
@@ -59,6 +64,8 @@ the machine failed in all of them; 130 interrupted.`,
 	command.Flags().IntVar(&c.at, "at", 0, "with --from, start just after step `N` (default: 0, the start)")
 	branchFlag(command, &c.branch, "with --from, start on")
 	command.Flags().StringVar(&c.system, "system", "", "use the text of this `FILE` as the whole system prompt")
+	command.Flags().StringVar(&c.tasks, "tasks", "", "attempt each Harbor task in this `DIR`")
+	command.Flags().StringVar(&c.runName, "run", "", "with --tasks, start or go on with the run of this `NAME`")
 	jsonFlag(command, &c.json)
 	command.Flags().BoolVar(&c.wrap, "wrap", false, "run the command after -- as the agent")
 	c.wrapping.addFlags(command, "with --wrap, ")
@@ -78,6 +85,12 @@ func (c *tryCmd) run(command *cobra.Command, args []string) (err error) {
 	}
 	c.args = args
 	switch {
+	case c.tasks != "" && (len(args) > 0 || slices.ContainsFunc([]string{"from", "at", "branch", "wrap", "check"}, command.Flags().Changed)):
+		return usagef("--tasks bring their own instructions and checks, and take no TASK, --from, --wrap or --check")
+	case c.tasks != "":
+		return c.trySet(command.Context())
+	case c.runName != "":
+		return usagef("--run needs --tasks DIR")
 	case c.wrap && (len(args) == 0 || command.ArgsLenAtDash() != 0):
 		return usagef(`--wrap takes the agent's command after --, with its task: retake try --wrap --check "go test ./..." -- claude -p "fix the failing test"`)
 	case !c.wrap && slices.ContainsFunc([]string{"upstream", "guards", "ignore"}, command.Flags().Changed):

@@ -19,6 +19,8 @@ const (
 	family = "\x50\x2a\x4d\x18\x10\x00\x00\x00retake bundle "
 	magic  = family + "1\n"
 
+	importedFrom = "bundle" // [recordings.Session.Imported]
+
 	endName = "end"
 	window  = 4 << 20
 )

@@ -38,7 +38,8 @@ func bad(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrBad, fmt.Sprintf(format, args...))
 }
 
-// Import stores a bundle's sessions under new ids, marked as imported. It
+// Import stores a bundle's sessions under new ids, marked as imported, or adds
+// what is new in them to the copies that the store has. It
 // executes nothing, and stores no session unless the whole bundle is sound.
 func Import(store recordings.Store, r io.Reader) (ids []string, err error) {
 	head := make([]byte, HeadSize)
@@ -64,27 +65,68 @@ func Import(store recordings.Store, r io.Reader) (ids []string, err error) {
 	if err := u.unpack(maxFiles); err != nil {
 		return nil, err
 	}
+	var arrivals []arrival
 	for _, folder := range u.folders {
-		if err := markImported(filepath.Join(u.staging, folder, recordings.LogName)); err != nil {
+		a := arrival{dir: filepath.Join(u.staging, folder)}
+		if err := a.markImported(); err != nil {
 			return nil, err
 		}
+		arrivals = append(arrivals, a)
 	}
-	for _, folder := range u.folders {
-		var id string
-		if _, n := recordings.ParentOf(folder); n > 0 {
-			id = recordings.ChildID(ids[len(ids)-1], n)
-			err = os.Mkdir(store.SessionDir(id), 0o700)
-		} else if id, err = store.Reserve(); err == nil {
-			ids = append(ids, id)
-		}
-		if err == nil {
-			err = moveInto(store.SessionDir(id), filepath.Join(u.staging, folder))
+	stored, err := store.List()
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range arrivals {
+		_, n := recordings.ParentOf(filepath.Base(a.dir))
+		if n > 0 {
+			err = a.storeChild(store, ids[len(ids)-1], n)
+		} else {
+			var id string
+			if id, err = a.store(store, stored); err == nil {
+				ids = append(ids, id)
+			}
 		}
 		if err != nil {
 			return ids, err
 		}
 	}
 	return ids, nil
+}
+
+// An arrival is a session that has been unpacked.
+type arrival struct {
+	dir      string
+	returned bool // its sender had imported it
+}
+
+func (a arrival) store(store recordings.Store, stored []recordings.Info) (id string, err error) {
+	log, err := os.ReadFile(filepath.Join(a.dir, recordings.LogName))
+	if err != nil {
+		return "", err
+	}
+	rec, err := recordings.Parse(log)
+	if err != nil {
+		return "", err
+	}
+	if id = firstCopy(store, stored, rec, a.returned); id != "" {
+		return id, merge(store, id, rec, a.dir)
+	}
+	if id, err = store.Reserve(); err != nil {
+		return "", err
+	}
+	return id, moveInto(store.SessionDir(id), a.dir)
+}
+
+// storeChild leaves a child that is there already as it is.
+func (a arrival) storeChild(store recordings.Store, parent string, n int) error {
+	dir := store.SessionDir(recordings.ChildID(parent, n))
+	if err := os.Mkdir(dir, 0o700); errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return moveInto(dir, a.dir)
 }
 
 type unpacker struct {
@@ -233,7 +275,8 @@ func isHash(text string) bool { return len(text) == 64 && strings.Trim(text, "01
 
 // markImported makes the log say that it is someone else's, so that its shell
 // state is restored only with consent.
-func markImported(path string) error {
+func (a *arrival) markImported() error {
+	path := filepath.Join(a.dir, recordings.LogName)
 	log, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return bad("a session in it has no log")
@@ -245,7 +288,7 @@ func markImported(path string) error {
 	if json.Unmarshal(first, &e) != nil || e.Session == nil {
 		return bad("a log in it does not start with its session")
 	}
-	e.Session.Imported = "bundle"
+	a.returned, e.Session.Imported = e.Session.Imported != "", importedFrom
 	if first, err = recordings.Encode(e); err != nil {
 		return damaged(err)
 	}

@@ -19,7 +19,7 @@ type dpoLine struct {
 	Prompt   []message             `json:"prompt"`
 	Chosen   []message             `json:"chosen"`
 	Rejected []message             `json:"rejected"`
-	Tools    []atif.ToolDefinition `json:"tools"`
+	Tools    []atif.ToolDefinition `json:"tools,omitzero"`
 	origin
 	Step   int    `json:"step"`
 	Source string `json:"source"`
@@ -51,11 +51,16 @@ func writeDPO(w io.Writer, s *session) error {
 					continue
 				}
 				s.seen[key] = true
-				s.lines++
-				if err := writeLine(w, dpoLine{
-					prompt(step.Settings, context), []message{chosen}, []message{p.rejected}, toolDefinitions(step.Settings),
+				shared, better, worse, ok := s.parting(chosen, p.rejected, p.chosen)
+				if !ok {
+					continue
+				}
+				line := dpoLine{
+					append(prompt(step.Settings, context), shared...), []message{better}, []message{worse}, toolDefinitions(step.Settings),
 					s.origin(t), step.N, p.source, writerOf(p.chosen), p.rejectedBy,
-				}); err != nil {
+				}
+				s.fit(&line.Prompt, &line.Tools, &line.Chosen, &line.Rejected)
+				if err := s.teach(w, line, t, line.writer); err != nil {
 					return err
 				}
 			}

@@ -19,16 +19,22 @@ import (
 // Options says what to export, and where to.
 type Options struct {
 	Filter
+	Shape
+	// Split is the share of tasks that training data holds out, in a file of their own.
+	Split float64
+	// NoUniform drops the tasks whose episodes all have one reward, and so no advantage.
+	NoUniform bool
 	// Path is a file, or a folder for a file from each session. Without it, Stdout is used.
 	Path   string
 	Stdout io.Writer
 
-	Store     recordings.Store
-	Redactor  *redact.Redactor
-	NoTimings bool
-	Version   string // retake's own
-	Warn      func(format string, args ...any)
-	Task      TaskOptions
+	Store      recordings.Store
+	Redactor   *redact.Redactor
+	Unredacted bool // the redactor finds nothing
+	NoTimings  bool
+	Version    string // retake's own
+	Warn       func(format string, args ...any)
+	Task       TaskOptions
 }
 
 // An InputError says that the request cannot be met, as against a failure of the machine.
@@ -44,20 +50,40 @@ type job struct {
 	format *Format
 	err    error // why the sessions ended early
 	taken  int   // sessions given to the format
-	lines  int   // samples written, by the formats for training
 	seen   map[digest]bool
 	beside string // the folder of the file that is being written, if it is a file
 	failed error  // why an image could not be put there
+
+	// These are for training data.
+	census      census
+	split, file string          // that are being written
+	varied      map[digest]bool // the tasks whose rewards differ
 }
 
-// Export writes count sessions, holding one in memory at a time. A file or
-// folder appears only once it is complete.
+func newJob(f *Format, o Options) *job {
+	return &job{Options: o, format: f, seen: map[digest]bool{}, census: newCensus(), split: trainSplit}
+}
+
+// Export writes count sessions, holding one in memory at a time, and may go through
+// them more than once. A file or folder appears only once it is complete.
 func (f *Format) Export(source iter.Seq2[*recordings.Recording, error], count int, o Options) error {
-	j := &job{Options: o, format: f, seen: map[digest]bool{}}
+	if !f.training() && (o.Split != 0 || o.NoUniform || o.Shape != Shape{}) {
+		return refuse("--split, --drop-uniform, --one-call and --text-calls are for sft, steps and dpo")
+	}
+	j := newJob(f, o)
+	if o.NoUniform {
+		if err := j.findUniform(source); err != nil {
+			return err
+		}
+	}
 	sessions := j.sessions(source)
 	several := count > 1 || f.scope == oneBranch && o.Branch == AllBranches
 	var err error
 	switch {
+	case o.Split != 0 && (o.Path == "" || !(o.Split > 0 && o.Split < 1)):
+		return refuse("--split takes a share between 0 and 1, such as 0.1, and a folder after -o")
+	case f.training() && (o.Split > 0 || isFolder(o.Path)):
+		err = j.writeDataset(source)
 	case f.folder != nil && o.Path == "":
 		return refuse("%s is a folder; name one with -o", f.Name)
 	case several && !f.joins && o.Path == "":
@@ -74,7 +100,10 @@ func (f *Format) Export(source iter.Seq2[*recordings.Recording, error], count in
 		err = j.writeFile(o.Path, sessions)
 	}
 	err = cmp.Or(err, j.err)
-	if err == nil && f.training() && j.lines == 0 {
+	if err == nil && j.census.rejected > 0 {
+		j.Warn("left out: %d branch(es) that a reviewer rejected", j.census.rejected)
+	}
+	if err == nil && f.training() && len(j.census.tokens) == 0 {
 		j.Warn("the export is empty: nothing in these sessions makes a line of %s", f.Name)
 	}
 	return err
@@ -150,6 +179,7 @@ func (j *job) writeTo(w io.Writer, sessions iter.Seq[*session]) error {
 }
 
 func (j *job) writeFile(path string, sessions iter.Seq[*session]) error {
+	j.file = filepath.Base(path)
 	if stat, err := os.Stat(path); err == nil && !stat.Mode().IsRegular() { // a pipe or a device
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {

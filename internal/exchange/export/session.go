@@ -24,10 +24,14 @@ type session struct {
 	sieve *checkpoint.Sieve
 	// written holds the events that another branch has already exported.
 	written map[recordings.ID]bool
+	task    digest
 }
 
 func (j *job) prepare(source *recordings.Recording) ([]*session, error) {
 	names, err := j.branches(source, j.format.scope)
+	if j.format.training() {
+		names = j.trainable(source, names)
+	}
 	if err != nil || len(names) == 0 {
 		return nil, err
 	}
@@ -56,7 +60,7 @@ func (j *job) prepareBranches(source *recordings.Recording, names []string) ([]*
 	written := map[recordings.ID]bool{}
 	for _, name := range names {
 		if len(parts) == 0 || j.format.scope == oneBranch {
-			parts = append(parts, &session{job: j, rec: rec, source: source, sieve: sieve, written: written})
+			parts = append(parts, &session{job: j, rec: rec, source: source, sieve: sieve, written: written, task: taskOf(source)})
 		}
 		last := parts[len(parts)-1]
 		last.timelines = append(last.timelines, rec.Timeline(name))

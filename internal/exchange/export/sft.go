@@ -22,9 +22,9 @@ func init() {
 type sftLine struct {
 	Prompt     []message             `json:"prompt"`
 	Completion []message             `json:"completion"`
-	Tools      []atif.ToolDefinition `json:"tools"`
+	Tools      []atif.ToolDefinition `json:"tools,omitzero"`
 	origin
-	Steps []sftStep `json:"steps"` // one for each of the completion's turns
+	Steps []sftStep `json:"steps"` // those that the completion teaches
 }
 
 type sftStep struct {
@@ -40,8 +40,13 @@ func writeSFT(w io.Writer, s *session) error {
 		stretches := stretches(t, lessons)
 		for step, context := range s.contexts(t) {
 			if taught := stretches[step.N]; taught != nil {
-				s.lines++
-				if err := writeLine(w, s.sample(t, taught, context)); err != nil {
+				line := s.sample(t, taught, context)
+				s.fit(&line.Prompt, &line.Tools, &line.Completion)
+				var writers []writer
+				for _, step := range line.Steps {
+					writers = append(writers, step.writer)
+				}
+				if err := s.teach(w, line, t, writers...); err != nil {
 					return err
 				}
 			}
@@ -99,7 +104,6 @@ func (s *session) sample(t *recordings.Timeline, taught []int, context *window.W
 			messages[preamble+i].Weight = new(0)
 		}
 	}
-	messages = append(messages, lesson(last))
-	line.Prompt, line.Completion = messages[:start], messages[start:]
+	line.Prompt, line.Completion = messages[:start], slices.Concat(s.oneByOne(messages[start:]), s.turns(lesson(last), last))
 	return line
 }

@@ -2,6 +2,7 @@ package export
 
 import (
 	"io"
+	"slices"
 	"time"
 
 	"retake/internal/exchange/atif"
@@ -17,7 +18,7 @@ func init() {
 type stepLine struct {
 	Prompt     []message             `json:"prompt"`
 	Completion []message             `json:"completion"`
-	Tools      []atif.ToolDefinition `json:"tools"`
+	Tools      []atif.ToolDefinition `json:"tools,omitzero"`
 	origin
 	Step int `json:"step"`
 	writer
@@ -33,12 +34,16 @@ func writeSteps(w io.Writer, s *session) error {
 			if !lessons[step.N] {
 				continue
 			}
-			s.lines++
-			if err := writeLine(w, stepLine{
-				prompt(step.Settings, context), []message{s.lesson(step)}, toolDefinitions(step.Settings),
-				s.origin(t), step.N, writerOf(step), credits[ids[step.N-1]], step.Event.Time,
-			}); err != nil {
-				return err
+			before, turns := prompt(step.Settings, context), s.turns(s.lesson(step), step)
+			for i := 0; i < len(turns); i += 2 { // results lie between
+				line := stepLine{
+					slices.Concat(before, turns[:i]), []message{turns[i]}, toolDefinitions(step.Settings),
+					s.origin(t), step.N, writerOf(step), credits[ids[step.N-1]], step.Event.Time,
+				}
+				s.fit(&line.Prompt, &line.Tools, &line.Completion)
+				if err := s.teach(w, line, t, line.writer); err != nil {
+					return err
+				}
 			}
 		}
 	}

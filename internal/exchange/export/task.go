@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"retake/internal/lab/experiment"
+	"retake/internal/lab/taskset"
 	"retake/internal/secrets/scrub"
 	"retake/internal/workspace/checkpoint"
 	"retake/recordings"
@@ -25,9 +26,8 @@ func init() {
 type TaskOptions struct {
 	Check string // stands in for the session's
 	Image string // that the environment is built on
-	// TryCheck runs a check on a copy of a checkpoint. Its outcome is nil if the
-	// user has not agreed to that.
-	TryCheck func(origin recordings.Session, at *recordings.Checkpoint, check string) (*recordings.Outcome, error)
+	// Prove, if set, runs the task before it is put in its place.
+	Prove func(task *taskset.Task, solution []*recordings.Step) error
 }
 
 // DefaultImage is the [TaskOptions.Image] unless another is named.
@@ -98,11 +98,7 @@ func writeTask(dir string, s *session) error {
 			s.Warn("session %s: a secret was redacted from %s, which may not work without it", s.rec.ID, name)
 		}
 	}
-	o := t.Outcome
-	if s.Task.Check == "" && (o == nil || o.Status != recordings.Passed) {
-		s.Warn("session %s did not end by passing its check, so the solution may not pass", s.rec.ID)
-	}
-	return s.tryCheck(stateBefore(own, 1), check)
+	return s.prove(dir)
 }
 
 func checkOf(t *recordings.Timeline) string {
@@ -140,7 +136,24 @@ func (s *session) layOut(dir string, whole *recordings.Checkpoint) error {
 	unnamed := slices.DeleteFunc(slices.Clone(start.Omitted), func(o recordings.Omission) bool { return s.sieve.Withholds(o.Path) })
 	s.warnOfOmissions(s.rec.ID, append(s.sieve.Differing(nil, whole), unnamed...))
 	s.warnOfSecrets(scrub.SecretFiles(s.files(), []*recordings.Checkpoint{start}, s.Redactor))
-	return nil
+	return s.addRepository(dir, whole.Git)
+}
+
+func (s *session) addRepository(dir string, state *recordings.Git) error {
+	dir, err := filepath.Abs(dir)
+	if state == nil || err != nil {
+		return err
+	}
+	folder := checkpoint.Copy{Store: s.files(), Into: dir}
+	if origin := s.source.Session(); origin.Imported == "" { // an import's path is a stranger's word
+		folder.Source = origin.Workspace
+	}
+	err = folder.PublishRepository(context.Background(), state, s.sieve, func(text []byte) bool { return len(s.Redactor.Scan(text)) > 0 })
+	if errors.Is(err, checkpoint.ErrNoHistory) {
+		s.Warn("session %s: the task's repository has one commit; %v", s.rec.ID, err)
+		return nil
+	}
+	return err
 }
 
 func writeTaskFile(path, content string) error {
@@ -154,20 +167,19 @@ func writeTaskFile(path, content string) error {
 	return os.WriteFile(path, []byte(content), mode)
 }
 
-func (s *session) tryCheck(start *recordings.Checkpoint, check string) error {
-	if s.Task.TryCheck == nil {
+// prove runs the task as it is written, which lacks the private files that the session had.
+func (s *session) prove(dir string) error {
+	if s.Task.Prove == nil {
+		s.Warn("session %s: the task is not proved; run Harbor's oracle before you rely on it", s.rec.ID)
 		return nil
 	}
-	outcome, err := s.Task.TryCheck(s.source.Session(), start, check)
-	switch {
-	case err != nil:
-		return err
-	case outcome == nil:
-		s.Warn("session %s: the check was not run, so it may already pass at the start; --yes tries it in a scratch copy", s.rec.ID)
-	case outcome.Status == recordings.Passed:
-		s.Warn("warning: the check of session %s already passes at the start, so an agent that does nothing scores 1", s.rec.ID)
-	case outcome.ExitCode == nil:
-		s.Warn("warning: at the start of session %s, %s", s.rec.ID, outcome.Reason)
+	task, err := taskset.Read(dir)
+	if err == nil {
+		err = s.Task.Prove(task, s.timelines[0].Steps[1:])
 	}
-	return nil
+	if errors.Is(err, taskset.ErrBroken) || errors.Is(err, taskset.ErrContainer) {
+		return refuse("the task of session %s %v\nIt was not written. Mend the session, or name another --check; "+
+			"if only its container will have what it needs, pass --no-proof", s.rec.ID, err)
+	}
+	return err
 }

@@ -1,0 +1,184 @@
+package taskset
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"retake/internal/lab/experiment"
+	"retake/recordings"
+)
+
+// A run has no file of its own. It is the sessions with its tag, one for each task.
+const (
+	runTag  = "run:"
+	taskTag = "task:"
+)
+
+// RunTag returns the tag of a run's sessions.
+func RunTag(name string) string { return runTag + name }
+
+// Tagged returns the sessions that have all these tags, the last started first.
+func Tagged(sessions []recordings.Info, tags ...string) []recordings.Info {
+	found := slices.DeleteFunc(slices.Clone(sessions), func(s recordings.Info) bool {
+		return slices.ContainsFunc(tags, func(tag string) bool { return !slices.Contains(s.Tags, tag) })
+	})
+	slices.SortFunc(found, func(a, b recordings.Info) int { return b.Started.Compare(a.Started) })
+	return found
+}
+
+// Figures are those of a task or of a run. The chances are listed for k from 1 on.
+type Figures struct {
+	experiment.Tally
+	PassRate *float64  `json:"pass_rate"`  // null if no attempt was judged
+	AnyOf    []float64 `json:"pass_at_k"`  // that one of k attempts passes
+	AllOf    []float64 `json:"pass_hat_k"` // that all k do
+	Tokens   int       `json:"tokens"`
+	Cost     float64   `json:"cost"` // US dollars, as far as known
+}
+
+// A Result is how the attempts at one task went.
+type Result struct {
+	Name    string `json:"name"`
+	Session string `json:"session"`
+	Figures
+}
+
+// Measure sums up the attempts of a session.
+func Measure(rec *recordings.Recording) Result {
+	info := rec.Info()
+	r := Result{Session: rec.ID}
+	for _, tag := range info.Tags {
+		if name, ok := strings.CutPrefix(tag, taskTag); ok {
+			r.Name = name
+		}
+	}
+	for status, count := range info.Attempts {
+		for range count {
+			r.Count(status)
+		}
+	}
+	for _, e := range rec.Events {
+		if usage := e.Usage(); usage != nil {
+			r.Tokens += usage.Input + usage.Output
+			r.Cost += *cmp.Or(usage.Cost, new(0.0))
+		}
+	}
+	r.AnyOf, r.AllOf = chances(r.Passed, r.Judged())
+	if r.Judged() > 0 {
+		r.PassRate = new(r.Rate())
+	}
+	return r
+}
+
+// chances are those of drawing k of the attempts, which estimate the true ones without bias.
+func chances(passed, judged int) (anyOf, allOf []float64) {
+	anyOf, allOf = make([]float64, judged), make([]float64, judged)
+	none, all := 1.0, 1.0
+	for k := range judged {
+		none *= float64(max(0, judged-passed-k)) / float64(judged-k)
+		all *= float64(max(0, passed-k)) / float64(judged-k)
+		anyOf[k], allOf[k] = 1-none, all
+	}
+	return anyOf, allOf
+}
+
+// A Skip is a task that was not run.
+type Skip struct {
+	Name      string `json:"name"`
+	Container bool   `json:"needs_container"` // or else it is broken
+	Reason    string `json:"reason"`
+}
+
+// A Run is a model's attempts at a set. Each task weighs the same in its rates,
+// however many of its attempts were judged.
+type Run struct {
+	Name    string   `json:"run"`
+	Tasks   []Result `json:"tasks"`
+	Skipped []Skip   `json:"skipped,omitempty"`
+	Figures
+}
+
+// NewRun sums up results.
+func NewRun(name string, results []Result) *Run {
+	r := &Run{Name: name, Tasks: append([]Result{}, results...)}
+	slices.SortFunc(r.Tasks, func(a, b Result) int { return cmp.Compare(a.Name, b.Name) })
+	for _, t := range r.Tasks {
+		r.Passed += t.Passed
+		r.Doubted += t.Doubted
+		r.Failed += t.Failed
+		r.Errors += t.Errors
+		r.Unfinished += t.Unfinished
+		r.Tokens += t.Tokens
+		r.Cost += t.Cost
+	}
+	judged := slices.DeleteFunc(slices.Clone(r.Tasks), func(t Result) bool { return t.Judged() == 0 })
+	if len(judged) == 0 {
+		return r
+	}
+	fewest := slices.MinFunc(judged, func(a, b Result) int { return a.Judged() - b.Judged() }).Judged()
+	for k := range fewest {
+		var anyOf, allOf float64
+		for _, t := range judged {
+			anyOf, allOf = anyOf+t.AnyOf[k], allOf+t.AllOf[k]
+		}
+		r.AnyOf, r.AllOf = append(r.AnyOf, anyOf/float64(len(judged))), append(r.AllOf, allOf/float64(len(judged)))
+	}
+	r.PassRate = &r.AllOf[0]
+	return r
+}
+
+// ReadRun returns a stored run, which has no tasks if there is none of that
+// name. Of a task that has changed, it takes the newest version.
+func ReadRun(store recordings.Store, sessions []recordings.Info, name string) (*Run, error) {
+	var results []Result
+	for _, info := range Tagged(sessions, RunTag(name)) {
+		rec, err := store.Read(info.ID)
+		if err != nil {
+			return nil, err
+		}
+		result := Measure(rec)
+		seen := slices.ContainsFunc(results, func(r Result) bool { return r.Name == result.Name })
+		if !seen && rec.Session().ForkOf == "" { // a fork inherits the tags
+			results = append(results, result)
+		}
+	}
+	return NewRun(name, results), nil
+}
+
+// Task returns the result of a task, which is empty if the run has none.
+func (r *Run) Task(name string) Result {
+	if i := slices.IndexFunc(r.Tasks, func(t Result) bool { return t.Name == name }); i >= 0 {
+		return r.Tasks[i]
+	}
+	return Result{}
+}
+
+// A Difference is how much higher one run's pass rate is than another's.
+type Difference struct {
+	Tasks    int        `json:"tasks"` // judged in both
+	Value    float64    `json:"difference"`
+	Interval [2]float64 `json:"interval"` // 95%
+}
+
+// Compare pairs two runs by task, since attempts at one task are not independent.
+// It adds two made-up tasks' worth of doubt, as Agresti and Min do for matched
+// pairs, or a few tasks that agree would give an interval of no width.
+func Compare(before, after *Run) Difference {
+	var sum, squares float64
+	var d Difference
+	for _, a := range before.Tasks {
+		b := after.Task(a.Name)
+		if a.Judged() > 0 && b.Judged() > 0 {
+			gain := b.Rate() - a.Rate()
+			d.Tasks, sum, squares = d.Tasks+1, sum+gain, squares+gain*gain
+		}
+	}
+	const z = 1.959964
+	n := float64(d.Tasks + 2)
+	centre, spread := sum/n, z*math.Sqrt(squares+1-sum*sum/n)/n
+	d.Value = sum / float64(max(1, d.Tasks))
+	d.Interval = [2]float64{max(-1, min(d.Value, centre-spread)), min(1, max(d.Value, centre+spread))}
+	return d
+}
