@@ -22,11 +22,13 @@ type Driver struct {
 	work    *work
 	bodies  bodies
 	family  *family
+	files   authorship
 
 	open     *recordings.Step     // the step whose results are yet to come
 	settings *recordings.Settings // the agent's own, as last logged
 
-	model atomic.Pointer[string]
+	model     atomic.Pointer[string]
+	suspected *atomic.Bool // by a lookout; children share it
 
 	mu   sync.Mutex
 	hold *hold
@@ -35,9 +37,9 @@ type Driver struct {
 // Drive hands a session over to another agent, for good. Call it right after [Open].
 func (s *Session) Drive() *Driver {
 	d := &Driver{session: s, jobs: make(chan func(context.Context)), bodies: bodies{secrets: s.journal.secrets}}
-	d.family = &family{loop: s.loop}
+	d.family, d.suspected = &family{loop: s.loop}, new(atomic.Bool)
 	s.toolbox.unwrapped = nil // the agent's tools may share a name with ours
-	s.gates.gates = slices.Concat([]Gate{denial{s.gates}}, s.options.Gates, []Gate{approval{s.gates}, s.gates.breakpoints})
+	s.gates.gates = s.drivenGates()
 	s.settings.setModel(theirs{})
 	s.driver = d
 	d.work = s.worker.start(true, func(ctx context.Context) error {
@@ -88,17 +90,6 @@ func (d *Driver) Begin(ctx context.Context) error {
 	})
 }
 
-// MayStop reports whether anything could stop or change the next step, so that it must be held.
-func (d *Driver) MayStop() bool {
-	return len(d.session.options.Deny) > 0 || d.mayAsk() || d.Model() != ""
-}
-
-// mayAsk reports whether anything but a deny rule has a say.
-func (d *Driver) mayAsk() bool {
-	status := d.session.Status()
-	return len(d.session.options.Gates) > 0 || status.Mode != ModeAuto || len(status.Breakpoints) > 0 || d.stepping()
-}
-
 // Model returns the model that a person has put in place of the agent's own, or "".
 func (d *Driver) Model() string { return *cmp.Or(d.model.Load(), new("")) }
 
@@ -146,7 +137,7 @@ func (d *Driver) Observe(ctx context.Context, o Observation) (c Corrections, err
 		shortened := d.shorten(o)
 		err := d.close(o.Results, recordings.Stopped)
 		if !open {
-			err = s.snapshots.scan(ctx)
+			err = d.catchUp(ctx, !d.files.prompted.Load())
 		}
 		if err == nil && open {
 			err = d.editAgain(o.Repeated)
@@ -209,6 +200,7 @@ func (d *Driver) close(results []recordings.Result, unreported recordings.State)
 			err = errors.Join(err, j.record(event))
 		}
 	}
+	d.files.jobs = d.files.jobs || outlives(step)
 	return errors.Join(err, d.session.snapshots.checkpoint(step))
 }
 
@@ -261,6 +253,10 @@ func (d *Driver) Take(ctx context.Context, o Offer) (reply *recordings.Reply, re
 	err = d.run(ctx, func(ctx context.Context) error {
 		s := d.session
 		err := errors.Join(d.close(nil, recordings.Stopped), s.snapshots.settle())
+		d.files.wordy = nil
+		if err == nil && o.Held {
+			err = d.look(ctx)
+		}
 		stored, next := d.bodies.store(o)
 		if err == nil {
 			err = s.journal.record(recordings.Event{Author: recordings.Model, Step: stored})
@@ -282,6 +278,9 @@ func (d *Driver) Take(ctx context.Context, o Offer) (reply *recordings.Reply, re
 		case o.Held:
 			err = d.holdReply(ctx, o)
 		}
+		if err == nil && o.Held && len(s.journal.timeline.Last().Actions) > 0 {
+			_ = d.look(ctx) // the hold may have been long; release meets a full disk too
+		}
 		d.open = s.journal.timeline.Last()
 		if err != nil {
 			s.status.doing(Idle)
@@ -298,9 +297,11 @@ func (d *Driver) release(ctx context.Context) error {
 	s, step := d.session, d.open
 	if len(step.Actions) == 0 {
 		defer s.status.doing(Idle)
+		defer d.linger(step)
 		return errors.Join(d.close(nil, ""), s.loop.conclude(ctx, &recordings.Outcome{Status: recordings.Done}, nil))
 	}
 	s.status.doing(Running)
+	d.lookOut()
 	for _, action := range step.Actions {
 		if action.Result != nil {
 			continue
@@ -345,7 +346,7 @@ func (d *Driver) End(ctx context.Context, status int) (outcome recordings.Outcom
 		if status != 0 {
 			unreported = recordings.Stopped
 		}
-		if err := errors.Join(d.close(nil, unreported), s.snapshots.scan(ctx)); err != nil {
+		if err := d.leave(ctx, unreported); err != nil {
 			return err
 		}
 		ended, err := s.loop.check(ctx)
@@ -355,7 +356,7 @@ func (d *Driver) End(ctx context.Context, status int) (outcome recordings.Outcom
 			ended = &recordings.Outcome{Status: recordings.Errored, Reason: fmt.Sprintf("the agent exited with status %d", status)}
 		case ended.Status == recordings.Passed && s.options.Audit != nil:
 			ended = new(s.options.Audit(ctx, s.journal.timeline, *ended))
-		case ended.Status == s.journal.timeline.Status() && s.journal.timeline.Tip.Change == nil:
+		case ended.Status == s.journal.timeline.Status() && s.journal.timeline.Tip.Change == nil && !d.files.late:
 			ended = nil // its last reply has said so
 		}
 		err = s.loop.conclude(ctx, ended, err)

@@ -35,6 +35,7 @@ func (d *Driver) Child(ctx context.Context, opening []string, sure bool) (driver
 			return errors.Join(err, child.Log.Close())
 		}
 		driver = session.Drive()
+		driver.suspected = d.suspected
 		if err := d.tie(child, session); err != nil {
 			return err
 		}

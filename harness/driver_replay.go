@@ -60,7 +60,7 @@ func actionOf(step *recordings.Step, call string) *recordings.Action {
 func (d *Driver) Abort(ctx context.Context, cause error) error {
 	return d.run(ctx, func(ctx context.Context) error {
 		s := d.session
-		err := errors.Join(d.close(nil, recordings.Stopped), s.snapshots.scan(ctx))
+		err := d.leave(ctx, recordings.Stopped)
 		_ = s.loop.conclude(ctx, nil, cause) // it returns the cause, and the status has a failure to save
 		return err
 	})

@@ -27,6 +27,7 @@ import (
 type place struct {
 	confine guard.Confine
 	scratch *experiment.Scratch
+	wrapped bool // the calls are another agent's
 }
 
 func (s Setup) sandboxOptions() *sandbox.Options {
@@ -62,7 +63,7 @@ func (b *builder) equip(ctx context.Context, at place) error {
 	if err := b.addServers(ctx, at); err != nil {
 		return err
 	}
-	return errors.Join(b.addHooks(at), b.addReviewer())
+	return errors.Join(b.addHooks(at), b.addReviewer(at))
 }
 
 func (b *builder) addGuards(at place) {
@@ -144,7 +145,7 @@ func (b *builder) addHooks(at place) error {
 			return badSettings("hook %d in your settings: timeout must be 0 or more", i+1)
 		}
 		hook.Tool = mcp.Spelled(hook.Tool)
-		var gate harness.Gate = guard.Hook{Hook: hook, Env: b.environment()}
+		var gate harness.Gate = guard.Hook{Hook: hook, Env: b.environment(), Foreign: at.wrapped}
 		if at.scratch != nil {
 			gate = at.scratch.Outside(gate)
 		}
@@ -153,8 +154,8 @@ func (b *builder) addHooks(at place) error {
 	return nil
 }
 
-func (b *builder) addReviewer() error {
-	if b.Settings.Reviewer == "" || b.options.Model == nil {
+func (b *builder) addReviewer(at place) error {
+	if b.Settings.Reviewer == "" || b.options.Model == nil && !at.wrapped {
 		return nil
 	}
 	least := b.Settings.Guards.Confidence

@@ -18,9 +18,9 @@ import (
 // It goes on with a log, which is the agent's to close, or starts one if that is nil.
 //
 // That agent has its own prompt, tools and approvals, so of the settings only the
-// mode, the rules, the breakpoints and the check hold, and if guarded, the hooks,
-// the reviewer and the guard against loops. A question waits for someone to attach.
-func (s Setup) Wrap(ctx context.Context, log *recordings.Log, guarded bool) (_ *Agent, _ *harness.Driver, err error) {
+// mode, the rules, the breakpoints, the check, the hooks, the reviewer and the guard
+// against loops hold. A question waits for someone to attach.
+func (s Setup) Wrap(ctx context.Context, log *recordings.Log) (_ *Agent, _ *harness.Driver, err error) {
 	if log == nil {
 		log, err = s.Store().Create(recordings.Session{Version: release.Version(), Workspace: s.Workspace})
 		if err != nil {
@@ -33,7 +33,7 @@ func (s Setup) Wrap(ctx context.Context, log *recordings.Log, guarded bool) (_ *
 			_ = a.Close()
 		}
 	}()
-	options, err := s.wrapOptions(guarded)
+	options, err := s.wrapOptions(false)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -49,15 +49,16 @@ func (s Setup) Wrap(ctx context.Context, log *recordings.Log, guarded bool) (_ *
 }
 
 // WrapLab is [Setup.Lab] for another agent, with the settings that hold for [Setup.Wrap].
-func (s Setup) WrapLab(guarded bool, say func(string)) (*experiment.Lab, error) {
+// Offline it has no guards: the recording has what they did, and they may ask a model.
+func (s Setup) WrapLab(offline bool, say func(string)) (*experiment.Lab, error) {
 	if s.Settings.Sandbox {
 		return nil, settingsError{errors.New("the sandbox cannot hold a wrapped agent, which needs its own files and the proxy; run retake in a container, with --sandbox=false")}
 	}
-	options, err := s.wrapOptions(guarded)
+	options, err := s.wrapOptions(offline)
 	return &experiment.Lab{Store: s.Home.Data, Origin: s.Workspace, Source: s.Workspace, Options: options, Say: say}, err
 }
 
-func (s Setup) wrapOptions(guarded bool) (harness.Options, error) {
+func (s Setup) wrapOptions(offline bool) (harness.Options, error) {
 	c := s.Settings
 	b := &builder{Setup: s, options: harness.Options{
 		Workspace: s.Workspace, Store: s.Home.Data, Unattended: true, WaitForPerson: true,
@@ -65,12 +66,13 @@ func (s Setup) wrapOptions(guarded bool) (harness.Options, error) {
 		Settings: recordings.Settings{Check: c.Check, Compress: c.Compress}, CheckTimeout: time.Duration(c.CheckTimeout) * time.Second,
 	}}
 	b.hideKeys()
-	if !guarded {
+	if offline {
 		return b.options, nil
 	}
 	if c.Guards.Loops {
 		b.options.Gates = append(slices.Clip(s.Gates), guard.Loops{})
 	}
-	err := errors.Join(b.addHooks(place{}), b.addReviewer())
+	at := place{wrapped: true}
+	err := errors.Join(b.addHooks(at), b.addReviewer(at))
 	return b.options, err
 }

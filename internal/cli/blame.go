@@ -80,8 +80,8 @@ func (c *blameCmd) run(command *cobra.Command, args []string) error {
 		return usagef("--samples must be 0 or more, and --max-runs 1 or more")
 	case !given("sweep") && given("at", "jobs", "wrap", "max-steps"):
 		return usagef("--at, --jobs, --wrap and --max-steps need --sweep N")
-	case !c.wrap && given("upstream", "guards", "ignore"):
-		return usagef("--upstream, --guards and --ignore need --wrap")
+	case !c.wrap && given("upstream", "ignore"):
+		return usagef("--upstream and --ignore need --wrap")
 	case c.wrap != (len(args) > 1), c.wrap && command.ArgsLenAtDash() != 1:
 		return usagef("give one SESSION, and with --wrap the agent's command: retake blame last --sweep 8 --wrap -- COMMAND")
 	case c.wrap && (given(modelKeys...) || given("max-steps", "compress-model")):

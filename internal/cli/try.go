@@ -93,8 +93,8 @@ func (c *tryCmd) run(command *cobra.Command, args []string) (err error) {
 		return usagef("--run needs --tasks DIR")
 	case c.wrap && (len(args) == 0 || command.ArgsLenAtDash() != 0):
 		return usagef(`--wrap takes the agent's command after --, with its task: retake try --wrap --check "go test ./..." -- claude -p "fix the failing test"`)
-	case !c.wrap && slices.ContainsFunc([]string{"upstream", "guards", "ignore"}, command.Flags().Changed):
-		return usagef("--upstream, --guards and --ignore need --wrap")
+	case !c.wrap && slices.ContainsFunc([]string{"upstream", "ignore"}, command.Flags().Changed):
+		return usagef("--upstream and --ignore need --wrap")
 	case c.wrap && slices.ContainsFunc(slices.Concat(modelKeys, []string{"max-steps", "compress-model"}), command.Flags().Changed):
 		return usagef("a wrapped agent has its own model and limit of steps; give those flags to it, after --")
 	case c.from == "" && task == "":

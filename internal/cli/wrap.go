@@ -21,10 +21,10 @@ import (
 type wrapCmd struct {
 	*env
 	wrapping
-	from, branch        string
-	at                  int
-	offline, exact, yes bool
-	source              wrap.Source // stands in for the upstream, if set
+	from, branch string
+	at           int
+	exact, yes   bool
+	source       wrap.Source // stands in for the upstream, if set
 }
 
 func newWrap(e *env) *cobra.Command {
@@ -94,7 +94,7 @@ func (c *wrapCmd) run(command *cobra.Command, args []string) error {
 
 // record runs the agent in the workspace. It goes on with a log, or starts one if that is nil.
 func (c *wrapCmd) record(ctx context.Context, setup agent.Setup, log *recordings.Log, wrapped experiment.Wrapped) (err error) {
-	s, driver, err := c.forWrapped(setup).Wrap(ctx, log, c.guards)
+	s, driver, err := c.forWrapped(setup).Wrap(ctx, log)
 	if err != nil {
 		return err
 	}

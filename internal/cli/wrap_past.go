@@ -22,14 +22,13 @@ import (
 // wrapping is the part of a command that runs another agent.
 type wrapping struct {
 	upstream string
-	guards   bool
+	offline  bool
 	ignore   []string
 }
 
 func (w *wrapping) addFlags(command *cobra.Command, lead string) {
 	flags := command.Flags()
 	flags.StringVar(&w.upstream, "upstream", "", lead+"send requests to this `URL` (default: what the base-URL variables hold, else the provider's)")
-	flags.BoolVar(&w.guards, "guards", false, lead+"also judge calls by your hooks, your reviewer and the guard against loops")
 	flags.StringArrayVar(&w.ignore, "ignore", nil, lead+"in replayed steps, ignore text that matches this `REGEX`")
 }
 
@@ -71,7 +70,7 @@ func (w *wrapping) lab(e *env, store recordings.Store, origin recordings.Session
 			return nil, err
 		}
 	}
-	lab, err := e.forWrapped(setup).WrapLab(w.guards, e.say)
+	lab, err := e.forWrapped(setup).WrapLab(w.offline, e.say)
 	if err == nil {
 		lab.Store, lab.Origin, lab.Source = store.Dir, origin.Workspace, source
 	}

@@ -68,7 +68,7 @@ func newRig(t testing.TB, d dialect, adjust func(*agent.Setup, *wrap.Options), r
 	if adjust != nil {
 		adjust(&setup, &o)
 	}
-	r.Agent, r.driver, err = setup.Wrap(t.Context(), nil, true)
+	r.Agent, r.driver, err = setup.Wrap(t.Context(), nil)
 	r.must(err)
 	r.proxy, err = wrap.Start(r.driver, o)
 	r.must(err)

@@ -29,6 +29,7 @@ type Command struct {
 
 	files  string  // the folder of those made for this run, if any
 	typist *typist // nil unless messages are typed again
+	heard  func()  // called when a person presses a key or sends a signal
 }
 
 // OnTerminal reports whether the command gets a terminal of its own. Otherwise it has the files themselves.
@@ -52,6 +53,7 @@ func (p *Proxy) run(ctx context.Context, c Command) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	c.heard = p.main.driver.Prompted
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Env, cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Env, c.Dir, c.Stdin, c.Stdout, c.Stderr
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 2*time.Second
@@ -73,8 +75,11 @@ func (p *Proxy) run(ctx context.Context, c Command) (status int, err error) {
 	// Without its proxy the agent could only fail, slowly.
 	line, _ := lifeline.New(`kill -s TERM "$1"`, nil, strconv.Itoa(cmd.Process.Pid))
 	defer line.Dismiss()
-	go forward(signals, cmd.Process, screen == nil)
+	go c.forward(signals, cmd.Process, screen == nil)
 	err = cmd.Wait()
+	if screen == nil && isStream(c.Stdin) && p.sorter.sawTools() { // as under an editor, whose person cannot be heard
+		c.heard()
+	}
 	if c.Apart {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // it may have left nothing
 	}
@@ -111,13 +116,19 @@ func withoutProxy(env []string) (more []string) {
 }
 
 // forward passes signals on, but for those that a shared terminal has sent to both.
-func forward(signals <-chan os.Signal, to *os.Process, shared bool) {
+func (c Command) forward(signals <-chan os.Signal, to *os.Process, shared bool) {
 	for s := range signals {
+		c.heard()
 		typed := s == os.Interrupt || s == syscall.SIGQUIT
 		if !typed || !shared || !inForeground() {
 			_ = to.Signal(s) // it may have ended
 		}
 	}
+}
+
+func isStream(f *os.File) bool {
+	stat, err := f.Stat()
+	return err == nil && stat.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 || term.IsTerminal(int(f.Fd()))
 }
 
 func inForeground() bool {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -31,7 +32,7 @@ type exchange struct {
 }
 
 func (x *exchange) serve(ctx context.Context) {
-	if x.proxy.amended.Load() || x.proxy.alters() || x.proxy.main.driver.MayStop() {
+	if x.proxy.amended.Load() || x.proxy.alters() || x.proxy.main.driver.HoldsResults() {
 		x.serveCarefully(ctx)
 		return
 	}
@@ -65,6 +66,10 @@ func (x *exchange) observe(ctx context.Context, held bool) (harness.Corrections,
 	known, _ := x.endpoint().Describe(x.read.Settings.Model)
 	o := x.thread.observation(x.read, known.Room())
 	o.Held = held
+	byPerson := func(e recordings.Event) bool { return e.Author == recordings.Human }
+	if len(o.Settings.Tools) > 0 && slices.ContainsFunc(o.Messages, byPerson) { // without tools, that is how results come
+		x.thread.driver.Prompted()
+	}
 	x.recall(&o)
 	return x.thread.driver.Observe(ctx, o)
 }
@@ -92,6 +97,12 @@ func (x *exchange) relay(ctx context.Context, r *Request, prepare func() error) 
 		ready()
 		x.proxy.gap(fault)
 	}()
+	beforeActing := sync.OnceFunc(func() {
+		ready()
+		if x.line == Main {
+			fault = errors.Join(fault, x.thread.driver.Look(ctx))
+		}
+	})
 	// Reading a large request at once would compete with sending it. No model is done by then.
 	defer time.AfterFunc(15*time.Millisecond, start).Stop()
 
@@ -110,7 +121,7 @@ func (x *exchange) relay(ctx context.Context, r *Request, prepare func() error) 
 	var early []llm.Delta
 	reply, err := readAnswer(r, response, tee, func(delta llm.Delta) {
 		if delta.Tool != "" {
-			ready()
+			beforeActing()
 		}
 		early = append(early, delta)
 		select {
@@ -126,7 +137,7 @@ func (x *exchange) relay(ctx context.Context, r *Request, prepare func() error) 
 		}
 		early = early[:0]
 	})
-	ready()
+	beforeActing()
 	switch {
 	case err != nil:
 		x.failed(ctx, err)

@@ -37,7 +37,7 @@ func (x *exchange) serveCarefully(ctx context.Context) {
 		return
 	}
 	x.out.streamed = x.read.Streamed
-	held := x.thread.driver.MayStop()
+	held := x.thread.driver.HoldsResults()
 	stop := x.keepAlive()
 	corrections, err := x.observe(ctx, held)
 	stop()

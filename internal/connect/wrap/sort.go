@@ -17,6 +17,12 @@ type sorter struct {
 	hasTools bool // the main line has had some
 }
 
+func (s *sorter) sawTools() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.hasTools
+}
+
 // sort says which thread logs a request, and what it is for there. Even with an error, there is one.
 func (p *Proxy) sort(ctx context.Context, r *Request, read Reading) (*thread, Line, error) {
 	var line Line

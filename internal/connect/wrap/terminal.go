@@ -75,6 +75,7 @@ func (t *terminal) passKeys() {
 		if err != nil {
 			return
 		}
+		t.command.heard()
 		_, _ = t.master.Write(keys[:n])
 	}
 }

@@ -49,6 +49,17 @@ func Loops(t *recordings.Timeline) []Loop {
 // with that loop, not with the branch.
 func Looping(t *recordings.Timeline) (Loop, bool) { return loopEnding(t.Steps, len(t.Steps)-1) }
 
+// MayLoop reports whether the last step's calls could end a loop, whatever their results turn out to be.
+func MayLoop(t *recordings.Timeline) bool {
+	rounds := 0
+	for _, step := range t.Steps[max(1, len(t.Steps)-longestCycle*fewestRounds):] {
+		if sameCalls(step, t.Last()) {
+			rounds++
+		}
+	}
+	return rounds >= fewestRounds
+}
+
 func loopEnding(steps []*recordings.Step, end int) (Loop, bool) {
 	var best Loop
 	for period := 1; period <= min(longestCycle, end); period++ {
@@ -72,10 +83,13 @@ func repeats(earlier, later *recordings.Step) bool {
 	if len(later.Actions) == 0 || earlier.Event.Author == recordings.Human || later.Event.Author == recordings.Human {
 		return false
 	}
-	sameCalls := slices.EqualFunc(earlier.Actions, later.Actions, func(a, b *recordings.Action) bool {
+	return sameCalls(earlier, later) && sameResults(earlier, later)
+}
+
+func sameCalls(earlier, later *recordings.Step) bool {
+	return slices.EqualFunc(earlier.Actions, later.Actions, func(a, b *recordings.Action) bool {
 		return a.Call.Tool == b.Call.Tool && bytes.Equal(a.Call.Args, b.Call.Args) && a.Call.Broken == b.Call.Broken
 	})
-	return sameCalls && sameResults(earlier, later)
 }
 
 // watches reports whether a round waits on a command that it did not start.

@@ -117,6 +117,9 @@ func (r Rule) covers(tool string) bool {
 	return wildcard(r.tool, tool) || changes(r.tool) && changes(tool)
 }
 
+// Does reports whether effects are those of one of our own tools.
+func Does(tool string, e recordings.Effects) bool { return Rule{tool: tool}.coversAny(e) }
+
 func (r Rule) coversAny(e recordings.Effects) bool {
 	return e.Runs != "" && r.tool == running || e.Kind == recordings.Types && r.tool == typing ||
 		len(e.Reads) > 0 && r.tool == reading || len(e.Writes) > 0 && (r.tool == writing || r.tool == editing)

@@ -15,6 +15,7 @@ import (
 
 	"retake/harness"
 	"retake/internal/config"
+	"retake/internal/policy/approve"
 	"retake/internal/view/termtext"
 	"retake/internal/workspace/lifeline"
 	"retake/recordings"
@@ -30,6 +31,8 @@ const (
 type Hook struct {
 	config.Hook
 	Env []string
+	// Foreign says that the tools are another agent's, so that a hook on one of ours goes by their effects.
+	Foreign bool
 }
 
 type hookInput struct {
@@ -37,6 +40,7 @@ type hookInput struct {
 	Step      int                `json:"step"`
 	Tool      string             `json:"tool"`
 	Args      json.RawMessage    `json:"args"`
+	Effects   recordings.Effects `json:"effects"`
 	ReadOnly  *bool              `json:"read_only,omitempty"`
 	Result    *recordings.Result `json:"result,omitempty"`
 	Workspace string             `json:"workspace"`
@@ -56,8 +60,10 @@ func (Hook) Name() string { return "hook" }
 // failure is passed on to the model.
 func (h Hook) Judge(ctx context.Context, m *harness.Moment) harness.Verdict {
 	input := hookInput{When: h.When, Step: m.Timeline.Last().N, Tool: m.Call.Tool, Args: m.Call.Args, Workspace: m.Workspace, Dir: m.Dir}
+	input.Effects = m.Call.Effects()
 	onFailure := recordings.Refuse
 	matches, _ := path.Match(cmp.Or(h.Tool, "*"), m.Call.Tool)
+	matches = matches || h.Foreign && approve.Does(h.Tool, input.Effects)
 	switch {
 	case matches && h.When == "before" && runnable(m):
 		input.ReadOnly = &m.ReadOnly

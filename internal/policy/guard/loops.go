@@ -18,6 +18,9 @@ type Loops struct{}
 // Name labels the gate's decisions.
 func (Loops) Name() string { return "loop" }
 
+// Suspects makes it a [harness.Lookout].
+func (Loops) Suspects(t *recordings.Timeline) bool { return analysis.MayLoop(t) }
+
 // Judge speaks as the third and the sixth round end, and asks at every tenth.
 func (Loops) Judge(_ context.Context, m *harness.Moment) harness.Verdict {
 	if !endsStep(m) {
