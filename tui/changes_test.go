@@ -58,3 +58,14 @@ func TestARevertWaitsForTheStepAndFitsAnyWindow(t *testing.T) {
 	ui.Press("R").Sees("when the step under way has ended").Press("esc", "esc")
 	ui.FileIs("count.js", counted()).Sees("you reverted count.js")
 }
+
+func TestATurnThatChangesNothingRepeatsNoTally(t *testing.T) {
+	build := llmtest.Call("shell", `{"command":"until [ -e ../go ]; do sleep 0.02; done","background":true,"timeout":0.05}`)
+	ui := start(t, replies(edit("one", "two"), build, say("Building."), say("Built."), edit("two", "three"), say("Edited."), say("Noted.")), auto)
+	ui.Resize(120, 60).Enter("go").Sees("Building.").Idle().Write("../go", "")
+	ui.Sees("Built.").Idle().Enter("more").Sees("Edited.").Idle()
+	ui.Enter("!true").Sees("paused").Enter("well?").Sees("Noted.").Idle()
+	if n := strings.Count(ui.Screen(), "1 file changed"); n != 2 {
+		t.Errorf("two turns changed a file, and %d say so:\n%s", n, ui.Screen())
+	}
+}

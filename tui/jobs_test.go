@@ -11,7 +11,7 @@ func TestACommandGoesToTheBackgroundAndIsStopped(t *testing.T) {
 	ui.Enter("go").Sees("│ up-2").Press("ctrl+b").Sees("│ [moved to job1]", "│ free-4", "in the background, as job1", "Serving.", "1 job echo up").Idle()
 	ui.Resize(60, 24).Sees("1 job").Resize(120, 32)
 	ui.Enter("/jobs").Sees("watch job1").Enter("stop").Sees("job1 stopped")
-	ui.Enter("and now?").Sees("Noted.").ModelWasTold("was stopped by the user").SeesNo("job1 stopped")
+	ui.Enter("and now?").Sees("■ job1 was stopped: echo up", "Noted.").ModelWasTold("was stopped by the user").SeesNo("job1 stopped")
 }
 
 func TestAJobsEndWakesTheAgent(t *testing.T) {

@@ -100,7 +100,8 @@ func (e *env) revisit(setup agent.Setup, rec *recordings.Recording) (agent.Setup
 func chosenEffort(rec *recordings.Recording) (effort string, chosen bool) {
 	for _, e := range rec.Events {
 		if e.Settings != nil {
-			effort, chosen = e.Settings.Effort, chosen || e.Author == recordings.Human
+			chosen = chosen || e.Author == recordings.Human && e.Settings.Effort != effort
+			effort = e.Settings.Effort
 		}
 	}
 	return effort, chosen

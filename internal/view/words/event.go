@@ -63,7 +63,7 @@ func Event(e *recordings.Event, person Person) Phrase {
 		return Phrase{Mark: "·", Tone: Quiet, Label: "loaded " + e.Message.Instructions, Detail: e.Message.Text}
 	case e.Message != nil && e.Message.Source == recordings.WrappedAgent: // it can be pages of boilerplate
 		return Phrase{Mark: "·", Tone: Quiet, Label: "the agent told its model", Detail: e.Message.Text}
-	case e.Message != nil && e.Message.Job != nil && e.Message.Job.State == recordings.Finished:
+	case e.Message != nil && e.Message.Job != nil:
 		return jobEnd(e.Message)
 	case e.Message != nil:
 		return Phrase{Mark: "◆", Tone: Warn, Label: cmp.Or(e.Message.Source, "retake"), Text: e.Message.Text}
@@ -120,9 +120,13 @@ func plan(m *recordings.Message) Phrase {
 }
 
 func jobEnd(m *recordings.Message) Phrase {
-	p := Phrase{Mark: "·", Tone: Quiet, Label: m.Job.Terminal + " is done", Text: Line(m.Job.Command, 80), Detail: m.Text}
-	if m.Job.ExitCode != 0 {
-		p.Mark, p.Tone, p.Label = "✗", Bad, fmt.Sprintf("%s ended with exit %d", m.Job.Terminal, m.Job.ExitCode)
+	name := cmp.Or(m.Job.Terminal, "a command")
+	p := Phrase{Mark: "·", Tone: Quiet, Label: name + " is done", Text: Line(m.Job.Command, 80), Detail: m.Text}
+	switch {
+	case m.Job.State == recordings.Stopped:
+		p.Mark, p.Label = "■", name+" was stopped"
+	case m.Job.ExitCode != 0:
+		p.Mark, p.Tone, p.Label = "✗", Bad, fmt.Sprintf("%s ended with exit %d", name, m.Job.ExitCode)
 	}
 	return p
 }

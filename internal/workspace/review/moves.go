@@ -24,19 +24,24 @@ type Turn struct {
 
 // Turns lists a branch's turns, of which there is always one. A message that
 // steers the agent while it works starts none, nor does a plan's approval.
+// A job that wakes the agent starts one, for the same task.
 func Turns(t *recordings.Timeline) []Turn {
 	turns := []Turn{{}}
 	var state *recordings.Checkpoint
-	var ended bool
+	var ended, concluded bool // by a final reply or an outcome; by an outcome
 	for step, e := range t.Course() {
 		move := Move{Before: state, After: e.Change}
 		switch {
+		case e == step.Event && e.Author == recordings.Human && e.Replaces == 0 && len(step.Actions) > 0:
+			move.After, move.Step = step.Checkpoint, step.N // a person's command reopens no turn
 		case e == step.Event:
-			move.After, move.Step, ended = step.Checkpoint, step.N, len(step.Actions) == 0
+			move.After, move.Step, ended, concluded = step.Checkpoint, step.N, len(step.Actions) == 0, false
 		case e.Outcome != nil:
-			ended = true
+			ended, concluded = true, true
+		case e.Message != nil && e.Message.Job != nil && concluded:
+			turns, concluded = append(turns, Turn{Task: turns[len(turns)-1].Task}), false
 		case e.Message != nil && e.Author == recordings.Human && e.Message.Plan == nil && ended:
-			turns, ended = append(turns, Turn{Task: e.Message.AsTyped()}), false
+			turns, ended, concluded = append(turns, Turn{Task: e.Message.AsTyped()}), false, false
 		}
 		if state != nil && move.After != nil && state.Tree != move.After.Tree {
 			turn := &turns[len(turns)-1]
