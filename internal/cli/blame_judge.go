@@ -40,7 +40,8 @@ func (c *blameCmd) judge(ctx context.Context, name string) (err error) {
 			return err
 		}
 		if test != nil && test.end.Last.Status == recordings.Passed {
-			return c.report(blameReport{Blame: test.end, Repairs: &experiment.Repairs{}})
+			test = nil // the work may still be wrong, but no repair can show it
+			c.say("the check passes at the end, so it cannot test the opinion")
 		}
 		if log, err = socket.Join(s.store, id); err != nil {
 			return err

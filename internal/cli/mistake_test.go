@@ -111,6 +111,7 @@ func TestFromAJudgedMistakeToALesson(t *testing.T) {
 			t.Fatalf("the model was sent the secret: %s", body)
 		}
 	}
+	d.sees(d.exits(0, "blame", id, "--judge", "--check", "true", "--yes"), "cannot test the opinion", "step 2 is the mistake")
 	d.sees(d.exits(0, "blame", id+":b1", "--judge", "--yes", "--samples", "1"), "makes the check pass", "--branch b2")
 	d.sees(d.exits(0, "show", id), "a model's opinion")
 
