@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"retake/harness/agent"
 	"retake/internal/connect/socket"
 	"retake/internal/lab/experiment"
 	"retake/internal/lab/todo"
@@ -177,7 +178,8 @@ func (c *rebaseCmd) report(id string, old *recordings.Timeline, result todo.Resu
 }
 
 // rebaser lets the interface rebase a session that is running.
-func (c screen) rebaser(id string) func(ctx context.Context, branch string, list todo.List, trim bool) (todo.Result, error) {
+func (c screen) rebaser(id string, setup agent.Setup) func(ctx context.Context, branch string, list todo.List, trim bool) (todo.Result, error) {
+	setup.Settings.Model = ""
 	return func(ctx context.Context, branch string, list todo.List, trim bool) (_ todo.Result, err error) {
 		log, err := socket.Join(c.sessions.store, id)
 		if err != nil {
@@ -185,13 +187,6 @@ func (c screen) rebaser(id string) func(ctx context.Context, branch string, list
 		}
 		defer func() { err = errors.Join(err, log.Close()) }()
 		rec := log.Snapshot()
-		setup := c.setup
-		if source := c.source(rec.Session()); source != "" && source != setup.Workspace {
-			if setup, err = c.load(source); err != nil {
-				return todo.Result{}, err
-			}
-		}
-		setup.Settings.Model = ""
 		lab, err := setup.Lab(false, nil)
 		if err != nil {
 			return todo.Result{}, err

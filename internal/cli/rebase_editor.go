@@ -73,6 +73,8 @@ func (e *listEditor) settle(list todo.List, stop *todo.Stop) (todo.List, error) 
 		return nil, e.giveUp()
 	case "": // also the end of the input
 		return nil, failedf("the rebase stopped, and the current branch is what it was")
+	default:
+		return e.settle(list, stop)
 	}
 	return list, e.save(list.String() + "\n" + todo.Help)
 }

@@ -95,7 +95,7 @@ func (c screen) show(ctx context.Context, v visit) (next *visit, _ error) {
 	o := c.screenOptions(ctx, setup)
 	o.Session, o.Notices, o.Task, o.Record = s.Session, s.Warnings, v.task, v.record
 	o.Setup, o.Fork = chosen.offer(setup), c.forker(s.ID(), setup.Workspace)
-	o.Rebase = c.rebaser(s.ID())
+	o.Rebase = c.rebaser(s.ID(), setup)
 	o.Switch = func(id string) { next = &visit{id: id} }
 	if demo {
 		o.Label = "demo: recorded replies"

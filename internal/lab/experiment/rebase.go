@@ -48,8 +48,10 @@ func (l *Lab) Rebase(ctx context.Context, log *recordings.Log, plan Rebase) (tod
 			result.Trimmed = append(result.Trimmed, step.N)
 		}
 	}
-	if result.Stop != nil && result.Stop.Step > 0 { // the caller knows the list as it was before the trim
-		result.Stop.Index = slices.IndexFunc(plan.List, func(item todo.Item) bool { return item.Step == result.Stop.Step })
+	for i, item := range plan.List { // the caller knows the list as it was before the trim
+		if result.Stop != nil && i <= result.Stop.Index && !list.Has(item.Step) {
+			result.Stop.Index++
+		}
 	}
 	if result.Branch == "" {
 		return result, err
@@ -201,9 +203,7 @@ func (t *retaking) pass(ctx context.Context, step int) (err error) {
 				err = t.run.session.Repeated(ctx, e.Event)
 			}
 		case e.Message != nil && e.Message.Job != nil:
-			if _, started := t.run.launches[e.Message.Job.Terminal]; started {
-				err = t.run.endJob(ctx, e.Event)
-			}
+			_ = t.run.endJob(ctx, e.Event) // the step that started it may have been dropped
 		case e.Message != nil && e.Author == recordings.Human, e.Settings != nil:
 			err = t.record(recordings.Event{Author: e.Author, Message: e.Message, Settings: e.Settings})
 		case e.Outcome != nil && e.Outcome.Check != "":
@@ -246,7 +246,7 @@ func (t *retaking) conclude(ctx context.Context, was *recordings.Outcome, check 
 func (t *retaking) step(ctx context.Context, item todo.Item) error {
 	step, replaces := t.stepOf(item)
 	actions := Repeatable(step)
-	if slices.ContainsFunc(step.Actions, func(a *recordings.Action) bool { return a.Started != nil && !runsAgain(a.Call) }) {
+	if len(actions) < len(step.Actions) {
 		t.result.LeftOut = append(t.result.LeftOut, item.Step)
 	}
 	if item.Step > 0 {

@@ -160,6 +160,9 @@ func (t *trimmer) grounded(whole todo.List, looks []int) todo.List {
 		}
 		for _, call := range item.Calls {
 			for _, name := range names(call) {
+				if slices.Contains(looks, item.Step) && !strings.Contains(name, ".") {
+					continue // any word of a look would bring back another, so follow only its files
+				}
 				if !t.knows(whole[:i], kept, name) {
 					keepLast(func(a *recordings.Action) bool { return slices.Contains(wordsOf(shown(a)), name) })
 				}

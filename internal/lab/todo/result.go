@@ -14,10 +14,10 @@ type Result struct {
 	Branch  string              `json:"branch"` // the new one; empty if there was nothing to change
 	Steps   int                 `json:"steps"`
 	Outcome *recordings.Outcome `json:"outcome"` // nil if the turn is open
-	Dropped []int               `json:"dropped"`
-	Trimmed []int               `json:"trimmed"`
-	LeftOut []int               `json:"left_out"` // had calls that cannot run again
-	Changed []Changed           `json:"changed"`
+	Dropped []int               `json:"dropped,omitempty"`
+	Trimmed []int               `json:"trimmed,omitempty"`
+	LeftOut []int               `json:"left_out,omitempty"` // had calls that cannot run again
+	Changed []Changed           `json:"changed,omitempty"`
 	Stop    *Stop               `json:"stop,omitempty"`
 }
 
