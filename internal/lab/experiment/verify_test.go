@@ -26,7 +26,7 @@ func TestABugFixRecordedInVimVerifies(t *testing.T) {
 	r.types("bash test.sh\r", "PASS")
 	r.do(harness.Finish{Answer: "Fixed.", Status: ""})
 	steps := r.log.Snapshot().Timeline("").Steps
-	if len(steps) != 5 || steps[2].Actions[0].Call.Tool != "edit" {
+	if len(steps) != 6 || steps[3].Actions[0].Call.Tool != "edit" {
 		t.Fatalf("%d steps", len(steps)-1)
 	}
 	r.write("sum.sh", "later work\n")
