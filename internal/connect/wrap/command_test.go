@@ -25,7 +25,7 @@ func TestAnAgentHasATerminalAndLeavesItSound(t *testing.T) {
 
 	status := make(chan int)
 	go func() {
-		script := `stty size; read -r typed; echo "$typed $OPENAI_BASE_URL $no_proxy."; kill -9 $$`
+		script := `stty -isig; stty size; read -r typed; kill -STOP $$; echo "${typed#?} $OPENAI_BASE_URL $no_proxy."; kill -9 $$`
 		env := []string{"PATH=" + os.Getenv("PATH"), "HTTP_PROXY=http://proxy.invalid", "no_proxy=example"}
 		code, _ := r.proxy.Run(t.Context(), wrap.Command{Args: []string{"bash", "-c", script}, Env: env, Stdin: tty, Stdout: tty, Stderr: tty})
 		status <- code
@@ -40,7 +40,7 @@ func TestAnAgentHasATerminalAndLeavesItSound(t *testing.T) {
 		}
 	}
 	sees("31 97")
-	_, err = master.WriteString("hello\r")
+	_, err = master.WriteString("\x1ahello\r") // at that Ctrl-Z it suspends itself
 	r.must(err)
 	sees("hello " + r.proxy.Address.OpenAI() + " example,127.0.0.1.")
 	sees("\x1b[?25h")

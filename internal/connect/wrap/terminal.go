@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"retake/internal/lazy"
 	"retake/internal/workspace/lifeline"
 )
 
@@ -25,6 +26,7 @@ const sane = "\x1b[?1047l\x1b[?1000;1002;1003;1004;1006;2004;2026l\x1b[<u\x1b[>4
 // A terminal is the agent's pty, joined to the person's.
 type terminal struct {
 	command Command
+	agent   *os.Process
 	master  *os.File
 	saved   *term.State
 	line    *lifeline.Line
@@ -42,7 +44,7 @@ func startOnTerminal(cmd *exec.Cmd, c Command) (_ *terminal, err error) {
 	if t.master, err = pty.StartWithSize(cmd, size); err != nil {
 		return nil, err
 	}
-	t.line = mendAfterKill(c)
+	t.agent, t.line = cmd.Process, mendAfterKill(c)
 	t.saved, _ = term.MakeRaw(int(c.Stdin.Fd())) // if it fails, keys arrive by the line
 	signal.Notify(t.resized, syscall.SIGWINCH)
 	go func() {
@@ -77,6 +79,21 @@ func (t *terminal) passKeys() {
 		}
 		t.command.heard()
 		_, _ = t.master.Write(keys[:n])
+		if suspendKey().Match(keys[:n]) {
+			go t.wake()
+		}
+	}
+}
+
+// suspendKey matches Ctrl-Z: plain, and as kitty and xterm report it.
+var suspendKey = lazy.Regexp(`\x1a|\x1b\[122[:\d]*;(5|69|133|197)(:1)?u|\x1b\[27;5;122~`)
+
+// wake continues an agent that has suspended itself. Its terminal has no shell to do that, so it would wait for ever.
+func (t *terminal) wake() {
+	select {
+	case <-t.drained:
+	case <-time.After(time.Second):
+		_ = syscall.Kill(-t.agent.Pid, syscall.SIGCONT) // it may have ended
 	}
 }
 
