@@ -138,7 +138,8 @@ func TestMessagesAreTypedAgain(t *testing.T) {
 	defer tty.Close()
 	ended := make(chan error)
 	go func() {
-		script := `while read -r -p "> " typed; do echo "heard $typed"; done`
+		// It starts with a dialog, which shows nothing of what is typed, and must get no Enter.
+		script := `read -rs -n 5 -p "Trust? "; read -rs -t 0.3 && exit; while read -r -p "> " typed; do echo "heard $typed"; done`
 		_, err := second.proxy.Run(t.Context(), wrap.Command{Args: []string{"bash", "-c", script}, Env: []string{"PATH=" + os.Getenv("PATH")}, Stdin: tty, Stdout: tty, Stderr: tty})
 		ended <- err
 	}()

@@ -24,6 +24,8 @@ const (
 	keystroke = 150 * time.Millisecond // an Enter that comes sooner is taken for part of a paste
 )
 
+const mostEcho = 64 << 10
+
 // A typist types again what a person typed to an agent. It reads the agent's screen as a writer.
 type typist struct {
 	ctx  context.Context
@@ -35,6 +37,7 @@ type typist struct {
 	prompt bool      // that did not end its line
 	pastes bool      // the agent has asked for bracketed paste
 	typed  bool
+	since  []byte             // the start of what it has drawn since the last text was typed
 	cancel context.CancelFunc // drops what is yet to be done
 }
 
@@ -57,6 +60,7 @@ func (t *typist) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.drawn, t.prompt = time.Now(), !bytes.HasSuffix(p, []byte("\n"))
+	t.since = append(t.since, p[:min(len(p), mostEcho-len(t.since))]...)
 	on, off := bytes.LastIndex(p, []byte(ansi.SetModeBracketedPaste)), bytes.LastIndex(p, []byte(ansi.ResetModeBracketedPaste))
 	t.pastes = on > off || t.pastes && off < 0
 	return len(p), nil
@@ -73,7 +77,8 @@ func (t *typist) expect(messages []string, working bool) {
 	switch {
 	case slices.ContainsFunc(t.args, func(arg string) bool { return strings.TrimSpace(arg) == text }):
 	case working:
-		t.enter(t.ctx, text)
+		t.write(text)
+		t.submit(t.ctx)
 	default:
 		t.later(func(ctx context.Context) { t.enter(ctx, text) })
 	}
@@ -121,20 +126,50 @@ func (t *typist) waits(since time.Time) bool {
 	return t.keys != nil && (quiet >= anywhere || prompts && (quiet >= atPrompt || time.Since(since) >= restless))
 }
 
+// enter types a message, and presses Enter only once it shows. A dialog drops
+// the text and would take Enter for consent, so the text is typed again after it.
 func (t *typist) enter(ctx context.Context, text string) {
+	t.write(text)
+	for typed := time.Now(); pause(ctx, glance); {
+		t.mu.Lock()
+		drawn := ansi.Strip(string(t.since))
+		t.mu.Unlock()
+		switch {
+		case echoes(drawn, text):
+			t.submit(ctx)
+			return
+		case strings.TrimSpace(drawn) != "" && time.Since(typed) > anywhere && t.waits(typed):
+			t.write(text)
+			typed = time.Now()
+		}
+	}
+}
+
+// echoes reports whether a screen has a word of a text, or the note that stands for a long paste.
+func echoes(drawn, text string) bool {
+	words := strings.Fields(termtext.Clean(text))
+	longest := len(slices.MaxFunc(append(words, ""), func(a, b string) int { return len(a) - len(b) }))
+	shown := func(word string) bool { return len(word) >= min(longest, 4) && strings.Contains(drawn, word) }
+	return slices.ContainsFunc(words, shown) || strings.Contains(strings.ToLower(drawn), "[paste")
+}
+
+func (t *typist) write(text string) {
 	t.mu.Lock()
 	keys, pastes := t.keys, t.pastes
-	t.typed = keys != nil
+	t.typed, t.since = keys != nil, nil
 	t.mu.Unlock()
-	if keys == nil {
-		return
-	}
 	text = termtext.Clean(text) // a recording may be a stranger's, and must not press keys
 	if pastes {
 		text = ansi.BracketedPasteStart + text + ansi.BracketedPasteEnd
 	}
-	_, _ = keys.WriteString(text) // the agent may have ended
-	if pause(ctx, keystroke) {
+	_, _ = keys.WriteString(text) // the agent may have ended, or have no terminal
+}
+
+func (t *typist) submit(ctx context.Context) {
+	t.mu.Lock()
+	keys := t.keys
+	t.mu.Unlock()
+	if keys != nil && pause(ctx, keystroke) {
 		_, _ = keys.WriteString("\r")
 	}
 }
