@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"retake/internal/context/window"
 	"retake/internal/view/paint"
 	"retake/recordings"
@@ -62,7 +64,7 @@ func Event(e *recordings.Event, person Person) Phrase {
 	case e.Message != nil && e.Message.Instructions != "":
 		return Phrase{Mark: "·", Tone: Quiet, Label: "loaded " + e.Message.Instructions, Detail: e.Message.Text}
 	case e.Message != nil && e.Message.Source == recordings.WrappedAgent: // it can be pages of boilerplate
-		return Phrase{Mark: "·", Tone: Quiet, Label: "the agent told its model", Detail: e.Message.Text}
+		return Phrase{Mark: "·", Tone: Quiet, Label: "the agent adds", Text: gist(e.Message.Text), Detail: e.Message.Text}
 	case e.Message != nil && e.Message.Job != nil:
 		return jobEnd(e.Message)
 	case e.Message != nil:
@@ -107,6 +109,18 @@ func Aside(e *recordings.Event) Phrase {
 		p.Label = "harness (" + p.Label + ")"
 	}
 	return p
+}
+
+// gist returns the start of a text's first line that is more than a tag.
+func gist(text string) string {
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		tag := strings.HasPrefix(line, "<") && !strings.Contains(line, " ")
+		if line != "" && !tag {
+			return ansi.Truncate(line, 60, "…")
+		}
+	}
+	return ""
 }
 
 func plan(m *recordings.Message) Phrase {
