@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,28 +15,23 @@ import (
 
 // codexConfig is what says where Codex sends its requests.
 type codexConfig struct {
-	Provider  string `toml:"model_provider"`
-	OpenAI    string `toml:"openai_base_url"`
-	Providers map[string]struct {
-		BaseURL string `toml:"base_url"`
-	} `toml:"model_providers"`
+	Provider  string                   `toml:"model_provider"`
+	OpenAI    string                   `toml:"openai_base_url"`
+	Providers map[string]codexProvider `toml:"model_providers"`
 }
 
-// read lays a file or an option over the config. Codex reports one that is broken.
-func (c *codexConfig) read(decode func(any) (toml.MetaData, error)) {
+type codexProvider struct {
+	BaseURL string `toml:"base_url"`
+}
+
+// read lays a file's text, or an option, over the config. Codex reports one that is broken.
+func (c *codexConfig) read(text string) {
 	var over codexConfig
-	_, _ = decode(&over)
+	_, _ = toml.Decode(text, &over)
 	c.Provider, c.OpenAI = cmp.Or(over.Provider, c.Provider), cmp.Or(over.OpenAI, c.OpenAI)
-	for name, provider := range c.Providers {
-		if over.Providers[name].BaseURL != "" {
-			continue
-		}
-		if over.Providers == nil {
-			over.Providers = c.Providers
-		}
-		over.Providers[name] = provider
+	for name, provider := range over.Providers {
+		c.Providers[name] = cmp.Or(provider, c.Providers[name])
 	}
-	c.Providers = over.Providers
 }
 
 // prepareCodex changes the address of the user's provider. The built-in one
@@ -46,9 +42,10 @@ func prepareCodex(c *Command, at Address, to *Upstreams) error {
 	if profile := c.flags("-p", "--profile"); len(profile) > 0 {
 		files = append(files, profile[0].value+".config.toml")
 	}
-	var config codexConfig
+	config := codexConfig{Providers: map[string]codexProvider{}}
 	for _, file := range files {
-		config.read(func(into any) (toml.MetaData, error) { return toml.DecodeFile(filepath.Join(home, file), into) })
+		text, _ := os.ReadFile(filepath.Join(home, file)) // there may be none
+		config.read(string(text))
 	}
 	end := 1 // options after a subcommand replace all those before it, so ours go with the user's last
 	for _, option := range c.flags("-c", "--config") {
@@ -57,7 +54,7 @@ func prepareCodex(c *Command, at Address, to *Upstreams) error {
 		if strings.HasPrefix(strings.TrimSpace(value), "{") {
 			line = option.value
 		}
-		config.read(func(into any) (toml.MetaData, error) { return toml.Decode(line, into) })
+		config.read(line)
 		end = option.end
 	}
 
@@ -95,8 +92,10 @@ func sortCodex(r *Request) (line Line, sub string) {
 		return "", sub
 	case turn.Kind == "compaction":
 		return Compaction, sub
-	case turn.Kind != "turn":
+	case turn.Kind != "turn", turn.Source == "thread_title":
 		return Side, sub
+	case turn.Source != "user" && sub == "":
+		return "", ""
 	}
 	return Main, sub
 }

@@ -68,11 +68,16 @@ func TestAnAgentsOwnSummaryIsACompaction(t *testing.T) {
 }
 
 func TestATitleThatComesFirstIsNoStep(t *testing.T) {
-	r := newRig(t, chat, as("opencode"), llmtest.Say("A title"), llmtest.Say("Done."))
-	r.asks("", nil, `{"role":"system","content":"Act as a title generator."}`, user("Build it."))
-	r.asks(someTools, nil, user("Build it."))
-	if last := r.timeline().Last(); last.N != 1 || last.Reply.Text != "Done." {
-		t.Errorf("step %d says %q", last.N, last.Reply.Text)
+	for name, header := range map[string][]string{
+		"opencode": nil,
+		"codex":    {"X-Codex-Turn-Metadata", `{"request_kind":"turn","thread_source":"thread_title"}`},
+	} {
+		r := newRig(t, chat, as(name), llmtest.Say("A title"), llmtest.Say("Done."))
+		r.asks("", header, `{"role":"system","content":"Act as a title generator."}`, user("Build it."))
+		r.asks(someTools, nil, user("Build it."))
+		if last := r.timeline().Last(); last.N != 1 || last.Reply.Text != "Done." {
+			t.Errorf("%s: step %d says %q", name, last.N, last.Reply.Text)
+		}
 	}
 }
 
