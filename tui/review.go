@@ -8,6 +8,7 @@ import (
 
 	"retake/internal/lab/appraise"
 	"retake/internal/view/paint"
+	"retake/internal/view/words"
 	"retake/recordings"
 )
 
@@ -87,18 +88,13 @@ func (t *timeline) drawReviews(step *recordings.Step, width int) []string {
 
 func reviewLines(theme *paint.Theme, reviews []*recordings.Event, width int) (lines []string) {
 	for _, e := range slices.SortedStableFunc(slices.Values(reviews), func(a, b *recordings.Event) int { return a.Time.Compare(b.Time) }) {
-		n := e.Note
-		ink, text := theme.Accent, n.By+": "+n.Comment
-		switch {
-		case n.Verdict != "":
-			ink, text = verdictInk(theme, n.Verdict), string(n.Verdict)+" by "+n.By
-		case n.Comment != "":
-		case *n.Mistake:
-			ink, text = theme.Muted, "marked by "+n.By
-		default:
-			ink, text = theme.Muted, "unmarked by "+n.By
+		ink := theme.Muted
+		if e.Note.Verdict != "" {
+			ink = verdictInk(theme, e.Note.Verdict)
+		} else if e.Note.Comment != "" {
+			ink = theme.Accent
 		}
-		lines = append(lines, ink.Lines(paint.Wrap(paint.OneLine(text), width))...)
+		lines = append(lines, ink.Lines(paint.Wrap(paint.OneLine(words.Review(e.Note)), width))...)
 	}
 	return lines
 }

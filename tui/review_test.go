@@ -20,7 +20,7 @@ func TestAReplayIsReviewed(t *testing.T) {
 	rec, err := list.store.Read(ids[0])
 	list.must(err)
 	ui := (&story{T: t, store: list.store}).open(Options{Store: list.store, Recording: rec, Reviewer: func() string { return "Kim" }})
-	ui.Sees("ls").Press("down").Type("m").Sees("marked as a mistake", "marked by Kim")
+	ui.Sees("ls").Press("down").Type("m").Sees("marked as a mistake", "Kim marked a mistake")
 	ui.Type("c").Sees("Comment on step 1").Enter("why ls?").Sees("Kim: why ls?")
 	ui.Type("A").Sees("accepted by Kim")
 	rec, err = list.store.Read(ids[0])

@@ -126,6 +126,14 @@ func narrate(rec *recordings.Recording, t *recordings.Timeline, steps []*recordi
 		}
 	}
 	fmt.Fprintf(&b, "session %s · branch %s of %d · %s\n", rec.ID, t.Branch, len(rec.Branches()), paint.Plural(t.Last().N, "step"))
+	for _, name := range rec.Demonstrators() {
+		say("demonstrated by ", name)
+	}
+	reviews := func(step *recordings.Step) {
+		for _, e := range step.Reviews {
+			say("   * ", words.Review(e.Note))
+		}
+	}
 	for _, step := range steps {
 		between(step.Before)
 		fmt.Fprintf(&b, "\n%4d %s\n", step.N, words.Byline(step))
@@ -151,9 +159,11 @@ func narrate(rec *recordings.Recording, t *recordings.Timeline, steps []*recordi
 		if step.Checkpoint != nil && len(step.Checkpoint.Files) > 0 {
 			say("   ± ", window.FileList(step.Checkpoint))
 		}
+		reviews(step)
 	}
 	if !whole {
 		between(t.Pending)
+		reviews(t.Steps[0])
 	}
 	return b.String()
 }
@@ -167,6 +177,14 @@ type (
 		Branch   string            `json:"branch"`
 		Branches []shownBranch     `json:"branches"`
 		Steps    []shownStep       `json:"steps"`
+
+		Authors []string           `json:"authors,omitempty"`
+		Verdict recordings.Verdict `json:"verdict,omitempty"`
+		Reviews []shownReview      `json:"reviews,omitempty"`
+	}
+	shownReview struct {
+		Step int `json:"step"` // 0 for the session
+		*recordings.Note
 	}
 	shownBranch struct {
 		ID      string            `json:"id"`
@@ -192,6 +210,12 @@ type (
 
 func describeSession(rec *recordings.Recording, t *recordings.Timeline, steps []*recordings.Step) shownSession {
 	shown := shownSession{ID: rec.ID, Task: cmp.Or(t.Task, rec.Info().Task), Outcome: t.Status(), Branch: t.Branch, Steps: []shownStep{}}
+	shown.Authors, shown.Verdict = rec.Demonstrators(), t.Verdict()
+	for _, step := range t.Steps {
+		for _, e := range step.Reviews {
+			shown.Reviews = append(shown.Reviews, shownReview{step.N, e.Note})
+		}
+	}
 	for _, name := range rec.Branches() {
 		branch := rec.Timeline(name)
 		shown.Branches = append(shown.Branches, shownBranch{name, branch.Last().N, branch.Status()})
