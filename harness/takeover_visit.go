@@ -99,6 +99,9 @@ func (t *takeover) logPaged(v *visit, done tools.Result) error {
 	call := t.callOf(pty.Act{Command: v.paging.Command})
 	return t.logStep([]recordings.Call{call}, func(_ int, out io.Writer) tools.Result {
 		_, _ = io.WriteString(out, cmp.Or(t.seat.Paged(), v.printed.String())) // the observation keeps its own error
+		if t.suspended == v {
+			return tools.Result{} // its status is not known
+		}
 		return tools.Observed(pty.Report{State: recordings.Finished, ExitCode: *done.ExitCode})
 	})
 }

@@ -34,6 +34,10 @@ func TestAPagerBecomesTheCallThatShowsItsText(t *testing.T) {
 	d.types("git init -q; git add a.txt; seq 101 200 >a.txt\r", atPrompt)
 	d.types("git diff\r", "@@")
 	d.types("q", atPrompt)
+	d.types("seq 400 | less\r", "\n30")
+	d.types("\x1a", atPrompt)
+	d.types("fg\r", "\n30")
+	d.types("q", atPrompt)
 	d.types("less missing\rexit\r", "missing")
 	d.rests()
 	d.hasSteps(
@@ -42,9 +46,10 @@ func TestAPagerBecomesTheCallThatShowsItsText(t *testing.T) {
 		`human shell {"command":"cat *.txt"} [exit 0]`,
 		`human shell {"command":"git init -q; git add a.txt; seq 101 200 >a.txt"} [exit 0]`,
 		`human shell {"command":"git diff"} [exit 0]`,
-		d.steps()[5],
+		`human shell {"command":"seq 400"}`,
+		d.steps()[len(d.steps())-1],
 	)
-	for step, text := range map[int]string{1: "line 00100", 2: "\n300\n", 3: "alpha", 5: "+200", 6: "missing"} {
+	for step, text := range map[int]string{1: "line 00100", 2: "\n300\n", 3: "alpha", 5: "+200", 7: "missing"} {
 		if !strings.Contains(d.observed(step), text) {
 			t.Errorf("step %d shows %q, without %q", step, d.observed(step), text)
 		}

@@ -1,9 +1,11 @@
 package pty
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -62,7 +64,8 @@ func PagingOf(command string) *Paging {
 		if slices.Contains(layOut, strings.Fields(producer)[0]) && !strings.Contains(producer, "|") {
 			producer += " | cat"
 		}
-		const status = `(builtin exit "${PIPESTATUS[0]}")`
+		// The status is the producer's, unless the pager was suspended. Bash may give that as a bare 128.
+		status := fmt.Sprintf(`(builtin exit "$(($? == 128 || $? == %d ? %[1]d : PIPESTATUS[0]))")`, 128+syscall.SIGTSTP)
 		return &Paging{Command: producer, script: "{ " + producer + "\n} 2>&1 | " + keep + " | " + source(call) + "\n" + status}
 	case producer != "", len(operands) == 0:
 		return nil

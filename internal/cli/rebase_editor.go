@@ -28,7 +28,7 @@ func (e *listEditor) heading() string {
 // begin opens the branch's steps, or the list of a rebase that was not finished.
 func (e *listEditor) begin() (todo.List, error) {
 	if !e.interactive() && cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")) == "" {
-		return nil, usagef("there is no terminal for an editor; use --drop or --trim")
+		return nil, usagef("the editor needs a terminal; without one, use --drop or --trim")
 	}
 	saved, _ := os.ReadFile(e.path) // usually there is none
 	text, unfinished := strings.CutPrefix(string(saved), e.heading())
