@@ -148,7 +148,7 @@ func (s *session) addRepository(dir string, state *recordings.Git) error {
 	if origin := s.source.Session(); origin.Imported == "" { // an import's path is a stranger's word
 		folder.Source = origin.Workspace
 	}
-	err = folder.PublishRepository(context.Background(), state, s.sieve, func(text []byte) bool { return len(s.Redactor.Scan(text)) > 0 })
+	err = folder.PublishRepository(context.Background(), state, s.sieve, s.Redactor.Finds)
 	if errors.Is(err, checkpoint.ErrNoHistory) {
 		s.Warn("session %s: the task's repository has one commit; %v", s.rec.ID, err)
 		return nil

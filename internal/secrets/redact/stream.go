@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"iter"
 	"slices"
@@ -88,6 +89,18 @@ func (r *Redactor) Scan(content []byte) []string {
 	}
 	s.finish()
 	return kinds
+}
+
+// Finds reports whether a text of any length has a secret, as [Redactor.Scan]
+// would say. It stops at the first, and takes a failure to read for one.
+func (r *Redactor) Finds(text io.Reader) (found bool) {
+	s := stream{redactor: r, emit: func(_, kind string) { found = found || kind != "" && kind != kindHome }}
+	var err error
+	for err == nil && !found {
+		_, err = io.CopyN(&s, text, batch)
+	}
+	s.finish()
+	return found || !errors.Is(err, io.EOF)
 }
 
 // A channel is one direction of one terminal, read as a single text.

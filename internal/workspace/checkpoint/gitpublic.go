@@ -1,9 +1,11 @@
 package checkpoint
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +22,7 @@ var ErrNoHistory = errors.New("its history is left out")
 // checkpoint's branches, tags and index, and of the source only the objects that
 // those reach: no config, remote, hook, stash or later commit. If they hold
 // something private, the copy's files become its one commit.
-func (c Copy) PublishRepository(ctx context.Context, state *recordings.Git, sieve *Sieve, secret func(text []byte) bool) error {
+func (c Copy) PublishRepository(ctx context.Context, state *recordings.Git, sieve *Sieve, secret func(io.Reader) bool) error {
 	g := privateGit{&extraCopier{Copy: c, ctx: ctx}, filepath.Join(c.Dir(), ".git")}
 	why := g.adopt(state, sieve, secret)
 	if why == nil || ctx.Err() != nil {
@@ -50,7 +52,7 @@ func (g privateGit) runAll(commands ...[]string) error {
 	return nil
 }
 
-func (g privateGit) adopt(state *recordings.Git, sieve *Sieve, secret func([]byte) bool) error {
+func (g privateGit) adopt(state *recordings.Git, sieve *Sieve, secret func(io.Reader) bool) error {
 	_, common, found := findGit(g.Source)
 	if g.Source == "" || !found {
 		return errors.New("the workspace is gone, or is not the top of its repository")
@@ -70,14 +72,38 @@ func (g privateGit) adopt(state *recordings.Git, sieve *Sieve, secret func([]byt
 	if err := g.reset(state); err != nil {
 		return err
 	}
-	if err := g.vet(sieve, secret); err != nil {
+	if err := g.vetNames(sieve); err != nil {
 		return err
 	}
-	return errors.Join(g.run(nil, "repack", "-a", "-d", "-q", "-n"), os.Remove(borrowed))
+	if err := errors.Join(g.run(nil, "repack", "-a", "-d", "-q", "-n"), os.Remove(borrowed)); err != nil {
+		return err
+	}
+	return g.vetObjects(secret)
 }
 
-// vet says what is private in the history or the index. The files as they are now are the caller's to judge.
-func (g privateGit) vet(sieve *Sieve, secret func([]byte) bool) error {
+// vetObjects reads all that would be shared. A log would not show tags' messages or binary files.
+func (g privateGit) vetObjects(secret func(io.Reader) bool) error {
+	ctx, stop := context.WithCancel(g.ctx)
+	defer stop()
+	cmd := repo{top: filepath.Dir(g.dir), dir: g.dir}.command(ctx, "cat-file", "--batch-all-objects", "--unordered", "--batch")
+	objects, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	refs := bytes.NewReader(readWhole(filepath.Join(g.dir, "packed-refs")))
+	if secret(io.MultiReader(refs, objects)) {
+		stop()
+		_ = cmd.Wait() // it may have been killed
+		return errors.New("it seems to hold a secret")
+	}
+	return cmd.Wait()
+}
+
+// vetNames names a private file in the history or the index. The files as they are now are the caller's to judge.
+func (g privateGit) vetNames(sieve *Sieve) error {
 	var failures []error
 	git := func(input string, args ...string) string {
 		out, err := repo{top: filepath.Dir(g.dir), dir: g.dir}.git(g.ctx, []byte(input), args...)
@@ -85,17 +111,12 @@ func (g privateGit) vet(sieve *Sieve, secret func([]byte) bool) error {
 		return out
 	}
 	names := func(list string) []string { return strings.FieldsFunc(list, func(r rune) bool { return r == 0 }) }
-	log := []string{"log", "--all", "-m", "--root", "--no-renames", "--no-ext-diff", "--no-textconv"}
 	tracked := names(git("", "ls-files", "-z"))
-	past := names(git("", append(log, "--format=", "--name-only", "-z")...))
+	past := names(git("", "log", "--all", "-m", "--root", "--no-renames", "--format=", "--name-only", "-z"))
 	for _, name := range slices.Concat(tracked, past) {
 		if sieve.Withholds(name) || redact.SecretFile(name) {
 			return errors.New("it holds " + name)
 		}
-	}
-	changes := git("", append(log, "--format=%B", "--patch", "--unified=0", "--output-indicator-new= ", "--output-indicator-old= ")...)
-	if secret([]byte(changes + git("", "diff", "--cached", "--no-ext-diff", "--no-textconv"))) {
-		return errors.New("it seems to hold a secret")
 	}
 	if err := errors.Join(failures...); err != nil {
 		return err

@@ -18,9 +18,9 @@ type repo struct {
 	asUser   bool        // the user's own config holds too
 }
 
-func (r repo) git(ctx context.Context, input []byte, args ...string) (string, error) {
+func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"}, args...)...)
-	cmd.Dir, cmd.Stdin = r.top, bytes.NewReader(input)
+	cmd.Dir = r.top
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
 	cmd.Env = append(cmd.Env, "GIT_DIR="+r.dir, "GIT_WORK_TREE="+r.top,
 		"GIT_ALLOW_PROTOCOL=", "GIT_NO_LAZY_FETCH=1", fmt.Sprint("GIT_CONFIG_COUNT=", len(r.settings)))
@@ -30,8 +30,13 @@ func (r repo) git(ctx context.Context, input []byte, args ...string) (string, er
 	for i, setting := range r.settings {
 		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
 	}
+	return cmd
+}
+
+func (r repo) git(ctx context.Context, input []byte, args ...string) (string, error) {
 	var complaint bytes.Buffer
-	cmd.Stderr = &complaint
+	cmd := r.command(ctx, args...)
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &complaint
 	out, err := cmd.Output()
 	if err != nil {
 		reason, _, _ := strings.Cut(complaint.String(), "\n")
