@@ -26,7 +26,8 @@ type census struct {
 	tokens            []int // of each line
 	splits            map[string]*splitCensus
 	tasks             map[digest]bool
-	authors, models   map[string]int // lines
+	read              map[string]bool // sessions, whether or not they gave a line
+	authors, models   map[string]int  // lines
 	outcomes, reviews map[string]int
 	rejected          int // branches
 	uniform           int // sessions
@@ -40,7 +41,7 @@ type splitCensus struct {
 
 func newCensus() census {
 	return census{
-		splits: map[string]*splitCensus{}, tasks: map[digest]bool{},
+		splits: map[string]*splitCensus{}, tasks: map[digest]bool{}, read: map[string]bool{},
 		authors: map[string]int{}, models: map[string]int{}, outcomes: map[string]int{}, reviews: map[string]int{},
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"retake/internal/lab/experiment"
@@ -33,7 +34,25 @@ func (j *job) writeDataset(source iter.Seq2[*recordings.Recording, error]) error
 	if err := cmp.Or(err, j.err); err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte(j.card()), 0o600)
+	card := j.card()
+	return errors.Join(j.removeStale(string(old), card), os.WriteFile(path, []byte(card), 0o600))
+}
+
+// removeStale deletes the file of each session that no longer gives it a line, as
+// one that has since been rejected. Whoever reads the whole folder would train on it.
+func (j *job) removeStale(oldCard, card string) (err error) {
+	for id := range j.census.read {
+		name := id + j.format.extension
+		path, entry := filepath.Join(j.Path, name), strconv.Quote(name)
+		stat, missing := os.Lstat(path)
+		if missing != nil || strings.Contains(card, entry) {
+			continue
+		}
+		if stat.Size() == 0 || strings.Contains(oldCard, entry) {
+			err = errors.Join(err, os.Remove(path))
+		}
+	}
+	return err
 }
 
 func (j *job) writeSplits(source iter.Seq2[*recordings.Recording, error]) error {
@@ -107,6 +126,7 @@ func (j *job) findUniform(source iter.Seq2[*recordings.Recording, error]) error 
 
 // trainable returns those of the branches that training data may have.
 func (j *job) trainable(rec *recordings.Recording, names []string) []string {
+	j.census.read[rec.ID] = true
 	if j.NoUniform && len(names) > 0 && !j.varied[taskOf(rec)] {
 		j.census.uniform++
 		return nil
