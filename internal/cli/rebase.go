@@ -88,7 +88,7 @@ func (c *rebaseCmd) run(command *cobra.Command, args []string) (err error) {
 		}
 	}
 	if result.Stop != nil {
-		return c.reportStop(s.ID, result)
+		return c.reportStop(s.ID, t.Branch, result)
 	}
 	if result.Branch != "" {
 		head := &recordings.Head{Branch: result.Branch, Apart: true}
@@ -145,13 +145,13 @@ func describeStop(stop *todo.Stop) string {
 	return text.String() + "\n"
 }
 
-func (c *rebaseCmd) reportStop(id string, result todo.Result) error {
+func (c *rebaseCmd) reportStop(id, branch string, result todo.Result) error {
 	if !c.json {
 		c.printf("%s", describeStop(result.Stop))
 	} else if err := c.printJSON(result); err != nil {
 		return err
 	}
-	return failedf("the rebase stopped, and the current branch is what it was; drop that step too, or mend it in a terminal with: retake rebase %s", id)
+	return failedf("the rebase stopped, and the current branch is what it was; drop that step too, or mend it in a terminal with: retake rebase %s --branch %s", id, branch)
 }
 
 func (c *rebaseCmd) report(id string, old *recordings.Timeline, result todo.Result) (err error) {
