@@ -132,7 +132,11 @@ func (s Setup) Skills() (_ skill.Set, warnings []string) {
 	if home, err := os.UserHomeDir(); err == nil {
 		folders = append(folders, filepath.Join(home, skill.ProjectFolder), filepath.Join(home, ".claude/skills"))
 	}
-	skills, warnings := skill.Find(s.Workspace, folders)
+	skills, warnings := skill.Find(cmp.Or(s.SkillsOf, s.Workspace), folders)
+	if s.SkillsOf != "" {
+		own, more := skill.Find(s.Workspace, nil)
+		skills, warnings = own.With(skills), append(warnings, more...)
+	}
 	for _, path := range s.Settings.Skills {
 		if _, err := folder(path); err != nil {
 			warnings = append(warnings, fmt.Sprintf("skills in your settings names %s, which is no folder", path))

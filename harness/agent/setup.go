@@ -41,6 +41,8 @@ type Setup struct {
 	Workspace string // absolute, with links resolved
 	Home      Home
 	Settings  Settings
+	// SkillsOf, if set, is another workspace, whose skills hold after this one's.
+	SkillsOf string
 	// Warnings are for the person, and an agent adds its own to them.
 	Warnings []string
 

@@ -39,7 +39,7 @@ func (c *statsCmd) showRuns(runs []*taskset.Run) error {
 	d := taskset.Compare(runs[0], runs[1])
 	switch {
 	case d.Tasks == 0:
-		return usagef("runs %s and %s have no judged task in common", runs[0].Name, runs[1].Name)
+		return usagef("runs %s and %s have no judged task in common that is the same in both", runs[0].Name, runs[1].Name)
 	case c.json:
 		return c.printJSON(struct {
 			Runs []*taskset.Run `json:"runs"`
@@ -82,7 +82,11 @@ func comparisonLines(page report.Page, a, b *taskset.Run, d taskset.Difference) 
 	slices.Sort(names)
 	rows := [][]string{{"task", a.Name, b.Name}}
 	for _, name := range slices.Compact(names) {
-		rows = append(rows, []string{name, passes(a.Task(name).Figures), passes(b.Task(name).Figures)})
+		before, after := a.Task(name), b.Task(name)
+		if before.Session != "" && after.Session != "" && before.Version != after.Version {
+			name += " (changed, so not compared)"
+		}
+		rows = append(rows, []string{name, passes(before.Figures), passes(after.Figures)})
 	}
 	k := max(1, min(len(a.AnyOf), len(b.AnyOf)))
 	rows = append(rows, nil,

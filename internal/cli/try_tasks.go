@@ -11,6 +11,7 @@ import (
 	"retake/harness"
 	"retake/harness/agent"
 	"retake/internal/connect/socket"
+	"retake/internal/context/instructions"
 	"retake/internal/lab/experiment"
 	"retake/internal/lab/taskset"
 	"retake/internal/release"
@@ -21,6 +22,7 @@ import (
 type setTrial struct {
 	*trials
 	name   string
+	terms  string // the tag that stands for all that bears on the results
 	stored []recordings.Info
 	shared harness.Options // its Mode, Allow and Prompt hold for every task
 	spent  float64
@@ -103,7 +105,7 @@ func (s *setTrial) begin(dir, system string) error {
 	if c.Model == "" {
 		return harness.ErrNoModel
 	}
-	lab, err := s.labAt(s.setup.Store().Dir)
+	lab, err := s.taskLab(s.setup.Store().Dir)
 	if err != nil {
 		return err
 	}
@@ -117,15 +119,32 @@ func (s *setTrial) begin(dir, system string) error {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}
-	identity, err := recordings.Encode([]any{dir, c.BaseURL, c.Mode, c.Allow, c.Deny, c.MaxSteps, c.Reviewer, lab.Options.Settings, trial.Options.Prompt})
+	skills, _ := s.setup.Skills() // the lab has warned
+	own := instructions.NewReader(lab.Source, func(string, ...any) {}).AtStart(lab.Options.UserInstructions)
+	terms, err := recordings.Encode([]any{c.Mode, c.Allow, c.Deny, c.MaxSteps, c.Reviewer, lab.Options.Settings, trial.Options.Prompt, skills, own})
 	if err != nil {
 		return err
 	}
-	digest := sha256.Sum256(identity)
-	s.shared, s.name = trial.Options, cmp.Or(s.name, fmt.Sprintf("%s-%x", filepath.Base(dir), digest[:3]))
+	digest := sha256.Sum256(terms)
+	identity := sha256.Sum256(fmt.Appendf(terms, "%q %q", dir, c.BaseURL)) // a run with a name may outlive these two
+	s.shared, s.terms = trial.Options, fmt.Sprintf("settings:%x", digest[:4])
+	s.name = cmp.Or(s.name, fmt.Sprintf("%s-%x", filepath.Base(dir), identity[:3]))
+	if s.stored, err = s.sessions.store.List(); err != nil {
+		return err
+	}
+	begun := taskset.Tagged(s.stored, taskset.RunTag(s.name))
+	if len(taskset.Tagged(begun, s.terms)) < len(begun) {
+		return usagef("run %s was made with another model, prompt, lessons or settings; name a new one with --run", s.name)
+	}
 	s.warn("run %s", s.name)
-	s.stored, err = s.sessions.store.List()
-	return err
+	return nil
+}
+
+// taskLab is labAt with the workspace's skills, so that a run measures the lessons kept there.
+func (s *setTrial) taskLab(dir string) (*experiment.Lab, error) {
+	setup := at(s.setup, dir)
+	setup.SkillsOf = s.setup.Workspace
+	return setup.Lab(s.unconfined, s.say)
 }
 
 // labAt makes a lab for a task's files. The settings are the user's, never the task's.
@@ -140,7 +159,7 @@ func at(setup agent.Setup, dir string) agent.Setup {
 
 // session returns the id of the run's session for a task. With attempt, it first makes those that are missing.
 func (s *setTrial) session(ctx context.Context, task *taskset.Task, attempt bool) (id string, err error) {
-	tags := append(task.Tags(), taskset.RunTag(s.name))
+	tags := append(task.Tags(), taskset.RunTag(s.name), s.terms)
 	var done experiment.Tally
 	for _, info := range taskset.Tagged(s.stored, tags...) {
 		rec, err := s.sessions.store.Read(info.ID)
@@ -152,7 +171,7 @@ func (s *setTrial) session(ctx context.Context, task *taskset.Task, attempt bool
 	if !attempt || done.Judged() >= s.n {
 		return id, nil
 	}
-	bench, err := task.Open(ctx, s.labAt)
+	bench, err := task.Open(ctx, s.taskLab)
 	if err != nil {
 		return id, err
 	}

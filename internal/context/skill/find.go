@@ -24,6 +24,12 @@ const ProjectFolder = ".agents/skills"
 // A Set is the skills on offer to a model. It is also the tool that reads them.
 type Set []Skill
 
+// With adds those of other skills whose names are free.
+func (s Set) With(others Set) Set {
+	taken := func(other Skill) bool { return s.named(other.Name) != nil }
+	return slices.Concat(s, slices.DeleteFunc(slices.Clone(others), taken))
+}
+
 // Find reads the skills from a workspace up to its project's root, and then
 // those in the user's folders. A folder is one skill, or holds many. Of two with
 // one name, the first counts. Each that cannot be used is named in a warning.

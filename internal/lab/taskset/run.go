@@ -12,8 +12,9 @@ import (
 
 // A run has no file of its own. It is the sessions with its tag, one for each task.
 const (
-	runTag  = "run:"
-	taskTag = "task:"
+	runTag     = "run:"
+	taskTag    = "task:"
+	versionTag = "version:"
 )
 
 // RunTag returns the tag of a run's sessions.
@@ -43,33 +44,66 @@ type Result struct {
 	Name    string `json:"name"`
 	Session string `json:"session"`
 	Figures
+	Version string `json:"version"` // changes with the task's instruction, files and tests
 }
 
-// Measure sums up the attempts of a session.
+// Measure sums up the run's attempts in a session. What was done to study them,
+// such as a sweep or a judge's reading, counts in neither the rates nor the cost.
 func Measure(rec *recordings.Recording) Result {
-	info := rec.Info()
 	r := Result{Session: rec.ID}
-	for _, tag := range info.Tags {
+	for _, tag := range rec.Tags() {
 		if name, ok := strings.CutPrefix(tag, taskTag); ok {
 			r.Name = name
+		} else if version, ok := strings.CutPrefix(tag, versionTag); ok {
+			r.Version = version
 		}
 	}
-	for status, count := range info.Attempts {
-		for range count {
-			r.Count(status)
-		}
-	}
-	for _, e := range rec.Events {
-		if usage := e.Usage(); usage != nil {
-			r.Tokens += usage.Input + usage.Output
-			r.Cost += *cmp.Or(usage.Cost, new(0.0))
-		}
+	for _, branch := range attemptsIn(rec) {
+		r.add(rec, branch)
 	}
 	r.AnyOf, r.AllOf = chances(r.Passed, r.Judged())
 	if r.Judged() > 0 {
 		r.PassRate = new(r.Rate())
 	}
 	return r
+}
+
+// add counts an attempt up to its outcome. After that, only a person's verdict matters.
+func (r *Result) add(rec *recordings.Recording, branch string) {
+	var status recordings.Status
+	for _, e := range rec.Events {
+		if e.On != branch {
+			continue
+		}
+		if status != "" && e.Step != nil { // what follows is no longer the attempt
+			break
+		}
+		usage := e.Usage()
+		if usage != nil && status == "" {
+			r.Tokens += usage.Input + usage.Output
+			r.Cost += *cmp.Or(usage.Cost, new(0.0))
+		}
+		if e.Outcome != nil {
+			status = e.Outcome.Status
+		}
+	}
+	r.Count(status)
+}
+
+// attemptsIn returns the branches of those that began with nothing but the task's instruction.
+func attemptsIn(rec *recordings.Recording) (branches []string) {
+	instruction := ""
+	for _, e := range rec.Events {
+		if e.Branch == nil || e.Branch.Reason != recordings.ForAttempt || e.Parent != rec.Events[0].ID {
+			continue
+		}
+		t := rec.Timeline(e.On)
+		instruction = cmp.Or(instruction, t.Task)
+		if t.Task == instruction || t.Task == "" { // one that was cut off early has none
+			branches = append(branches, e.On)
+		}
+	}
+	return branches
 }
 
 // chances are those of drawing k of the attempts, which estimate the true ones without bias.
@@ -157,7 +191,7 @@ func (r *Run) Task(name string) Result {
 
 // A Difference is how much higher one run's pass rate is than another's.
 type Difference struct {
-	Tasks    int        `json:"tasks"` // judged in both
+	Tasks    int        `json:"tasks"` // judged in both, and the same in both
 	Value    float64    `json:"difference"`
 	Interval [2]float64 `json:"interval"` // 95%
 }
@@ -170,7 +204,7 @@ func Compare(before, after *Run) Difference {
 	var d Difference
 	for _, a := range before.Tasks {
 		b := after.Task(a.Name)
-		if a.Judged() > 0 && b.Judged() > 0 {
+		if a.Judged() > 0 && b.Judged() > 0 && a.Version == b.Version {
 			gain := b.Rate() - a.Rate()
 			d.Tasks, sum, squares = d.Tasks+1, sum+gain, squares+gain*gain
 		}

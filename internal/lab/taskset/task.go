@@ -206,5 +206,5 @@ func (t *Task) Tags() []string {
 		}
 		return nil
 	})
-	return []string{taskTag + t.Name, fmt.Sprintf("version:%.4x", digest.Sum(nil))}
+	return []string{taskTag + t.Name, fmt.Sprintf("%s%.4x", versionTag, digest.Sum(nil))}
 }
