@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"retake/internal/lab/experiment"
 	"retake/internal/workspace/checkpoint"
@@ -68,18 +69,35 @@ func (b *Bench) Close() (err error) {
 	return err
 }
 
-// Vet finds a verifier that gives no reward, which would fail every attempt.
-// Some give one only for good work, so the solution gets its chance too.
+// Vet finds a verifier that would fail every attempt: one that gives no reward,
+// or fails the task's own solution, as when this machine lacks a program.
 func (b *Bench) Vet(ctx context.Context) error {
-	outcome, err := b.Lab.CheckAt(ctx, b.Start, b.Check)
-	if err != nil || !unrewarded(outcome) {
+	first, err := b.Lab.CheckAt(ctx, b.Start, b.Check)
+	if err != nil {
 		return err
 	}
-	solved, err := b.solve(ctx)
-	if errors.Is(err, ErrBroken) || err == nil && unrewarded(solved) {
-		return broken("its verifier writes no reward to /logs/verifier")
+	last, solved := first, b.hasPlainSolution()
+	if solved {
+		if last, err = b.solve(ctx); err != nil {
+			return err
+		}
 	}
-	return err
+	switch {
+	case unrewarded(first) && unrewarded(last): // some reward only good work
+		return broken("its verifier writes no reward to /logs/verifier")
+	case !solved, last.Status == recordings.Passed:
+		return nil
+	case last.ExitCode == nil && first.ExitCode != nil: // the solution took the verifier's time
+		return nil
+	}
+	return broken("its own solution does not pass here: %.200q", strings.TrimSpace(last.Output))
+}
+
+// hasPlainSolution reports whether there is one that can run without setting this machine up.
+func (b *Bench) hasPlainSolution() bool {
+	_, unfit := b.solver()
+	script, err := b.read("solution/solve.sh")
+	return unfit == nil && err == nil && !installs().MatchString(script)
 }
 
 func unrewarded(o *recordings.Outcome) bool { return o.ExitCode != nil && *o.ExitCode == noReward }
