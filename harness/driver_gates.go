@@ -14,18 +14,20 @@ type Lookout interface {
 	Suspects(t *recordings.Timeline) bool
 }
 
-// unheeded tells the model what a lookout would ask, if nobody is attached: the agent would only seem to hang.
-type unheeded struct {
+// watching keeps a lookout from changing what an outside agent's model hears:
+// its verdict is only logged. It may ask someone who is attached; with nobody
+// there, the agent would only seem to hang.
+type watching struct {
 	Gate
 	session *Session
 }
 
-func (u unheeded) Judge(ctx context.Context, m *Moment) Verdict {
-	v := u.Gate.Judge(ctx, m)
-	if v.Decision == recordings.Ask && u.session.Status().Attending == 0 {
-		v.Decision = recordings.Change
+func (w watching) Judge(ctx context.Context, m *Moment) Verdict {
+	verdict := w.Gate.Judge(ctx, m)
+	if verdict.Decision != recordings.Ask || w.session.Status().Attending == 0 {
+		verdict.Decision = recordings.Pass
 	}
-	return v
+	return verdict
 }
 
 // drivenGates returns the gates that hold for an outside agent.
@@ -33,7 +35,7 @@ func (s *Session) drivenGates() []Gate {
 	gates := []Gate{denial{s.gates}}
 	for _, gate := range s.options.Gates {
 		if _, looks := gate.(Lookout); looks {
-			gate = unheeded{gate, s}
+			gate = watching{gate, s}
 		}
 		gates = append(gates, gate)
 	}

@@ -1,20 +1,24 @@
 package wrap_test
 
 import (
+	"slices"
 	"testing"
 
 	"retake/harness/agent"
 	"retake/internal/config"
 	"retake/internal/connect/wrap"
 	"retake/internal/llm/llmtest"
+	"retake/recordings"
 )
 
-func TestALoopIsToldSoAndRepliesStillStream(t *testing.T) {
+func TestALoopIsLoggedAndTheTrafficStaysAsItIs(t *testing.T) {
 	r := newRig(t, chat, func(s *agent.Setup, _ *wrap.Options) { s.Settings.Guards.Loops = true }, bash("true").Times(10), llmtest.Say("Done."))
 	r.has(r.start("go")(), "Done.")
-	r.has(string(r.server.Bodies()[2]), "!in a loop")
-	r.has(string(r.server.Bodies()[3]), "in a loop")
-	r.has(r.sent[10], "!in a loop")
+	r.has(string(r.server.Bodies()[10]), "!in a loop")
+	noticed := func(e *recordings.Event) bool { return e.Gate != nil && e.Gate.Name == "loop" }
+	if !slices.ContainsFunc(r.Agent.Log.Snapshot().Events, noticed) {
+		t.Error("the log does not tell of the loop")
+	}
 	if r.driver.MayStop() {
 		t.Error("replies are held")
 	}

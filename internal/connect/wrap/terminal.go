@@ -52,7 +52,7 @@ func startOnTerminal(cmd *exec.Cmd, c Command) (_ *terminal, err error) {
 			_ = pty.InheritSize(c.Stdout, t.master)
 		}
 	}()
-	go t.passKeys()
+	go t.passKeys(int32(c.Stdin.Fd()))
 	go func() {
 		defer close(t.drained)
 		_, _ = io.Copy(c.typist.watch(c.Stdout, t.master), t.master)
@@ -61,10 +61,10 @@ func startOnTerminal(cmd *exec.Cmd, c Command) (_ *terminal, err error) {
 }
 
 // passKeys reads only when there is something to read, so that it takes no key once the agent has ended.
-func (t *terminal) passKeys() {
+func (t *terminal) passKeys(stdin int32) {
 	keys := make([]byte, 4096)
 	for {
-		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(t.command.Stdin.Fd()), Events: unix.POLLIN}}, 100)
+		ready, _ := unix.Poll([]unix.PollFd{{Fd: stdin, Events: unix.POLLIN}}, 100)
 		select {
 		case <-t.drained:
 			return
