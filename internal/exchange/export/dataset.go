@@ -39,9 +39,10 @@ func (j *job) writeDataset(source iter.Seq2[*recordings.Recording, error]) error
 }
 
 // removeStale deletes the file of each session that no longer gives it a line, as
-// one that has since been rejected. Whoever reads the whole folder would train on it.
+// one that has since been rejected, and those of an earlier split. Whoever reads
+// the whole folder would train on them.
 func (j *job) removeStale(oldCard, card string) (err error) {
-	for id := range j.census.read {
+	for _, id := range append(slices.Collect(maps.Keys(j.census.read)), trainSplit, testSplit) {
 		name := id + j.format.extension
 		path, entry := filepath.Join(j.Path, name), strconv.Quote(name)
 		stat, missing := os.Lstat(path)

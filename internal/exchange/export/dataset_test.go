@@ -80,6 +80,11 @@ func TestADatasetHoldsOutWholeTasksThatTeachSomething(t *testing.T) {
 			t.Errorf("the card lacks %q:\n%s", fact, read(cardName))
 		}
 	}
+	o.Split = 0
+	must(0, steps.Export(source, len(sessions), o))
+	if left := must(filepath.Glob(filepath.Join(o.Path, "t[re]*.jsonl"))); len(left) > 0 {
+		t.Errorf("an earlier split left %q", left)
+	}
 	must(0, os.WriteFile(filepath.Join(o.Path, cardName), []byte("mine"), 0o600))
 	if steps.Export(source, len(sessions), o) == nil || read(cardName) != "mine" {
 		t.Error("a person's README was replaced")
