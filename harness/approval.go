@@ -48,7 +48,7 @@ func (d denial) Judge(_ context.Context, m *Moment) Verdict {
 	if m.Phase != BeforeCall || len(d.rules.deny) == 0 {
 		return Verdict{}
 	}
-	if rule, denied := approve.Denies(d.rules.deny, m.Call, d.toolbox.approveContext()); denied {
+	if rule, denied := approve.Denies(d.rules.deny, m.Call, m.place); denied {
 		return Verdict{Decision: recordings.Refuse, Reason: fmt.Sprintf("the user's rule %q forbids it", rule)}
 	}
 	return Verdict{}
@@ -63,7 +63,7 @@ func (a approval) Judge(_ context.Context, m *Moment) Verdict {
 	if m.Phase != BeforeCall {
 		return Verdict{}
 	}
-	mode, where := a.journal.status.get().Mode, a.toolbox.approveContext()
+	mode, where := a.journal.status.get().Mode, m.place
 	switch {
 	case mode == ModeStep:
 		return Verdict{Decision: recordings.Ask, Reason: "step mode stops before every call"}

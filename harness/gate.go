@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 
+	"retake/internal/policy/approve"
 	"retake/recordings"
 )
 
@@ -44,7 +45,8 @@ type Moment struct {
 	Dir       string // the shell's, where relative paths start
 	ReadOnly  bool   // the call only reads, and only inside the workspace
 
-	risk string // why it is not read-only
+	risk  string // why it is not read-only
+	place approve.Context
 }
 
 // A Verdict is a gate's answer. The zero value passes, and leaves no event.

@@ -41,7 +41,7 @@ func newGatekeeper(o *Options, rec *recordings.Recording, b *toolbox, c *snapsho
 func (g *gatekeeper) moment(phase Phase, call recordings.Call) *Moment {
 	call = g.toolbox.declare(call)
 	place := g.toolbox.approveContext()
-	m := &Moment{Phase: phase, Timeline: g.journal.timeline, Call: call, Workspace: place.Root, Dir: place.Dir}
+	m := &Moment{Phase: phase, Timeline: g.journal.timeline, Call: call, Workspace: place.Root, Dir: place.Dir, place: place}
 	if phase == BeforeCall {
 		m.ReadOnly, m.risk = approve.ReadOnly(call, place)
 	}
