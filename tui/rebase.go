@@ -218,7 +218,7 @@ func (b *rebase) stopped(stop *todo.Stop) {
 			{"m", "mend", mend},
 			{"s", "skip", func() { row.dropped = true; b.run() }},
 			{"k", "keep as it is", func() { row.MayFail = true; b.run() }},
-			{"g", "give up", func() { b.rewinder.rebase = nil }},
+			{"g", "give up", func() { b.rebase = nil }},
 		},
 	}
 }
@@ -229,7 +229,7 @@ func (b *rebase) adopt(result todo.Result) {
 	apart := tip
 	apart.Scope = harness.ConversationOnly
 	b.session.then(harness.Rewind{Target: apart}, func(harness.Result) {
-		b.left, b.rewinder.rebase = from, nil
+		b.left, b.rebase = from, nil
 		body := result.Notes()
 		if result.Outcome != nil {
 			phrase := words.Outcome(result.Outcome)

@@ -145,7 +145,10 @@ func TestMessagesAreTypedAgain(t *testing.T) {
 	}()
 	screen := bufio.NewScanner(master)
 	for _, message := range []string{"first", "second\x03"} {
-		for screen.Scan() && !strings.Contains(screen.Text(), "heard "+strings.TrimSuffix(message, "\x03")) {
+		for screen.Scan() {
+			if strings.Contains(screen.Text(), "heard "+strings.TrimSuffix(message, "\x03")) {
+				break
+			}
 		}
 		second.start(message)() // as that agent would
 	}

@@ -25,9 +25,9 @@ const ProjectFolder = ".agents/skills"
 type Set []Skill
 
 // With adds those of other skills whose names are free.
-func (s Set) With(others Set) Set {
-	taken := func(other Skill) bool { return s.named(other.Name) != nil }
-	return slices.Concat(s, slices.DeleteFunc(slices.Clone(others), taken))
+func (set Set) With(others Set) Set {
+	taken := func(other Skill) bool { return set.named(other.Name) != nil }
+	return slices.Concat(set, slices.DeleteFunc(slices.Clone(others), taken))
 }
 
 // Find reads the skills from a workspace up to its project's root, and then
