@@ -52,6 +52,7 @@ func Decode(data []byte) (image.Image, error) {
 	case len(data) > MaxFile:
 		return nil, fmt.Errorf("it is over %d MiB; scale it down", MaxFile>>20)
 	}
+	data = withoutMetadata(data)
 	header, _, err := image.DecodeConfig(bytes.NewReader(data))
 	switch {
 	case err != nil:
@@ -89,6 +90,8 @@ func Prepare(name string, data []byte) (_ recordings.Image, note string, _ error
 		data = asJPEG(fitted)
 	case kind != png || fitted != whole:
 		kind, data = png, encode(fitted, imaging.PNG)
+	default:
+		data = withoutMetadata(data)
 	}
 	if kind == png && len(data) > maxSent {
 		kind, data = jpeg, asJPEG(fitted)
