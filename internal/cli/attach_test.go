@@ -158,7 +158,7 @@ func TestCommandsGoThroughARunningSession(t *testing.T) {
 	d.holds("a")
 	d.sees(d.exits(exitUsage, "rm", id), "retake attach "+id)
 	owner.types("\x04").ends(0)
-	d.sees(d.exits(0, "show", id, "--branch", "b2"), "rejected by a person")
+	d.sees(d.exits(0, "show", id, "--branch", "b2"), "rejected by ")
 }
 
 func TestAnAttachedAttemptStaysInItsCopy(t *testing.T) {

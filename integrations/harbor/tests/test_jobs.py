@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+from retake_harbor.agent import route
 from rig import TESTS, Rig, Trial
 from scripted import CACHED_TOKENS, INPUT_TOKENS, KEY, OUTPUT_TOKENS, Reply, call, say, serve
-
-from retake_harbor.agent import route
 
 GREET = 'Make `greet.sh` say "it\'s $5", and note that in docs/log.'
 GREET_CHECK = """[ "$(sh greet.sh)" = "it's \\$5" ] && grep -q changed docs/log"""
