@@ -62,7 +62,8 @@ func (d *Driver) review(ctx context.Context, moments []*Moment, paused func() bo
 			break
 		}
 		err := g.review(ctx, m)
-		if stopped = errors.Is(err, errPaused); err != nil && !stopped {
+		stopped = errors.Is(err, errPaused)
+		if err != nil && !stopped {
 			return err
 		}
 	}

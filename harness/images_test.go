@@ -88,7 +88,8 @@ func TestAnImageAgesAndCanBeRecalled(t *testing.T) {
 	r.write("a.png", testenv.PNG(1200, 1000))
 	r.does("Watch it.")
 	r.modelHeard("[1 image omitted: recall step=1]\n[image: a.png, 1200x1000]")
-	if kept := len(r.lastRequest().Images()); kept < 1 || kept > 7 {
+	kept := len(r.lastRequest().Images())
+	if kept < 1 || kept > 7 {
 		t.Errorf("the window holds %d images", kept)
 	}
 	r.does("And the first?")
@@ -120,7 +121,8 @@ func TestAnEditedMessageKeepsTheImagesThatItNames(t *testing.T) {
 	r.shows(harness.Send{Text: "@a.png @b.png"})
 	r.do(harness.Edit{Step: 1, Part: harness.PartMessage, Text: "only @a.png"})
 	r.does("Go on.")
-	if images := r.lastRequest().Images(); len(images) != 1 || !slices.Equal(images[0].Data, []byte(a)) {
+	images := r.lastRequest().Images()
+	if len(images) != 1 || !slices.Equal(images[0].Data, []byte(a)) {
 		t.Errorf("the model got %d images", len(images))
 	}
 }

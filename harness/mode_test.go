@@ -108,7 +108,8 @@ func TestAnEditThatCannotApplyTroublesNobody(t *testing.T) {
 	r := newRig(t, harness.Options{}, edit("a.txt"), edit(outside), llmtest.Say("Done."))
 	r.write("a.txt", "old")
 	r.ok(errors.Join(os.WriteFile(outside, []byte("mine"), 0o600), r.Send("go")))
-	if q := r.question(); q.Step != 2 || q.Problem == "" { // why it fails would tell of a file that the model may not read
+	q := r.question()
+	if q.Step != 2 || q.Problem == "" { // why it fails would tell of a file that the model may not read
 		t.Errorf("the question is %+v", q)
 	}
 	r.modelHeard("not run: ", "a.txt")
@@ -123,7 +124,8 @@ func TestAnApprovalHasAllOfAWriteAndSavesItsRule(t *testing.T) {
 	long := llmtest.Call("write", `{"path":"a.txt","content":"`+strings.Repeat(`a line of the file\n`, 5000)+`the end"}`)
 	r := newRig(t, o, long, writes("b.txt"), llmtest.Say("Done."))
 	r.ok(r.Send("go"))
-	if q := r.question(); !q.Savable || !strings.Contains(q.Diff, "+the end") {
+	q := r.question()
+	if !q.Savable || !strings.Contains(q.Diff, "+the end") {
 		t.Errorf("the question has %d bytes of diff, and Savable is %v", len(q.Diff), q.Savable)
 	}
 	r.answer(harness.Answer{Decision: recordings.Pass, Always: true, Save: true})

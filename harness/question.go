@@ -164,7 +164,8 @@ func (g *gatekeeper) await(ctx context.Context, m *Moment, q *Question) (Verdict
 
 // allow adds a rule. One that cannot be saved still holds for the session.
 func (g *gatekeeper) allow(rule string, save bool) error {
-	if err := g.rules.parse([]string{rule}, nil); err != nil || !save {
+	err := g.rules.parse([]string{rule}, nil)
+	if err != nil || !save {
 		return err
 	}
 	if err := g.options.SaveRule(rule); err != nil {

@@ -33,7 +33,8 @@ func FuzzRequest(f *testing.F) {
 	f.Fuzz(func(t *testing.T, earlier, body string) {
 		base := SplitRequest(earlier)
 		parts, err := (&Request{Pieces: DiffRequest(base, SplitRequest(body))}).Parts(base)
-		if got := strings.Join(parts, ""); err != nil || got != body {
+		got := strings.Join(parts, "")
+		if err != nil || got != body {
 			t.Errorf("got %q, %v", got, err)
 		}
 	})

@@ -67,7 +67,8 @@ func (r *rewinder) offerToKeep(edit harness.Edit, alone func()) {
 	p.add("keep what followed", "run it and "+paint.Plural(later, "later step")+" in a scratch copy", func() {
 		b := r.newRebase()
 		b.cursor = edit.Step - 1
-		switch row := b.row(); edit.Part {
+		row := b.row()
+		switch edit.Part {
 		case recordings.PartArgs:
 			row.Calls[edit.Call-1] = recordings.NewCall(row.Calls[edit.Call-1].Tool, json.RawMessage(edit.Text))
 		case recordings.PartThought:

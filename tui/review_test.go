@@ -25,7 +25,8 @@ func TestAReplayIsReviewed(t *testing.T) {
 	ui.Type("A").Sees("accepted by Kim")
 	rec, err = list.store.Read(ids[0])
 	ui.must(err)
-	if branch := rec.Timeline(""); branch.Verdict() != recordings.Accepted || !branch.Steps[1].Mistake {
+	branch := rec.Timeline("")
+	if branch.Verdict() != recordings.Accepted || !branch.Steps[1].Mistake {
 		t.Error("the review was not stored")
 	}
 }

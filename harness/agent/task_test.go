@@ -239,7 +239,8 @@ func TestAChildIsSandboxedAndSeesNoSecret(t *testing.T) {
 		_ = os.WriteFile(s.Workspace+"/notes", []byte(secret), 0o600)
 	}, task("make", true), shell("cat notes; touch inside "+outside), say("Made."), say("Done."))
 	h.ends(recordings.Done)
-	if _, err := os.Stat(outside); err == nil || !h.has("inside") || h.told(secret) || !h.told("[REDACTED") {
+	_, err := os.Stat(outside)
+	if err == nil || !h.has("inside") || h.told(secret) || !h.told("[REDACTED") {
 		t.Errorf("outside: %v; the child was told %q", err, h.server.Requests()[2].Last())
 	}
 }

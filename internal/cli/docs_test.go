@@ -188,7 +188,8 @@ func (r *reader) try(args []string) {
 		args[i] = r.standsFor.Replace(args[i])
 	}
 	own := len(args)
-	if dash := slices.Index(args, "--"); dash >= 0 && (args[0] == "wrap" || slices.Contains(args, "--wrap")) {
+	dash := slices.Index(args, "--")
+	if dash >= 0 && (args[0] == "wrap" || slices.Contains(args, "--wrap")) {
 		args, own = append(args[:dash], "--", "true"), dash // never a real agent
 	}
 	if len(args) > 0 && r.takesAYes(args[0]) {

@@ -85,7 +85,8 @@ func (e *env) revisit(setup agent.Setup, rec *recordings.Recording) (agent.Setup
 	default:
 		setup.Warnings = append(slices.Clip(setup.Warnings), fmt.Sprintf("session %s worked in %s, and goes on in %s", rec.ID, origin.Workspace, setup.Workspace))
 	}
-	if effort, chosen := chosenEffort(rec); chosen && !e.flags.has("effort") {
+	effort, chosen := chosenEffort(rec)
+	if chosen && !e.flags.has("effort") {
 		setup.Settings.Effort = effort
 	}
 	// The log holds no address, and a conversation goes only where the user says.

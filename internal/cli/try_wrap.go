@@ -34,7 +34,8 @@ func (c *trials) prepareWrapped(w *wrapping, args []string, s session, at int) (
 		return nil, trial, err
 	}
 	check := &lab.Options.Settings.Check
-	if *check = cmp.Or(*check, recordedCheck(origin, t)); strings.TrimSpace(*check) == "" {
+	*check = cmp.Or(*check, recordedCheck(origin, t))
+	if strings.TrimSpace(*check) == "" {
 		return nil, trial, errNoCheck
 	}
 	trial = experiment.Trial{N: c.n, Jobs: c.jobs, Options: lab.Options, Wrapped: &wrapped}

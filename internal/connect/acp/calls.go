@@ -15,7 +15,8 @@ import (
 const titleLength = 120
 
 func kindOf(call recordings.Call) sdk.ToolKind {
-	switch kind := call.Effects().Kind; {
+	kind := call.Effects().Kind
+	switch {
 	case kind.OnTerminal():
 		return sdk.ToolKindExecute
 	case kind.ChangesFile():

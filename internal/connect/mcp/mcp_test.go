@@ -137,7 +137,8 @@ func TestAServerOverStdio(t *testing.T) {
 		t.Errorf("a dead server is reported as %+v", report)
 	}
 	r.call("s_hello", "{}", "hello there")
-	if report := r.Reports()[0]; report.Problem != "" || len(report.Tools) != 5 {
+	report := r.Reports()[0]
+	if report.Problem != "" || len(report.Tools) != 5 {
 		t.Errorf("a server that is back is reported as %+v", report)
 	}
 	r.servers[0].timeout /= 600

@@ -74,7 +74,8 @@ func newRig(t testing.TB, d dialect, adjust func(*agent.Setup, *wrap.Options), r
 	r.must(err)
 	t.Cleanup(func() {
 		r.must(r.proxy.Close())
-		if err := r.Close(); !r.closed {
+		err := r.Close()
+		if !r.closed {
 			r.must(err)
 		}
 	})

@@ -146,7 +146,8 @@ func TestSteppingStopsAtEachObservation(t *testing.T) {
 	r.question()
 	for step := 1; step <= 2; step++ {
 		r.do(harness.Step{})
-		if q := r.question(); q.Step != step || q.Phase != harness.AfterCall || len(r.server.Bodies()) != step {
+		q := r.question()
+		if q.Step != step || q.Phase != harness.AfterCall || len(r.server.Bodies()) != step {
 			t.Fatalf("got %+v", q)
 		}
 	}

@@ -94,11 +94,13 @@ func (m *matcher) request(s *script, n int, recorded, now llm.Request) *Divergen
 				d, command = Divergence{Step: step.N, What: "differs in its output"}, action.Call.Effects().Runs
 			}
 		}
-		if d.Diff = m.diff(command, a, b); d.Diff != "" {
+		d.Diff = m.diff(command, a, b)
+		if d.Diff != "" {
 			return &d
 		}
 	}
-	if what, diff := m.settings(recorded.Settings, now.Settings); diff != "" && m.strict {
+	what, diff := m.settings(recorded.Settings, now.Settings)
+	if diff != "" && m.strict {
 		return &Divergence{Step: n, What: "differs in its " + what, Diff: diff}
 	}
 	return nil

@@ -92,7 +92,8 @@ func (p *Proxy) Close() error {
 
 // Trouble says what is missing from the recording, or returns nil.
 func (p *Proxy) Trouble() error {
-	switch fault := p.fault.Load(); {
+	fault := p.fault.Load()
+	switch {
 	case fault != nil:
 		return fmt.Errorf("the recording has a gap: %w", *fault)
 	case p.requests.Load() > 0:

@@ -177,7 +177,8 @@ func TestFailuresReachTheAgentAsTheyCame(t *testing.T) {
 		_, got, _ = r.send(chat.path, hello)
 		r.has(got, "<html>")
 		_, _, _ = r.send(chat.path, hello)
-		if log := r.log(); strings.Count(log, "no whole reply") != 3 || strings.Count(log, `"type":"message"`) != 1 || r.timeline().Last().N != 1 {
+		log := r.log()
+		if strings.Count(log, "no whole reply") != 3 || strings.Count(log, `"type":"message"`) != 1 || r.timeline().Last().N != 1 {
 			t.Errorf("got %s", log)
 		}
 	}

@@ -88,7 +88,8 @@ func NewReplay(p Past, workspace string, differ Differ) *Replay {
 	for _, child := range r.children {
 		r.asides = append(r.asides, child.asides()...)
 	}
-	if origin := p.Recording.Session().Workspace; len(origin) > 1 && origin != workspace {
+	origin := p.Recording.Session().Workspace
+	if len(origin) > 1 && origin != workspace {
 		r.move = Move{Original: []string{origin}, Copy: workspace}
 	}
 	return r

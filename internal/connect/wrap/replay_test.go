@@ -92,7 +92,8 @@ func TestASubAgentIsReplayedToo(t *testing.T) {
 		bash("touch mine"), llmtest.Say("Seen."), llmtest.Say("Done."))
 	work(r)
 	second := r.again(2, true)
-	if work(second); !second.exists("mine") {
+	work(second)
+	if !second.exists("mine") {
 		t.Error("the sub-agent's call did not run")
 	}
 }
@@ -114,7 +115,8 @@ func TestAShortenedResultStaysShortAndCanBeGotBack(t *testing.T) {
 		second := r.again(2, false, llmtest.Say("Live."))
 		second.start("go")()
 		for _, body := range append(r.server.Bodies()[1:], second.server.Bodies()...) {
-			if r.has(string(body), strings.TrimSpace(string(short))); len(body) > 3000 {
+			r.has(string(body), strings.TrimSpace(string(short)))
+			if len(body) > 3000 {
 				t.Errorf("%d bytes were sent", len(body))
 			}
 		}

@@ -57,7 +57,8 @@ func (x *exchange) replay(ctx context.Context) (answered bool) {
 		}
 		reply := *standing
 		if len(refused) > 0 {
-			if reply = x.refuse(reply, refused); len(reply.Calls) == 0 {
+			reply = x.refuse(reply, refused)
+			if len(reply.Calls) == 0 {
 				continue
 			}
 		}

@@ -72,7 +72,8 @@ func outgoing(in *http.Request, target *url.URL) *http.Request {
 	if out.Header["User-Agent"] == nil {
 		out.Header.Set("User-Agent", "") // or net/http adds its own
 	}
-	if password, given := target.User.Password(); given && out.Header.Get("Authorization") == "" {
+	password, given := target.User.Password()
+	if given && out.Header.Get("Authorization") == "" {
 		out.SetBasicAuth(target.User.Username(), password)
 	}
 	return out

@@ -75,7 +75,8 @@ func TestATitleThatComesFirstIsNoStep(t *testing.T) {
 		r := newRig(t, chat, as(name), llmtest.Say("A title"), llmtest.Say("Done."))
 		r.asks("", header, `{"role":"system","content":"Act as a title generator."}`, user("Build it."))
 		r.asks(someTools, nil, user("Build it."))
-		if last := r.timeline().Last(); last.N != 1 || last.Reply.Text != "Done." {
+		last := r.timeline().Last()
+		if last.N != 1 || last.Reply.Text != "Done." {
 			t.Errorf("%s: step %d says %q", name, last.N, last.Reply.Text)
 		}
 	}

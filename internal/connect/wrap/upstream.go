@@ -129,7 +129,8 @@ func (u *Upstreams) resolve(path string, in *http.Request) *url.URL {
 	if own := ownPath().FindStringSubmatch(path); own != nil {
 		base, rest = u.of(own[1] == "anthropic", in), own[2]
 	}
-	if relayed := relayedPath().FindStringSubmatch(path); relayed != nil && u.relays {
+	relayed := relayedPath().FindStringSubmatch(path)
+	if relayed != nil && u.relays {
 		base, _ = parseBase("", relayed[1]+"://"+relayed[2]) // a broken one leads nowhere
 		rest = relayed[3]
 		if u.given {

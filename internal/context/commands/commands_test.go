@@ -57,7 +57,8 @@ func TestTheNearestCommandCountsAndABadOneIsNamed(t *testing.T) {
 		{Name: "db:reset", Description: "Reset: all of it", Hint: "[name] [--hard]", body: "Reset."},
 		{Name: "own", Description: "Own", body: "# Own\nText."},
 	} {
-		if got := set.Named(want.Name); got == nil || *got != want {
+		got := set.Named(want.Name)
+		if got == nil || *got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}

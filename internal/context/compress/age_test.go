@@ -143,7 +143,8 @@ func TestBulkyOutputIsNotDigestedAtEveryStep(t *testing.T) {
 		s.step("", output, shell("report"))
 	}
 	// Each batch sends a whole step anew, which costs as much as four steps' rent.
-	if batches := len(s.timeline.Compactions); batches < 3 || batches > 6 {
+	batches := len(s.timeline.Compactions)
+	if batches < 3 || batches > 6 {
 		t.Errorf("there were %d batches", batches)
 	}
 }

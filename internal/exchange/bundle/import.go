@@ -109,7 +109,8 @@ func (a arrival) store(store recordings.Store, stored []recordings.Info) (id str
 	if err != nil {
 		return "", err
 	}
-	if id = firstCopy(store, stored, rec, a.returned); id != "" {
+	id = firstCopy(store, stored, rec, a.returned)
+	if id != "" {
 		return id, merge(store, id, rec, a.dir)
 	}
 	if id, err = store.Reserve(); err != nil {

@@ -47,7 +47,8 @@ func (f Filter) branches(rec *recordings.Recording, usual scope) ([]string, erro
 // rebased reports whether a branch is a rough take: a rebase has replaced it, and it has not gone on since.
 func rebased(rec *recordings.Recording, branch string) (rough bool) {
 	for _, e := range rec.Events {
-		if old := rec.Event(e.Replaces); old != nil && e.Notice != nil {
+		old := rec.Event(e.Replaces)
+		if old != nil && e.Notice != nil {
 			rough = rough || old.On == branch
 		} else if e.Step != nil && e.On == branch {
 			rough = false

@@ -92,7 +92,8 @@ func (t *trimmer) drop(ctx context.Context, steps ...int) bool {
 		return t.err == nil
 	}
 	var result todo.Result
-	if result, t.err = t.take(ctx, shorter, nil); t.err != nil {
+	result, t.err = t.take(ctx, shorter, nil)
+	if t.err != nil {
 		return false
 	}
 	verdict := "needed"
@@ -179,7 +180,8 @@ func (t *trimmer) filesChanged(item todo.Item) (files []string) {
 			files = append(files, filepath.Base(e.Path()))
 		}
 	}
-	if after := t.Steps[item.Step].Checkpoint; item.Step > 0 && after != nil {
+	after := t.Steps[item.Step].Checkpoint
+	if item.Step > 0 && after != nil {
 		for _, file := range after.Files {
 			if file.Kind == recordings.FileChanged {
 				files = append(files, filepath.Base(file.Path))
@@ -229,7 +231,8 @@ func wordsOf(text string) (words []string) {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.-", r)
 	}
 	for word := range strings.FieldsFuncSeq(text, apart) {
-		if word = strings.TrimRight(word, ".-"); word != "" {
+		word = strings.TrimRight(word, ".-")
+		if word != "" {
 			words = append(words, word)
 		}
 	}

@@ -120,7 +120,8 @@ func (b *Bench) Prove(ctx context.Context) error {
 	if outcome.Status == recordings.Passed {
 		return broken("the check already passes at the start, so an agent that does nothing would score 1")
 	}
-	if outcome, err = b.solve(ctx); err != nil || outcome.Status == recordings.Passed {
+	outcome, err = b.solve(ctx)
+	if err != nil || outcome.Status == recordings.Passed {
 		return err
 	}
 	return fmt.Errorf("%w\n%s", broken("the check does not pass after the solution"), outcome.Output)

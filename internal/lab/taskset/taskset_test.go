@@ -68,7 +68,8 @@ func TestVerifierGivesTheRewardAsItsStatus(t *testing.T) {
 		if err := task.LayOut(check.Dir); err != nil {
 			t.Fatal(err)
 		}
-		if out, _ := check.CombinedOutput(); check.ProcessState.ExitCode() != want {
+		out, _ := check.CombinedOutput()
+		if check.ProcessState.ExitCode() != want {
 			t.Errorf("%s: %v, want %d\n%s", test, check.ProcessState, want, out)
 		}
 	}
@@ -90,7 +91,8 @@ func TestOnlyManyTasksShowADifference(t *testing.T) {
 			before.Tasks = append(before.Tasks, Result{Name: name, Figures: Figures{Tally: experiment.Tally{Failed: 9}}})
 			after.Tasks = append(after.Tasks, Result{Name: name, Figures: Figures{Tally: experiment.Tally{Passed: 9}}})
 		}
-		if d := Compare(&before, &after); d.Value != 1 || d.Interval[0] > 0 != sure {
+		d := Compare(&before, &after)
+		if d.Value != 1 || d.Interval[0] > 0 != sure {
 			t.Errorf("%d tasks: %+v", tasks, d)
 		}
 	}

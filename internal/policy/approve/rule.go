@@ -148,7 +148,8 @@ func (r Rule) allowsPath(tool, root, resolved string) bool {
 		return true
 	}
 	path := resolved
-	if inside, ok := realpath.Within(root, resolved); ok && !strings.Contains(root+"/", "/.git/") {
+	inside, ok := realpath.Within(root, resolved)
+	if ok && !strings.Contains(root+"/", "/.git/") {
 		path = inside // the workspace itself may be a worktree under .claude
 	}
 	for name := range strings.SplitSeq(strings.ToLower(path), "/") {

@@ -36,7 +36,8 @@ func TestHunkShowsWhatIsHardToSee(t *testing.T) {
 		"needle":        wholeHunk(long+long, long+"needle;"+long),
 	} {
 		lines := NewTheme(nil, false).Hunk(h, 200, false)
-		if text := ansi.Strip(strings.Join(lines, "\n")); !strings.Contains(text, want) || len(lines) > 2 {
+		text := ansi.Strip(strings.Join(lines, "\n"))
+		if !strings.Contains(text, want) || len(lines) > 2 {
 			t.Errorf("want %q in two lines:\n%s", want, text)
 		}
 	}
