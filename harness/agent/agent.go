@@ -33,11 +33,15 @@ func (s Setup) Start(ctx context.Context) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := s.Store().Create(recordings.Session{Version: release.Version(), Workspace: s.Workspace})
+	log, err := s.newLog()
 	if err != nil {
 		return nil, err
 	}
 	return b.open(ctx, log)
+}
+
+func (s Setup) newLog() (*recordings.Log, error) {
+	return s.Store().Create(recordings.Session{Version: release.Version(), Workspace: s.Workspace})
 }
 
 // Resume makes an agent that goes on with a log of the setup's store, in the
@@ -101,12 +105,18 @@ func (b *builder) open(ctx context.Context, log *recordings.Log) (_ *Agent, err 
 	if a.Session, err = harness.Open(log, b.options); err != nil {
 		return nil, settingsError{err}
 	}
-	if a.server, err = socket.Serve(a.Setup.Store(), log); err != nil {
-		b.warn(err.Error())
+	a.Warnings = b.Warnings
+	a.serve()
+	return a, nil
+}
+
+// serve lets people attach. An agent works without that, so a failure only warns.
+func (a *Agent) serve() {
+	var err error
+	if a.server, err = socket.Serve(a.Setup.Store(), a.Log); err != nil {
+		a.Warnings = append(slices.Clip(a.Warnings), err.Error())
 	}
 	a.server.Add(a.Session)
-	a.Warnings = b.Warnings
-	return a, nil
 }
 
 // Close ends the agent, and removes its session if nothing happened in it.

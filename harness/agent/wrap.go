@@ -7,10 +7,8 @@ import (
 	"time"
 
 	"retake/harness"
-	"retake/internal/connect/socket"
 	"retake/internal/lab/experiment"
 	"retake/internal/policy/guard"
-	"retake/internal/release"
 	"retake/recordings"
 )
 
@@ -22,7 +20,7 @@ import (
 // against loops hold. A question waits for someone to attach.
 func (s Setup) Wrap(ctx context.Context, log *recordings.Log) (_ *Agent, _ *harness.Driver, err error) {
 	if log == nil {
-		log, err = s.Store().Create(recordings.Session{Version: release.Version(), Workspace: s.Workspace})
+		log, err = s.newLog()
 		if err != nil {
 			return nil, nil, err
 		}
@@ -41,10 +39,7 @@ func (s Setup) Wrap(ctx context.Context, log *recordings.Log) (_ *Agent, _ *harn
 		return nil, nil, settingsError{err}
 	}
 	driver := a.Drive()
-	if a.server, err = socket.Serve(s.Store(), log); err != nil {
-		a.Warnings = append(a.Warnings, err.Error())
-	}
-	a.server.Add(a.Session)
+	a.serve()
 	return a, driver, driver.Begin(ctx)
 }
 
