@@ -12,16 +12,8 @@ import (
 
 // A loop takes a session's steps. Each turn begins and ends in turn.go.
 type loop struct {
-	options   *Options
-	status    *feed
-	journal   *journal
-	worker    *worker
-	toolbox   *toolbox
-	snapshots *snapshots
-	settings  *settings
-	gates     *gatekeeper
-	proposer  *proposer
-	jobs      *jobs
+	*parts
+	jobs *jobs
 
 	replaces recordings.ID // the step that the next one is a retry of
 	edited   string        // the id of the call that a person last rewrote

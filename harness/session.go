@@ -23,6 +23,17 @@ import (
 //
 // One piece of work runs at a time, and it alone uses the parts, except where a part says otherwise.
 type Session struct {
+	parts
+	loop   *loop
+	person *person
+	driver *Driver // nil unless another agent takes the steps
+
+	mu       sync.Mutex
+	watchers []*watcher
+}
+
+// parts are what both the verbs and the loop work with.
+type parts struct {
 	options   *Options
 	status    *feed
 	journal   *journal
@@ -32,12 +43,6 @@ type Session struct {
 	settings  *settings
 	gates     *gatekeeper
 	proposer  *proposer
-	loop      *loop
-	person    *person
-	driver    *Driver // nil unless another agent takes the steps
-
-	mu       sync.Mutex
-	watchers []*watcher
 }
 
 // Open readies a session on a new or resumed log. It starts no shell and asks
@@ -49,7 +54,7 @@ func Open(log *recordings.Log, o Options) (_ *Session, err error) {
 		return nil, fmt.Errorf("session %s has no branch %q", log.ID(), branch)
 	}
 	o.Workspace, o.Mode = cmp.Or(o.Workspace, rec.Session().Workspace), cmp.Or(o.Mode, ModeAsk)
-	s := &Session{options: &o, person: &person{}}
+	s := &Session{parts: parts{options: &o}, person: &person{}}
 	s.status = &feed{now: Status{Workspace: o.Workspace, Mode: o.Mode, Cost: costOf(rec.Events...)}}
 	s.journal = newJournal(log, rec, s.status, o.TrustImport)
 	if o.parent != nil {
@@ -66,9 +71,8 @@ func Open(log *recordings.Log, o Options) (_ *Session, err error) {
 	}
 	s.proposer = &proposer{options: s.options, journal: s.journal, worker: s.worker, settings: s.settings, gates: s.gates, scale: 1}
 	s.loop = &loop{
-		options: s.options, status: s.status, journal: s.journal, worker: s.worker, toolbox: s.toolbox,
-		snapshots: s.snapshots, settings: s.settings, gates: s.gates, proposer: s.proposer,
-		jobs: &jobs{journal: s.journal, terminals: s.toolbox.terminals, awaited: map[<-chan struct{}]bool{}},
+		parts: &s.parts,
+		jobs:  &jobs{journal: s.journal, terminals: s.toolbox.terminals, awaited: map[<-chan struct{}]bool{}},
 	}
 	s.follow(rec.Timeline(branch))
 	s.loop.jobs.stopped("a restart of retake")
